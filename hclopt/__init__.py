@@ -1,0 +1,3 @@
+"""An MLIR pass-pipeline driver. The command line is the public interface; these modules are internal."""
+
+__version__ = "0.1.0"

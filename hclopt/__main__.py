@@ -1,0 +1,3 @@
+from hclopt.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""Creates ops by name, which spares importing each dialect's generated classes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+
+CAST = "builtin.unrealized_conversion_cast"
+PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
+
+
+def integer(width: int) -> ir.Type:
+    return ir.IntegerType.get_signless(width)
+
+
+def segments(*sizes: int) -> dict[str, ir.Attribute]:
+    return {"operandSegmentSizes": ir.DenseI32ArrayAttr.get(list(sizes))}
+
+
+class Builder:
+    """Inserts ops at one place, all with one source location."""
+
+    def __init__(self, point: ir.InsertionPoint, location: ir.Location) -> None:
+        self.point = point
+        self.location = location
+
+    @staticmethod
+    def before(op: ir.Operation) -> Builder:
+        return Builder(ir.InsertionPoint(op), op.location)
+
+    @staticmethod
+    def after(op: ir.Operation) -> Builder:
+        return Builder(ir.InsertionPoint.after(op), op.location)
+
+    @staticmethod
+    def at_start(block: ir.Block, location: ir.Location) -> Builder:
+        return Builder(ir.InsertionPoint.at_block_begin(block), location)
+
+    @staticmethod
+    def at_end(block: ir.Block, location: ir.Location) -> Builder:
+        return Builder(ir.InsertionPoint(block), location)
+
+    def op(
+        self,
+        name: str,
+        operands: Sequence[ir.Value] = (),
+        results: Sequence[ir.Type] = (),
+        /,
+        regions: int = 0,
+        **attributes: ir.Attribute,
+    ) -> ir.Operation:
+        context = self.location.context
+        if not context.is_registered_operation(name):
+            context.get_dialect_descriptor(name.partition(".")[0])  # Loads the dialect.
+        created = ir.Operation.create(
+            name, list(results), list(operands), attributes, regions=regions, loc=self.location, ip=self.point
+        )
+        return created.operation
+
+    def value(
+        self, name: str, operands: Sequence[ir.Value], result: ir.Type, /, **attributes: ir.Attribute
+    ) -> ir.Value:
+        return self.op(name, operands, [result], **attributes).result
+
+    def constant(self, number: int, type_: ir.Type) -> ir.Value:
+        # IntegerAttr.get stops at 64 bits.
+        small = 0 <= number < 2**63
+        value = ir.IntegerAttr.get(type_, number) if small else ir.Attribute.parse(f"{number} : {type_}")
+        return self.op("arith.constant", [], [type_], value=value).result
+
+    def index(self, number: int) -> ir.Value:
+        return self.constant(number, ir.IndexType.get())
+
+    def compare(self, predicate: str, left: ir.Value, right: ir.Value) -> ir.Value:
+        code = ir.IntegerAttr.get(integer(64), PREDICATES.index(predicate))
+        return self.value("arith.cmpi", [left, right], integer(1), predicate=code)
+
+    def select(self, condition: ir.Value, if_true: ir.Value, if_false: ir.Value) -> ir.Value:
+        return self.value("arith.select", [condition, if_true, if_false], if_true.type)
+
+    def cast(self, value: ir.Value, type_: ir.Type) -> ir.Value:
+        return value if value.type == type_ else self.value(CAST, [value], type_)
+
+    def snippet(
+        self, text: str, inputs: Mapping[str, ir.Value], outputs: Mapping[str, ir.Type] | None = None
+    ) -> list[ir.Value]:
+        """Inserts ops written in MLIR, where `%name` is an input, and returns the values named by `outputs`."""
+        parameters = ", ".join(f"%{name}: {value.type}" for name, value in inputs.items())
+        names = ", ".join(f"%{name}" for name in outputs or {})
+        types = ", ".join(map(str, (outputs or {}).values()))
+        module = ir.Module.parse(
+            f'func.func @snippet({parameters}) -> ({types}) {{\n{text}\n"func.return"({names}) : ({types}) -> ()\n}}'
+        )
+        function = module.body.operations[0].operation
+        relocate(function, self.location)
+        block = ops.body(function)
+        for parameter, value in zip(block.arguments, inputs.values(), strict=True):
+            parameter.replace_all_uses_with(value)
+        *new_ops, ending = ops.ops_in(block)
+        results = list(ending.operands)
+        ending.erase()
+        for op in new_ops:
+            self.point.insert(op.detach_from_parent())
+        return results
+
+    def declare(self, text: str) -> ir.Operation:
+        """Inserts one symbol, such as a function or a global, written in MLIR."""
+        module = ir.Module.parse(text)
+        symbol = module.body.operations[-1].operation
+        relocate(symbol, self.location)
+        return symbol.clone(self.point).operation
+
+
+def relocate(root: ir.Operation, location: ir.Location) -> None:
+    for op in ops.walk(root):
+        op.location = location
+        for block in ops.blocks(op):
+            for argument in block.arguments:
+                argument.set_location(location)
+
+
+def quoted(text: str | bytes) -> str:
+    """A string literal or symbol name, escaped for use in MLIR text."""
+    return str(ir.StringAttr.get(text))

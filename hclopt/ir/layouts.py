@@ -1,0 +1,77 @@
+"""Memref layouts: strides where there are any, and otherwise the arithmetic of the layout map."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from hclopt.ir.bindings import ir
+from hclopt.ir.capture import native_stderr
+
+Interval = tuple[int, int]
+
+
+def has_identity_layout(type_: ir.MemRefType) -> bool:
+    return bool(type_.layout == ir.AffineMapAttr.get(ir.AffineMap.get_identity(type_.rank)))
+
+
+def strides_and_offset(type_: ir.MemRefType) -> tuple[list[int | None], int | None] | None:
+    """None where the layout is not strided. A None inside stands for a dynamic value."""
+    if not isinstance(type_.layout, ir.StridedLayoutAttr) and not has_identity_layout(type_):
+        results = type_.affine_map.results
+        if len(results) != 1 or not _is_linear(results[0]):
+            return None
+    try:
+        with native_stderr():
+            strides, offset = type_.get_strides_and_offset()
+    except RuntimeError:
+        return None
+    dynamic = ir.ShapedType.get_dynamic_stride_or_offset()
+    return [None if each == dynamic else each for each in strides], None if offset == dynamic else offset
+
+
+def stored_shape(type_: ir.MemRefType) -> list[int] | None:
+    """The box around everything that the layout map yields. None if that depends on run-time values or is negative."""
+    if not type_.has_static_shape or type_.affine_map.n_symbols:
+        return None
+    ranges = [(0, max(extent - 1, 0)) for extent in type_.shape]
+    bounds = [_bounds(result.maybe_downcast(), ranges) for result in type_.affine_map.results]
+    return None if any(low < 0 for low, _ in bounds) else [high + 1 for _, high in bounds]
+
+
+def evaluate(expression: ir.AffineExpr, dimensions: Sequence[Any]) -> Any:
+    """Works on integers and on numpy arrays of them."""
+    expression = expression.maybe_downcast()
+    if isinstance(expression, ir.AffineConstantExpr):
+        return expression.value
+    if isinstance(expression, ir.AffineDimExpr):
+        return dimensions[expression.position]
+    left, right = evaluate(expression.lhs, dimensions), evaluate(expression.rhs, dimensions)
+    return _apply(expression, left, right)
+
+
+def _apply(expression: ir.AffineExpr, left: Any, right: Any) -> Any:
+    if isinstance(expression, ir.AffineAddExpr):
+        return left + right
+    if isinstance(expression, ir.AffineMulExpr):
+        return left * right
+    if isinstance(expression, ir.AffineModExpr):
+        return left % right
+    return left // right if isinstance(expression, ir.AffineFloorDivExpr) else -(-left // right)
+
+
+def _bounds(expression: ir.AffineExpr, ranges: Sequence[Interval]) -> Interval:
+    if isinstance(expression, ir.AffineConstantExpr):
+        return expression.value, expression.value
+    if isinstance(expression, ir.AffineDimExpr):
+        return ranges[int(expression.position)]
+    left, right = (_bounds(side.maybe_downcast(), ranges) for side in (expression.lhs, expression.rhs))
+    if isinstance(expression, ir.AffineModExpr) and left[0] // right[1] != left[1] // right[1]:
+        return 0, right[1] - 1
+    corners = [_apply(expression, a, b) for a in left for b in right]
+    return min(corners), max(corners)
+
+
+def _is_linear(expression: ir.AffineExpr) -> bool:
+    expression = expression.maybe_downcast()
+    if isinstance(expression, ir.AffineAddExpr | ir.AffineMulExpr):
+        return _is_linear(expression.lhs) and _is_linear(expression.rhs)
+    return isinstance(expression, ir.AffineConstantExpr | ir.AffineDimExpr | ir.AffineSymbolExpr)

@@ -1,0 +1,142 @@
+"""Finding one's way around ops and values. Every op handed out is an `Operation`, never an `OpView`."""
+
+from collections.abc import Collection, Iterator, Sequence
+
+from hclopt.ir.bindings import ir
+
+FUNCTIONS = ("func.func", "gpu.func", "llvm.func")
+
+
+def walk(root: ir.Operation, names: Collection[str] | None = None) -> list[ir.Operation]:
+    """`root` and the ops in it, in source order; a list, so that the caller may change the IR."""
+    found: list[ir.Operation] = []
+    advance = ir.WalkResult.ADVANCE
+
+    def visit(op: ir.Operation) -> ir.WalkResult:
+        if names is None or op.name in names:
+            found.append(op)
+        return advance
+
+    root.walk(visit, ir.WalkOrder.PRE_ORDER)
+    return found
+
+
+def blocks(op: ir.Operation) -> list[ir.Block]:
+    return [block for region in op.regions for block in region.blocks]
+
+
+def body(op: ir.Operation, region: int = 0) -> ir.Block:
+    return op.regions[region].blocks[0]
+
+
+def ops_in(block: ir.Block) -> list[ir.Operation]:
+    return [op.operation for op in block.operations]
+
+
+def children(op: ir.Operation) -> list[ir.Operation]:
+    return [child for block in blocks(op) for child in ops_in(block)]
+
+
+def terminator(block: ir.Block) -> ir.Operation:
+    return block.operations[-1].operation
+
+
+def ancestors(op: ir.Operation) -> Iterator[ir.Operation]:
+    """The ops around `op`, innermost first."""
+    while (parent := op.parent) is not None:
+        op = parent.operation
+        yield op
+
+
+def enclosing(op: ir.Operation, names: Collection[str]) -> ir.Operation | None:
+    return next((each for each in ancestors(op) if each.name in names), None)
+
+
+def defining_op(value: ir.Value) -> ir.Operation | None:
+    """None for a block argument."""
+    owner = value.owner
+    return None if isinstance(owner, ir.Block) else owner.operation
+
+
+def uses(value: ir.Value) -> list[tuple[ir.Operation, int]]:
+    """Each user, with the number of the operand."""
+    return [(use.owner.operation, use.operand_number) for use in value.uses]
+
+
+def is_used(value: ir.Value) -> bool:
+    return next(iter(value.uses), None) is not None
+
+
+def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
+    for result, value in zip(op.results, values, strict=True):
+        result.replace_all_uses_with(value)
+    op.erase()
+
+
+def attribute(op: ir.Operation, name: str) -> ir.Attribute | None:
+    try:
+        return op.attributes.get(name)
+    except TypeError:
+        # The bindings cannot represent a dense constant of complex numbers or strings.
+        return ir.OpaqueAttr.get("hclopt", b"unreadable", ir.NoneType.get())
+
+
+def attributes(op: ir.Operation) -> dict[str, ir.Attribute]:
+    return {name: op.attributes[name] for name in op.attributes}
+
+
+def string_attribute(op: ir.Operation, name: str) -> str:
+    """The text of a string or flat symbol reference; empty if it is absent or something else."""
+    found = attribute(op, name)
+    return str(found.value) if isinstance(found, ir.StringAttr | ir.FlatSymbolRefAttr) else ""
+
+
+def symbol_name(op: ir.Operation) -> str:
+    return string_attribute(op, "sym_name")
+
+
+def symbol_path(op: ir.Operation) -> str:
+    """Such as `@device::@kernels::@clear`. Containers without a name are left out."""
+    names = [symbol_name(each) for each in (op, *ancestors(op)) if each.parent is not None]
+    return "::".join(f"@{name}" for name in reversed(names) if name)
+
+
+def is_declaration(op: ir.Operation) -> bool:
+    return op.name in FUNCTIONS and len(op.regions[0].blocks) == 0
+
+
+def is_external(symbol: ir.Operation) -> bool:
+    """Whether a function or an LLVM global is defined elsewhere."""
+    if symbol.name == "llvm.mlir.global":
+        external = str(symbol.attributes["linkage"]) == "#llvm.linkage<external>"
+        return external and "value" not in symbol.attributes and not blocks(symbol)
+    return is_declaration(symbol)
+
+
+def is_public(symbol: ir.Operation) -> bool:
+    hidden_linkage = str(attribute(symbol, "linkage")) in ("#llvm.linkage<internal>", "#llvm.linkage<private>")
+    return string_attribute(symbol, "sym_visibility") in ("", "public") and not hidden_linkage
+
+
+def function_type(function: ir.Operation) -> ir.Type:
+    return function.attributes["function_type"].value
+
+
+def set_function_type(function: ir.Operation, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> None:
+    function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(list(inputs), list(results)))
+
+
+def is_buffer(type_: ir.Type) -> bool:
+    return isinstance(type_, ir.MemRefType | ir.UnrankedMemRefType)
+
+
+def is_tensor(type_: ir.Type) -> bool:
+    return isinstance(type_, ir.RankedTensorType | ir.UnrankedTensorType)
+
+
+def fresh_name(wanted: str, taken: Collection[str]) -> str:
+    name, number = wanted, 0
+    while name in taken:
+        number += 1
+        name = f"{wanted}_{number}"
+    return name

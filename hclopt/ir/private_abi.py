@@ -1,0 +1,56 @@
+"""The one use of MLIR's private C++ ABI: printing without a call into Python for every few bytes.
+
+It is a speed-up only, for exactly the builds that it was tested on.
+"""
+
+import ctypes
+import functools
+import os
+import sys
+from typing import Any
+
+from hclopt.ir.bindings import ir, library_path, wheel_version
+from hclopt.ir.capture import scratch_file
+
+_TESTED = {("22.1.8.4", "linux", "x86_64")}
+_OPEN_STREAM = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE"
+_CLOSE_STREAM = "_ZN4llvm14raw_fd_ostreamD1Ev"
+_PRINT = "_ZN4mlir9Operation5printERN4llvm11raw_ostreamERKNS_15OpPrintingFlagsE"
+
+
+def available() -> bool:
+    return (wheel_version(), sys.platform, os.uname().machine) in _TESTED
+
+
+@functools.cache
+def _library() -> Any:
+    library = ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")
+    library.mlirOpPrintingFlagsCreate.restype = ctypes.c_void_p
+    return library
+
+
+def _address(op: ir.Operation) -> ctypes.c_void_p:
+    unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
+    capsule = op._CAPIPtr
+    name = name_of(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
+    return ctypes.c_void_p(unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))
+
+
+def print_verified(op: ir.Operation, generic: bool, elide_above: int | None) -> bytes:
+    library = _library()
+    flags = ctypes.c_void_p(library.mlirOpPrintingFlagsCreate())
+    library.mlirOpPrintingFlagsAssumeVerified(flags)
+    if generic:
+        library.mlirOpPrintingFlagsPrintGenericOpForm(flags)
+    if elide_above is not None:
+        library.mlirOpPrintingFlagsElideLargeElementsAttrs(flags, ctypes.c_ssize_t(elide_above))
+        library.mlirOpPrintingFlagsElideLargeResourceString(flags, ctypes.c_ssize_t(elide_above))
+    stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
+    with scratch_file() as file:
+        library[_OPEN_STREAM](stream, file.fileno(), False, False, 0)
+        library[_PRINT](_address(op), stream, flags)
+        library[_CLOSE_STREAM](stream)
+        library.mlirOpPrintingFlagsDestroy(flags)
+        file.seek(0)
+        return file.read()

@@ -1,0 +1,34 @@
+"""Replaces types in place, wherever they stand. The caller sees to it that the ops stay meaningful."""
+
+from collections.abc import Callable
+
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+
+TypeRule = Callable[[ir.Type], ir.Type]
+
+_TYPE_ATTRIBUTES = {"func.func": "function_type", "gpu.func": "function_type", "memref.global": "type"}
+
+
+def retype(root: ir.Operation, rule: TypeRule) -> None:
+    """Applies `rule` to every value and signature. It is asked once per type, and never about function types."""
+    known: dict[ir.Type, ir.Type | None] = {}
+
+    def changed(old: ir.Type) -> ir.Type | None:
+        if old not in known:
+            if isinstance(old, ir.FunctionType):
+                new = ir.FunctionType.get(*([changed(t) or t for t in side] for side in (old.inputs, old.results)))
+            else:
+                new = rule(old)
+            known[old] = None if new == old else new
+        return known[old]
+
+    for op in ops.walk(root):
+        values = list(op.results)
+        if len(op.regions):
+            values += [argument for block in ops.blocks(op) for argument in block.arguments]
+        for value in values:
+            if (new := changed(value.type)) is not None:
+                value.set_type(new)
+        if (name := _TYPE_ATTRIBUTES.get(op.name)) and (new := changed(op.attributes[name].value)) is not None:
+            op.attributes[name] = ir.TypeAttr.get(new)

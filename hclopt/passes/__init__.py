@@ -1,0 +1,18 @@
+"""hclopt's own passes. Each is a frozen dataclass: its fields are its options and its docstring is its help."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from hclopt.diagnostics import Report
+from hclopt.ir.bindings import ir
+
+
+class Pass(ABC):
+    anchor: ClassVar[str] = "builtin.module"
+    """The op that `run` is given. A pass on `builtin.module` also serves the modules nested in it."""
+
+    @abstractmethod
+    def run(self, root: ir.Operation, report: Report) -> None:
+        """Changes `root` in place. Warnings go to `report`; errors are raised as `HcloptError`."""

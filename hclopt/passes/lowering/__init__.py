@@ -1,0 +1,1 @@
+"""The steps of lower-llvm and bufferize that no upstream pass takes."""

@@ -1,0 +1,42 @@
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Report
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder
+from hclopt.ir.layouts import has_identity_layout
+from hclopt.passes import Pass
+
+
+@dataclass(frozen=True)
+class ExpandStridedCopies(Pass):
+    """Turn a memref.copy between buffers with layouts into loops.
+
+    Upstream calls memrefCopy instead, which ties an object file to MLIR's runtime library and takes stack each time.
+    """
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        for op in ops.walk(root, ("memref.copy",)):
+            source, target = op.operands
+            types = (source.type, target.type)
+            if all(isinstance(t, ir.MemRefType) for t in types) and not all(map(has_identity_layout, types)):
+                _expand(op, source, target)
+
+
+def _expand(op: ir.Operation, source: ir.Value, target: ir.Value) -> None:
+    build = Builder.before(op)
+    zero, one = build.index(0), build.index(1)
+    extents = [
+        build.value("memref.dim", [source, build.index(d)], zero.type)
+        if source.type.is_dynamic_dim(d)
+        else build.index(extent)
+        for d, extent in enumerate(source.type.shape)
+    ]
+    indices = []
+    for extent in extents:
+        block = build.op("scf.for", [zero, extent, one], regions=1).regions[0].blocks.append()
+        indices.append(block.add_argument(zero.type, op.location))
+        build = Builder.before(Builder.at_end(block, op.location).op("scf.yield"))
+    element = build.value("memref.load", [source, *indices], source.type.element_type)
+    build.op("memref.store", [element, target, *indices])
+    op.erase()

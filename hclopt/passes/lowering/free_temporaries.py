@@ -1,0 +1,129 @@
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Diagnostic, HcloptError, Report, note
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import CAST, Builder
+from hclopt.ir.context import position
+from hclopt.ir.inventory import find
+from hclopt.ir.native import NativePipeline, run_passes
+from hclopt.passes import Pass
+from hclopt.passes.lowering.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
+from hclopt.passes.lowering.ownership import Contract, Ownership
+
+_HIDDEN = "hclopt.hidden"
+
+
+@dataclass(frozen=True)
+class FreeTemporaries(Pass):
+    """Free the buffers that bufferization made. Needs mark-user-buffers to have run before it.
+
+    Upstream's deallocation takes over every buffer: it rejects a function that frees one itself, frees whatever a
+    call returns, and copies a returned argument. So it is shown only the temporaries, one function at a time.
+    """
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        for module in reversed(find(root, ("builtin.module",))):
+            freer = _Freer(module, report)
+            for name in list(freer.functions):
+                freer.contract(name)
+            if freer.changed_any:
+                run_passes(module, "bufferization-lower-deallocations")
+        for op in ops.walk(root, ("func.func", "memref.dealloc", *ALLOCATIONS)):
+            for mark in (MANUAL, USER_RESULTS):
+                if mark in op.attributes:
+                    del op.attributes[mark]
+
+
+class _Freer:
+    """Treats the functions of one module, each after those that it calls."""
+
+    def __init__(self, module: ir.Operation, report: Report) -> None:
+        self.functions = {ops.symbol_name(op): op for op in ops.children(module) if op.name == "func.func"}
+        self.changed_any = False
+        self._report = report
+        self._contracts: dict[str, Contract] = {}
+        # Away from its callees a function cannot be verified.
+        self._deallocate = NativePipeline("func.func", "ownership-based-buffer-deallocation", verify=False)
+        self._simplify = NativePipeline("func.func", "canonicalize,buffer-deallocation-simplification", verify=False)
+
+    def contract(self, name: str) -> Contract:
+        if name not in self._contracts:
+            function = self.functions[name]
+            if ops.is_declaration(function):
+                return Contract()
+            self._contracts[name] = self._recursive_contract(function)
+            self._contracts[name] = self._treat(function)
+        return self._contracts[name]
+
+    def _recursive_contract(self, function: ir.Operation) -> Contract:
+        """The worst case, for calls that come back to a function while it is being treated."""
+        inputs = ops.function_type(function).inputs
+        return Contract(kept_arguments=frozenset(n for n, type_ in enumerate(inputs) if ops.is_buffer(type_)))
+
+    def _analyse(self, function: ir.Operation) -> Ownership:
+        return Ownership(function, lambda call: self.contract(ops.string_attribute(call, "callee")))
+
+    def _treat(self, function: ir.Operation) -> Contract:
+        ownership = self._analyse(function)
+        contract = ownership.contract()
+        if not any(family.is_managed for family in ownership.families()):
+            return contract
+        # The pass may give up halfway, so it works on a copy. Alone in a module, the copy also spares it a search of
+        # all the symbols for each function.
+        holder = ir.Module.create(function.location)
+        copy = function.clone(ir.InsertionPoint(holder.body)).operation
+        try:
+            contract = self._free_in(copy)
+        except HcloptError as error:
+            reason = error.diagnostics[0]
+            message = f"the temporary buffers of {ops.symbol_path(function)} are never freed"
+            notes = (note(reason.message, reason.position),)
+            self._report(Diagnostic(message, position(function.location), "warning", notes))
+            return Contract(kept_arguments=contract.kept_arguments)
+        copy.move_before(function)
+        function.erase()
+        self.changed_any = True
+        return contract
+
+    def _free_in(self, function: ir.Operation) -> Contract:
+        if len(function.regions[0].blocks) > 1:
+            # Upstream's deallocation rejects loops made of branches.
+            run_passes(function.parent.operation, "lift-cf-to-scf", verify=False)
+        ownership = self._analyse(function)
+        contract = ownership.contract()
+        _hide_unmanaged(function, ownership)
+        self._deallocate.run(function)
+        _reveal(function)
+        self._simplify.run(function)
+        return contract
+
+
+def _hide_unmanaged(function: ir.Operation, ownership: Ownership) -> None:
+    mark, opaque = {_HIDDEN: ir.UnitAttr.get()}, ir.NoneType.get()
+    for op in ops.walk(function, ("memref.dealloc", *ALLOCATIONS)):
+        if op.name == "memref.dealloc" or not ownership.family(op.result).is_managed:
+            op.attributes[MANUAL] = ir.UnitAttr.get()
+    for op in ownership.returns:
+        for number, value in enumerate(op.operands):
+            if ops.is_buffer(value.type) and not ownership.family(value).is_managed:
+                op.operands[number] = Builder.before(op).value(CAST, [value], opaque, **mark)
+    for call in ownership.calls:
+        for result in call.results:
+            if not ops.is_buffer(result.type):
+                continue
+            family = ownership.family(result)
+            if not (family.is_managed and result in family.temporaries):
+                users = ops.uses(result)
+                buffer = Builder.after(call).value(CAST, [result], result.type, **mark)
+                result.set_type(opaque)
+                for user, number in users:
+                    user.operands[number] = buffer
+
+
+def _reveal(function: ir.Operation) -> None:
+    for op in ops.walk(function, (CAST,)):
+        if _HIDDEN in op.attributes:
+            if ops.is_buffer(op.result.type):
+                op.operands[0].set_type(op.result.type)
+            ops.replace(op, [op.operands[0]])

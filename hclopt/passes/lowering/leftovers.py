@@ -1,0 +1,60 @@
+"""Says why an op cannot be lowered to the llvm dialect."""
+
+from collections.abc import Sequence
+
+from hclopt.diagnostics import Diagnostic, HcloptError, count, note
+from hclopt.ir import layouts, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.context import position
+from hclopt.ir.foreign import dialect_remedy
+
+_DEVICE = "device code cannot run on the CPU; upstream's -gpu-lower-to-nvvm-pipeline compiles it for NVIDIA GPUs"
+_CAUSES = {
+    "gpu": _DEVICE,
+    "nvgpu": _DEVICE,
+    "nvvm": _DEVICE,
+    "omp": "no OpenMP runtime comes with MLIR; keep the loops as scf.parallel, or use -async-parallel-for",
+    "quant": "run -lower-quant-ops and -strip-func-quant-types first",
+    "spirv": "run -convert-spirv-to-llvm first",
+    "tosa": "upstream has no lowering for this form of the op",
+    "tensor.gather": "upstream has no lowering for it; write it with tensor.generate and tensor.extract",
+    "tensor.scatter": "upstream has no lowering for it; write it as a loop of tensor.insert",
+    "builtin.unrealized_conversion_cast": "such a cast is only a placeholder, and nothing cancels this one; "
+    "use a real conversion such as arith.index_cast, arith.extsi or memref.cast",
+}
+
+
+def refusal(leftovers: Sequence[ir.Operation]) -> HcloptError:
+    """One error for each op name and source position, however many ops it has become."""
+    distinct = list({(op.name, position(op.location)): op for op in leftovers}.items())
+    diagnostics = [
+        Diagnostic(f"cannot lower '{name}' to the llvm dialect", where, help=_cause(op))
+        for (name, where), op in distinct
+    ]
+    if len(distinct) > 1:
+        diagnostics.append(note(f"{count(len(distinct), 'op')} left in all"))
+    return HcloptError(diagnostics)
+
+
+def _cause(op: ir.Operation) -> str:
+    dialect = op.name.partition(".")[0]
+    if not op.context.is_registered_operation(op.name):
+        return dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; lower it with its own tool first"
+    types = [value.type for value in (*op.operands, *op.results)]
+    if op.name == "func.func":
+        types = [*ops.function_type(op).inputs, *ops.function_type(op).results]
+    return next(filter(None, map(_type_cause, types)), None) or _CAUSES.get(op.name) or _CAUSES.get(dialect, "")
+
+
+def _type_cause(type_: ir.Type) -> str | None:
+    element = type_.element_type if isinstance(type_, ir.ShapedType) else type_
+    if isinstance(element, ir.OpaqueType | ir.TupleType | ir.NoneType):
+        return f"LLVM has no type for {element}"
+    if isinstance(element, ir.FloatType) and (element.width < 16 or str(element) == "tf32"):
+        return f"LLVM cannot compute in {element}; -convert-arith-to-apfloat emulates it"
+    if isinstance(type_, ir.MemRefType):
+        if not isinstance(type_.memory_space, ir.IntegerAttr | None):
+            return f"the memory space {type_.memory_space} has no meaning on a CPU; only integers have"
+        if layouts.strides_and_offset(type_) is None:
+            return "a layout that is not strided needs a static shape, no symbols and no negative positions"
+    return None

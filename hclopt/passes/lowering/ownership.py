@@ -1,0 +1,120 @@
+"""Works out which of a function's buffers bufferization made, and which of those are safe to free."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+from hclopt.passes.lowering.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
+
+_FREES = ("memref.dealloc", "memref.realloc", "bufferization.dealloc")
+_TAKES_ADDRESS = ("memref.extract_aligned_pointer_as_index", "builtin.unrealized_conversion_cast", "func.call_indirect")
+
+
+@dataclass(frozen=True)
+class Contract:
+    """What a caller has to know about a function."""
+
+    owned_results: frozenset[int] = frozenset()
+    """Fresh buffers, for the caller to free."""
+    kept_arguments: frozenset[int] = frozenset()
+    """Buffers that the function may free or hold on to."""
+
+
+@dataclass(eq=False)
+class Family:
+    """Values that may be views of the same memory."""
+
+    members: list[ir.Value]
+    temporaries: list[ir.Value] = field(default_factory=list)
+    has_foreign: bool = False
+    escapes: bool = False
+
+    @property
+    def is_managed(self) -> bool:
+        return bool(self.temporaries) and not self.escapes
+
+
+class Ownership:
+    """Errs towards larger families and towards escaping, which can only leak."""
+
+    def __init__(self, function: ir.Operation, contract_of: Callable[[ir.Operation], Contract]) -> None:
+        self._families: dict[ir.Value, Family] = {}
+        self._arguments = list(ops.body(function).arguments)
+        self.returns = [op for op in ops.children(function) if op.name == "func.return"]
+        self.calls: list[ir.Operation] = []
+        for argument in _buffers(self._arguments):
+            self.family(argument).has_foreign = True
+        for op in ops.walk(function)[1:]:
+            if op.name == "func.call":
+                self._visit_call(op, contract_of(op))
+            else:
+                self._visit(op)
+        for returned in zip(*(op.operands for op in self.returns), strict=True):
+            family = self._join(_buffers(returned))
+            # Handing over ownership means copying a buffer that is not ours, and the caller may rely on the alias.
+            if family and family.has_foreign and USER_RESULTS in function.attributes:
+                family.escapes = True
+
+    def family(self, value: ir.Value) -> Family:
+        if value not in self._families:
+            self._families[value] = Family([value])
+        return self._families[value]
+
+    def families(self) -> set[Family]:
+        return set(self._families.values())
+
+    def contract(self) -> Contract:
+        returned = list(self.returns[0].operands) if self.returns else []
+        return Contract(
+            frozenset(n for n, v in enumerate(returned) if ops.is_buffer(v.type) and self.family(v).is_managed),
+            frozenset(n for n, v in enumerate(self._arguments) if ops.is_buffer(v.type) and self.family(v).escapes),
+        )
+
+    def _visit_call(self, call: ir.Operation, contract: Contract) -> None:
+        self.calls.append(call)
+        for number in contract.kept_arguments:
+            self.family(call.operands[number]).escapes = True
+        for number, result in enumerate(call.results):
+            if number in contract.owned_results:
+                self.family(result).temporaries.append(result)
+            elif ops.is_buffer(result.type) and (family := self._join([result, *_buffers(call.operands)])):
+                family.has_foreign = True
+
+    def _visit(self, op: ir.Operation) -> None:
+        operands, results = _buffers(op.operands), _buffers(op.results)
+        if op.name in ALLOCATIONS:
+            if MANUAL in op.attributes:
+                self.family(op.result).has_foreign = True
+            else:
+                self.family(op.result).temporaries.append(op.result)
+            return
+        if op.name in _FREES or op.name in _TAKES_ADDRESS or op.name.startswith("async."):
+            for value in operands:
+                self.family(value).escapes = True
+        if op.name in ("memref.store", "affine.store") and ops.is_buffer(op.operands[0].type):
+            self.family(op.operands[0]).escapes = True
+        inner = [argument for block in (*ops.blocks(op), *op.successors) for argument in _buffers(block.arguments)]
+        if not results and not inner:
+            return
+        yielded = [value for block in ops.blocks(op) for value in _buffers(ops.terminator(block).operands)]
+        family = self._join([*operands, *results, *inner, *yielded])
+        if family and (op.name in ("memref.load", "affine.load") or not (operands or yielded)):
+            family.has_foreign = True
+
+    def _join(self, values: Iterable[ir.Value]) -> Family | None:
+        families = sorted({self.family(value) for value in values}, key=lambda family: -len(family.members))
+        for other in families[1:]:
+            largest = families[0]
+            largest.members += other.members
+            largest.temporaries += other.temporaries
+            largest.has_foreign |= other.has_foreign
+            largest.escapes |= other.escapes
+            self._families.update(dict.fromkeys(other.members, largest))
+        return families[0] if families else None
+
+
+def _buffers(values: Iterable[ir.Value]) -> list[ir.Value]:
+    return [value for value in values if ops.is_buffer(value.type)]

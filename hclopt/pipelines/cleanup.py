@@ -1,0 +1,18 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hclopt.ir.inventory import Inventory
+from hclopt.pipelines.tree import Pipeline
+
+
+@dataclass(frozen=True)
+class Cleanup(Pipeline):
+    """Fold constants, merge duplicates, and remove dead code and unused private symbols."""
+
+    anchor = "any"
+
+    def stages(self, found: Inventory) -> Iterator[str]:
+        yield "canonicalize,cse,canonicalize"
+        # An unregistered op may refer to any symbol, and symbol-dce fails rather than guess.
+        if found.root.name == "builtin.module" and all(map(found.root.context.is_registered_operation, found.counts)):
+            yield "symbol-dce"

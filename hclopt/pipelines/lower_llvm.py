@@ -1,0 +1,102 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hclopt.ir.inventory import Inventory
+from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
+from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
+from hclopt.pipelines.tree import Pipeline
+
+# A memref type with something after its element type: a layout or a memory space.
+_LAYOUT = rb"memref<[^ ]*, "
+_VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata")
+
+
+@dataclass(frozen=True)
+class LowerLlvm(Pipeline):
+    """Lower whatever is in the file to the llvm dialect, or say exactly what is left."""
+
+    def stages(self, found: Inventory) -> Iterator[str]:
+        if found.has("transform"):
+            yield "drop-transform-scripts"
+        yield "check-lowerable"
+        if not found.is_lowered():
+            yield from inside_gpu_modules_too(found, _lower(found))
+            yield "check-lowered"
+
+
+def _lower(found: Inventory) -> Iterator[str]:
+    has_layouts = found.mentions(_LAYOUT)
+    if has_tensors(found) or found.has("linalg.softmax"):
+        yield from tensors_to_buffers(found)
+    yield from _to_loops(found)
+    yield from _to_plain_buffers(found, has_layouts)
+    if found.has("async"):
+        yield in_each_module(found, "async-func-to-async-runtime,async-to-async-runtime")
+    if found.has("memref.alloca", "memref.cast", "memref.reshape", "llvm.alloca"):
+        yield "bound-stack"
+    yield from _expand_arithmetic(found)
+    yield from _to_llvm(found)
+
+
+def _to_loops(found: Inventory) -> Iterator[str]:
+    if found.has("bufferization.dealloc"):
+        yield in_each_module(found, "bufferization-lower-deallocations")
+    if found.has("bufferization"):
+        yield "convert-bufferization-to-memref"
+    if found.has("memref.realloc"):
+        yield "expand-realloc"
+    if found.has("memref.copy"):
+        yield "expand-strided-copies"
+    if found.has("linalg"):
+        yield "convert-linalg-to-loops"
+    if found.has("vector.scan"):
+        yield "lower-vector-scan"
+    if found.has("vector.multi_reduction"):
+        yield "lower-vector-multi-reduction"
+    if found.has("vector.mask"):
+        yield "lower-vector-mask"
+    if found.has("vector.transfer_read", "vector.transfer_write", "vector.print"):
+        yield "convert-vector-to-scf{full-unroll}"
+
+
+def _to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
+    if found.has("memref.reshape"):
+        yield "memref-expand"
+    if found.has("affine"):
+        yield "lower-affine"
+    if has_layouts:
+        yield "lower-layouts"
+    if found.has(*_VIEWS):
+        yield "expand-strided-metadata"
+    if found.has("affine"):
+        yield "lower-affine"
+
+
+def _expand_arithmetic(found: Inventory) -> Iterator[str]:
+    if found.has("complex"):
+        yield "convert-complex-to-standard"
+    if found.has("math.ipowi", "math.fpowi"):
+        yield in_each_module(found, "convert-math-to-funcs")
+    if found.has("math.clampf"):
+        yield "math-expand-ops{ops=clampf}"
+    # The llvm conversion computes exp(x) - 1, which loses every digit for a small x.
+    if found.has("math.expm1"):
+        yield in_each_module(found, "convert-math-to-libm")
+    if found.has("math"):
+        yield "convert-math-to-llvm{approximate-log1p=false}"
+    if found.has("math"):
+        yield in_each_module(found, "convert-math-to-libm")
+
+
+def _to_llvm(found: Inventory) -> Iterator[str]:
+    if found.has("async"):
+        yield "async-runtime-ref-counting,async-runtime-ref-counting-opt"
+        yield in_each_module(found, "convert-async-to-llvm")
+    if found.has("scf"):
+        yield "convert-scf-to-cf"
+    if found.has("vector", "x86vector"):
+        x86 = " enable-x86vector" if found.has("x86vector") else ""
+        yield f"convert-vector-to-llvm{{force-32bit-vector-indices=false{x86}}}"
+    yield "convert-to-llvm"
+    if found.has("builtin.unrealized_conversion_cast"):
+        yield "reconcile-unrealized-casts"

@@ -1,0 +1,91 @@
+"""The one tree that flags, `--pipeline`, `--pass-pipeline` and named pipelines all build."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+from hclopt.ir.inventory import Inventory
+from hclopt.passes import Pass
+
+
+class Pipeline(ABC):
+    """A named pipeline. Like a pass, it is a frozen dataclass whose fields are its options."""
+
+    anchor: ClassVar[str] = "builtin.module"
+
+    @abstractmethod
+    def stages(self, found: Inventory) -> Iterator[str]:
+        """Yields `--pipeline` text. Each piece has run, and `found` shows its result, before the next is asked for."""
+
+
+@dataclass(frozen=True)
+class Call:
+    """A pass or pipeline, with its options as they were written."""
+
+    name: str
+    options: str
+
+    def __str__(self) -> str:
+        return f"{self.name}{{{self.options}}}" if self.options else self.name
+
+
+@dataclass(frozen=True)
+class Native(Call):
+    """An upstream pass or pipeline."""
+
+
+@dataclass(frozen=True)
+class Own(Call):
+    implementation: Pass
+
+
+@dataclass(frozen=True)
+class Named(Call):
+    implementation: Pipeline
+
+
+@dataclass(frozen=True)
+class Nest:
+    """Runs on the direct children that have the anchor's name, as upstream."""
+
+    anchor: str
+    steps: tuple[Step, ...]
+
+    def __str__(self) -> str:
+        return f"{self.anchor}({text(self.steps)})"
+
+
+@dataclass(frozen=True)
+class Dynamic:
+    """Runs on the ops with these names at any depth."""
+
+    anchors: tuple[str, ...]
+    steps: tuple[Step, ...]
+
+    def __str__(self) -> str:
+        options = "" if self.anchors == ("func.func",) else f"{{op={','.join(self.anchors)}}}"
+        return f"dynamic{options}({text(self.steps)})"
+
+
+Step = Native | Own | Named | Nest | Dynamic
+
+
+def text(steps: Iterable[Step]) -> str:
+    return ",".join(map(str, steps))
+
+
+def indented_text(steps: Iterable[Step]) -> str:
+    """One step to a line, as `--pass-pipeline` reads it back."""
+    lines = ",\n".join(f"  {step}" for step in steps)
+    return f"builtin.module(\n{lines}\n)\n" if lines else "builtin.module()\n"
+
+
+def calls(steps: Iterable[Step]) -> Iterator[Call]:
+    for step in steps:
+        if isinstance(step, Nest | Dynamic):
+            yield from calls(step.steps)
+        else:
+            yield step

@@ -1,0 +1,78 @@
+"""Facts about upstream's passes. The bindings cannot list them, so they are probed one by one."""
+
+import functools
+import re
+
+from hclopt.diagnostics import UsageError
+from hclopt.ir import ops
+from hclopt.ir.bindings import PassManager
+from hclopt.ir.capture import native_stderr
+from hclopt.pipelines import syntax
+from hclopt.pipelines.tree import Native
+
+# These want any kind of function. Only running a pass reveals that, so a test keeps this list true.
+ON_ANY_FUNCTION = {
+    "affine-loop-unroll",
+    "affine-loop-unroll-jam",
+    "affine-simplify-min-max",
+    "convert-affine-for-to-gpu",
+    "convert-arm-sme-to-llvm",
+    "linalg-detensorize",
+    "shard-partition",
+    "sharding-propagation",
+    "tosa-to-linalg",
+    "tosa-to-linalg-named",
+}
+
+# These change how a function is called, so a declaration has to change along with its callers.
+ON_DECLARATIONS_TOO = {
+    "enable-arm-streaming",
+    "llvm-request-c-wrappers",
+    "normalize-quant-types",
+    "tosa-convert-integer-type-to-signless",
+    "tosa-narrow-f64-to-f32",
+    "tosa-narrow-i64-to-i32",
+}
+
+
+@functools.cache
+def expansion(name: str) -> tuple[syntax.Element, ...] | None:
+    """The passes that the name stands for: itself, unless it is a pipeline. None if upstream has no such name."""
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        return None
+    try:
+        return syntax.parse(str(PassManager.parse(f"any({name})")))[0].children
+    except ValueError:
+        return None
+
+
+def is_pipeline(name: str) -> bool:
+    return [element.name for element in expansion(name) or ()] != [name]
+
+
+@functools.cache
+def anchors(name: str) -> tuple[str, ...]:
+    """The ops that a pass or pipeline can run on; empty if any will do."""
+    if name in ON_ANY_FUNCTION:
+        return ops.FUNCTIONS
+    if is_pipeline(name):
+        # Parsing a pipeline under the wrong op aborts, so ask its passes.
+        passes = [element.name for element in expansion(name) or () if element.children is None]
+        return next(filter(None, map(anchors, passes)), ())
+    try:
+        PassManager.parse(f"no.such({name})")
+    except ValueError as error:
+        return tuple(re.findall(r"restricted to '(.*?)'", str(error))[:1])
+    return ()
+
+
+def check_options(step: Native) -> None:
+    if not step.options:
+        return
+    try:
+        with native_stderr() as captured:
+            PassManager.parse(f"any({step})")
+    except (ValueError, TypeError) as error:
+        reason = re.sub(r"^(<Pass-Options-Parser>)?: ", "", (captured.text + str(error)).strip().splitlines()[0])
+        listing = "--list-pipelines" if is_pipeline(step.name) else f"--list-passes {step.name}"
+        raise UsageError(f"bad options for '{step.name}': {reason}", help=f"see hclopt {listing}") from None

@@ -1,0 +1,47 @@
+"""Adds the cause and the remedy to the parser's errors, where they are known."""
+
+import re
+from dataclasses import replace
+
+from hclopt.diagnostics import Diagnostic
+from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, LLVM_MAJOR, dialect_remedy
+from hclopt.reader.source import BYTECODE_MAGIC, Source
+
+_UNKNOWN_DIALECT = re.compile(
+    r"Dialect `(\w+)' not found"
+    r"|dialect '(\w+)' is unknown"
+    r"|[`'\"!#](\w+)[^ ]* (?:type|attribute) created with unregistered dialect"
+)
+_UNREGISTERED_OP = "operation being parsed with an unregistered dialect"
+# The producer's name follows the magic number and the format version.
+_PRODUCER = re.compile(re.escape(BYTECODE_MAGIC) + rb".MLIR((\d+)\.[\w.]*)", re.DOTALL)
+
+
+def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
+    position = source.locate(diagnostic).position
+    line = (position and source.line_at(position)) or b""
+    if dialect := _unknown_dialect(diagnostic, line):
+        # Upstream's text goes on to list every registered dialect and to advise on C++.
+        message = re.split(r"\. If this is intended", diagnostic.message)[0].strip()
+        generic = "--allow-unregistered-dialect accepts it in generic form, though it cannot be lowered"
+        help = dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; {generic}"
+        return replace(diagnostic, message=message, notes=(), help=help)
+    if (producer := _PRODUCER.match(source.data)) and int(producer[2]) > LLVM_MAJOR:
+        return replace(
+            diagnostic,
+            help=f"this bytecode is from a newer LLVM ({producer[1].decode()}) than hclopt's ({LLVM_MAJOR}); "
+            "have the tool that wrote it print text instead, which usually still parses",
+        )
+    if source.is_bytecode:
+        return replace(diagnostic, help="the bytecode is damaged or from another LLVM; try the same IR as text")
+    if re.search(rb'opaque<"(_|elided_large_const)"', line):
+        return replace(diagnostic, help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
+    return diagnostic
+
+
+def _unknown_dialect(diagnostic: Diagnostic, line: bytes) -> str | None:
+    if found := _UNKNOWN_DIALECT.search(diagnostic.message):
+        return next(filter(None, found.groups()))
+    if _UNREGISTERED_OP in diagnostic.message and (name := re.search(rb'"(\w+)\.[^"]*"\s*\(', line)):
+        return name[1].decode()
+    return None

@@ -1,0 +1,51 @@
+"""The user's input, and the way from MLIR's positions back into it."""
+
+from __future__ import annotations
+
+import functools
+import os
+from dataclasses import dataclass, replace
+
+from hclopt.diagnostics import Diagnostic, HcloptError, Position
+
+BYTECODE_MAGIC = b"ML\xefR"
+# The file name that MLIR gives to text parsed from memory.
+_IN_MEMORY = "-"
+
+
+@dataclass
+class Source:
+    name: str
+    data: bytes
+    can_reopen: bool = False
+
+    @staticmethod
+    def load(path: str) -> Source:
+        """`-` is standard input."""
+        name = "<stdin>" if path == "-" else path
+        try:
+            with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
+                data = stream.read()
+        except OSError as error:
+            raise HcloptError(f"cannot read the input: {error.strerror}", Position(name)) from None
+        return Source(name, data, path != "-" and os.path.isfile(path) and path.isprintable())
+
+    @property
+    def is_bytecode(self) -> bool:
+        return self.data.startswith(BYTECODE_MAGIC)
+
+    @functools.cached_property
+    def _lines(self) -> list[bytes]:
+        return [] if self.is_bytecode else self.data.split(b"\n")
+
+    def line_at(self, position: Position) -> bytes | None:
+        if position.file != self.name or not 0 < position.line <= len(self._lines):
+            return None
+        return self._lines[position.line - 1].rstrip(b"\r")
+
+    def locate(self, diagnostic: Diagnostic) -> Diagnostic:
+        """The diagnostic with its positions in the user's terms."""
+        position = diagnostic.position or Position(self.name)
+        if position.file == _IN_MEMORY or (self.is_bytecode and not position.line):
+            position = position._replace(file=self.name)
+        return replace(diagnostic, position=position, notes=tuple(map(self.locate, diagnostic.notes)))

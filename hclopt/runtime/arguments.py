@@ -1,0 +1,86 @@
+"""Turns the text of each `--arg` into an array of the argument's type."""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from hclopt.diagnostics import count
+from hclopt.runtime.elements import Array
+from hclopt.runtime.entry import Entry, Slot
+
+_FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, or 'random'"
+_REAL = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
+
+
+def read(texts: Sequence[str], entry: Entry) -> list[Array]:
+    if len(texts) != len(entry.arguments):
+        raise entry.refusal(
+            f"@{entry.name} takes {count(len(entry.arguments), 'argument')}, but got {len(texts)}",
+            help=f"give one --arg for each; {_FORMS}" if entry.arguments else "",
+        )
+    values = []
+    for number, (text, slot) in enumerate(zip(texts, entry.arguments, strict=True)):
+        try:
+            values.append(_random(slot, number) if text == "random" else _fit(_parse(text), slot))
+        except ValueError as error:
+            raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
+    return values
+
+
+def _random(slot: Slot, number: int) -> Array:
+    if slot.shape is None or None in slot.shape:
+        raise ValueError("'random' needs a static shape; give a list or a .npy file")
+    return slot.element.random(np.random.default_rng(number), tuple(extent or 0 for extent in slot.shape))
+
+
+def _parse(text: str) -> Array:
+    text = text.strip()
+    if text.endswith(".npy"):
+        return _load(text)
+    if re.fullmatch(r"[-+]?(\d+|0x[\da-fA-F]+)", text):
+        return np.array(int(text, 16 if "x" in text else 10), object)
+    if _REAL.fullmatch(text):
+        return np.array(_real(text), object)
+    try:
+        array = np.array(json.loads(text, parse_float=_real), object)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{error.msg.lower()} at character {error.pos + 1}; {_FORMS}") from None
+    if any(isinstance(item, list) for item in array.reshape(-1)):
+        raise ValueError("its rows differ in length")
+    return array
+
+
+def _real(text: str) -> float:
+    value = float(text)
+    if math.isinf(value) and "inf" not in text.lower():
+        raise ValueError(f"{text} is out of range")
+    return value
+
+
+def _load(path: str) -> Array:
+    try:
+        with open(path, "rb") as stream:
+            array: Array = np.lib.format.read_array(stream, allow_pickle=False)
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise ValueError(f"{path} is not a .npy file of numbers: {error}") from None
+    return array
+
+
+def _fit(given: Array, slot: Slot) -> Array:
+    values = slot.element.accept(given)
+    if slot.shape is None:
+        return values
+    if values.size == 0 and values.ndim < len(slot.shape):  # [] cannot show the extents that follow.
+        values = values.reshape(*values.shape, *(extent or 0 for extent in slot.shape[values.ndim :]))
+    if values.ndim != len(slot.shape) or any(a not in (None, b) for a, b in zip(slot.shape, values.shape, strict=True)):
+        raise ValueError(f"expected {_describe(slot.shape)}, but got {_describe(values.shape)}")
+    return values
+
+
+def _describe(shape: Sequence[int | None]) -> str:
+    return "shape " + "x".join("?" if extent is None else str(extent) for extent in shape) if shape else "one number"

@@ -1,0 +1,188 @@
+"""Moves arrays into and out of compiled code, by MLIR's calling convention."""
+
+import ctypes
+import math
+import struct
+from collections.abc import Sequence
+from types import EllipsisType
+from typing import NamedTuple
+
+import numpy as np
+
+from hclopt.ir import layouts
+from hclopt.runtime.elements import Array, Integer
+from hclopt.runtime.entry import Slot
+
+_ALIGNMENT = 4096
+_libc = ctypes.CDLL(None)
+
+
+def allocate(size: int) -> int:
+    """Zeroed memory from the C heap, because a program may free its arguments."""
+    address = ctypes.c_void_p()
+    if _libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(_ALIGNMENT), ctypes.c_size_t(max(size, 1))):
+        raise MemoryError
+    ctypes.memset(address, 0, size)
+    return address.value or 0
+
+
+def place(data: bytes) -> int:
+    address = allocate(len(data))
+    ctypes.memmove(address, data, len(data))
+    return address
+
+
+def words(*numbers: int) -> bytes:
+    return struct.pack(f"{len(numbers)}q", *numbers)
+
+
+def _read_words(address: int, number: int) -> tuple[int, ...]:
+    return struct.unpack(f"{number}q", ctypes.string_at(address, 8 * number))
+
+
+class View(NamedTuple):
+    """A memref descriptor."""
+
+    address: int
+    offset: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    @staticmethod
+    def at(descriptor: int, rank: int) -> "View":
+        _, address, offset, *rest = _read_words(descriptor, 3 + 2 * rank)
+        return View(address, offset, tuple(rest[:rank]), tuple(rest[rank:]))
+
+    def fields(self) -> tuple[int, ...]:
+        return (self.address, self.address, self.offset, *self.shape, *self.strides)
+
+    def span(self) -> tuple[int, int]:
+        """The first element that the view can reach, and the one after the last."""
+        reaches = [stride * max(extent - 1, 0) for extent, stride in zip(self.shape, self.strides, strict=True)]
+        return self.offset + sum(min(r, 0) for r in reaches), self.offset + sum(max(r, 0) for r in reaches) + 1
+
+    def array(self, size: int) -> Array:
+        """The memory itself, as opaque elements of `size` bytes."""
+        if 0 in self.shape:
+            return np.empty(self.shape, f"V{size}")
+        first, end = self.span()
+        memory = memoryview((ctypes.c_char * ((end - first) * size)).from_address(self.address + first * size))
+        return np.ndarray(
+            self.shape, f"V{size}", memory, (self.offset - first) * size, [s * size for s in self.strides]
+        )
+
+
+def stored_rank(slot: Slot) -> int:
+    return len(slot.mapped.affine_map.results) if slot.mapped else len(slot.shape or ())
+
+
+def parameter_types(slot: Slot) -> list[str]:
+    """The LLVM parameters that an argument becomes."""
+    if slot.form in ("scalar", "vector"):
+        return [result_type(slot)]
+    if slot.shape is None:
+        return ["i64", "!llvm.ptr"]
+    return ["!llvm.ptr", "!llvm.ptr", *["i64"] * (1 + 2 * stored_rank(slot))]
+
+
+def result_type(slot: Slot) -> str:
+    if slot.form == "scalar":
+        return slot.element.llvm_type
+    if slot.shape is None:
+        return "!llvm.struct<(i64, ptr)>"
+    if slot.form == "vector":
+        *outer, lanes = slot.shape or (1,)
+        return (
+            "".join(f"!llvm.array<{n} x " for n in outer)
+            + f"vector<{lanes}x{slot.element.llvm_type}>"
+            + ">" * len(outer)
+        )
+    rank = stored_rank(slot)
+    return f"!llvm.struct<(ptr, ptr, i64{f', array<{rank} x i64>' * 2 if rank else ''})>"
+
+
+def result_size(slot: Slot) -> int:
+    if slot.form == "scalar":
+        return slot.element.size
+    if slot.form == "vector":
+        rows, _, row_size = _vector_rows(slot)
+        return rows * row_size
+    return 8 * (3 + 2 * stored_rank(slot))
+
+
+def pass_argument(slot: Slot, values: Array) -> tuple[list[bytes], View | None]:
+    """The bytes of each LLVM parameter, and the buffer if there is one."""
+    data = slot.element.encode(values)
+    if slot.form == "scalar":
+        return [data], None
+    if slot.form == "vector":
+        return [_pack_vector(slot, data)], None
+    size = slot.element.size
+    shape = tuple(layouts.stored_shape(slot.mapped) or ()) if slot.mapped else values.shape
+    strides, offset = slot.strided or ([None] * len(shape), 0)
+    view = View(0, offset or 0, shape, _choose_strides(shape, strides))
+    first, end = view.span()
+    before = -min(first, 0) * size
+    view = view._replace(address=allocate(before + end * size) + before)
+    view.array(size)[_stored_indices(slot)] = np.frombuffer(data, f"V{size}").reshape(values.shape)
+    if slot.shape is None:
+        return [words(len(shape)), words(place(words(*view.fields())))], view
+    return [words(field) for field in view.fields()], view
+
+
+def read_result(slot: Slot, address: int) -> Array:
+    if slot.form == "scalar":
+        return slot.element.decode(ctypes.string_at(address, slot.element.size)).reshape(())
+    if slot.form == "vector":
+        data = _unpack_vector(slot, ctypes.string_at(address, result_size(slot)))
+        return slot.element.decode(data).reshape([extent or 0 for extent in slot.shape or ()])
+    if slot.shape is None:
+        rank, descriptor = _read_words(address, 2)
+        return read_view(slot, View.at(descriptor, rank))
+    return read_view(slot, View.at(address, stored_rank(slot)))
+
+
+def read_view(slot: Slot, view: View) -> Array:
+    stored = view.array(slot.element.size)[_stored_indices(slot)]
+    return slot.element.decode(stored.tobytes()).reshape(stored.shape)
+
+
+def _stored_indices(slot: Slot) -> tuple[Array | EllipsisType, ...]:
+    """For each logical index, where the layout map puts it."""
+    if not slot.mapped:
+        return (...,)
+    shape = slot.mapped.shape
+    logical = np.indices(shape, sparse=True)
+    return tuple(np.broadcast_to(layouts.evaluate(each, logical), shape) for each in slot.mapped.affine_map.results)
+
+
+def _choose_strides(shape: Sequence[int], fixed: Sequence[int | None]) -> tuple[int, ...]:
+    """Row-major, as far as the type leaves a choice."""
+    span = max([1, *(abs(stride) * extent for stride, extent in zip(fixed, shape, strict=True) if stride)])
+    chosen = []
+    for stride, extent in zip(reversed(fixed), reversed(shape), strict=True):
+        chosen.append(span if stride is None else stride)
+        span *= max(extent, 1) if stride is None else 1
+    return tuple(reversed(chosen))
+
+
+def _vector_rows(slot: Slot) -> tuple[int, int, int]:
+    """The number of rows, the bits of a lane, and the bytes of a row: LLVM packs lanes and pads rows."""
+    *outer, lanes = [extent or 0 for extent in slot.shape or (1,)]
+    bits = slot.element.width if isinstance(slot.element, Integer) else 8 * slot.element.size
+    return math.prod(outer), bits, 1 << ((lanes * bits + 7) // 8 - 1).bit_length()
+
+
+def _pack_vector(slot: Slot, data: bytes) -> bytes:
+    rows, bits, row_size = _vector_rows(slot)
+    lanes = np.unpackbits(np.frombuffer(data, "u1").reshape(rows, -1, slot.element.size), -1, bits, "little")
+    packed = np.packbits(lanes.reshape(rows, -1), -1, "little")
+    return np.pad(packed, [(0, 0), (0, row_size - packed.shape[1])]).tobytes()
+
+
+def _unpack_vector(slot: Slot, data: bytes) -> bytes:
+    rows, bits, _ = _vector_rows(slot)
+    lanes = (slot.shape or (1,))[-1] or 0
+    unpacked = np.unpackbits(np.frombuffer(data, "u1").reshape(rows, -1), -1, lanes * bits, "little")
+    packed = np.packbits(unpacked.reshape(-1, bits), -1, "little")
+    return np.pad(packed, [(0, 0), (0, slot.element.size - packed.shape[1])]).tobytes()

@@ -1,0 +1,47 @@
+"""What a call gave, as text or as a .npz archive."""
+
+import io
+import json
+from typing import NamedTuple
+
+import numpy as np
+
+from hclopt.runtime.elements import Array
+
+
+class Outcome(NamedTuple):
+    results: list[Array]
+    arguments: list[Array]
+    """As they are after the call; empty unless they were asked for."""
+
+
+def text(outcome: Outcome) -> str:
+    return "".join(json.dumps(_printable(values).tolist()) + "\n" for values in outcome.results)
+
+
+def _printable(values: Array) -> Array:
+    if values.dtype.kind == "c":
+        values = np.stack([values.real, values.imag], axis=-1)
+    # By way of text, an f32 gets the fewest digits that identify it: 0.1, not 0.10000000149011612.
+    return values.astype(str).astype("f8") if values.dtype == "f4" else values
+
+
+def archive(outcome: Outcome) -> bytes:
+    import zipfile
+
+    named = {f"result{n}": values for n, values in enumerate(outcome.results)}
+    named |= {f"arg{n}": values for n, values in enumerate(outcome.arguments)}
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as bundle:
+        for name, values in named.items():
+            # A bare ZipInfo has a fixed date, so equal results give equal files.
+            with bundle.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.save(member, _portable(values))
+    return stream.getvalue()
+
+
+def _portable(values: Array) -> Array:
+    """Integers wider than 64 bits go as decimal text, since numpy would have to pickle them."""
+    if values.dtype != object:
+        return values
+    return np.array([str(item) for item in values.flat], str).reshape(values.shape)
