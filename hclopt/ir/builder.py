@@ -73,6 +73,25 @@ class Builder:
     def index(self, number: int) -> ir.Value:
         return self.constant(number, ir.IndexType.get())
 
+    def extent(self, buffer: ir.Value, dimension: int) -> ir.Value:
+        if not buffer.type.is_dynamic_dim(dimension):
+            return self.index(buffer.type.shape[dimension])
+        return self.value("memref.dim", [buffer, self.index(dimension)], ir.IndexType.get())
+
+    def loop(self, start: ir.Value, end: ir.Value) -> tuple[Builder, ir.Value]:
+        """An scf.for of step 1. Returns a builder for its body, and its index."""
+        block = self.op("scf.for", [start, end, self.index(1)], regions=1).regions[0].blocks.append()
+        index = block.add_argument(start.type, self.location)
+        return Builder.before(Builder.at_end(block, self.location).op("scf.yield")), index
+
+    def each_element(self, buffer: ir.Value) -> tuple[Builder, list[ir.Value]]:
+        """A loop nest over a buffer. Returns a builder for the innermost body, and the indices."""
+        build, zero, indices = self, self.index(0), []
+        for extent in [self.extent(buffer, d) for d in range(buffer.type.rank)]:
+            build, index = build.loop(zero, extent)
+            indices.append(index)
+        return build, indices
+
     def compare(self, predicate: str, left: ir.Value, right: ir.Value) -> ir.Value:
         code = ir.IntegerAttr.get(integer(64), PREDICATES.index(predicate))
         return self.value("arith.cmpi", [left, right], integer(1), predicate=code)

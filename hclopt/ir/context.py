@@ -2,11 +2,14 @@
 
 import contextlib
 from collections.abc import Iterator
+from contextvars import ContextVar
+from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity
 from hclopt.ir.bindings import ir
 
 _SEVERITIES: dict[str, Severity] = {"ERROR": "error", "WARNING": "warning", "NOTE": "note", "REMARK": "remark"}
+_current_report: ContextVar[Report] = ContextVar("report")
 
 
 @contextlib.contextmanager
@@ -16,27 +19,36 @@ def open_context(report: Report, allow_unregistered: bool = False) -> Iterator[i
     # The pass manager holds the GIL, so a diagnostic handler called from a worker thread would hang it.
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = allow_unregistered
+    # Left to collect errors themselves, the bindings abort when a pass emits one and succeeds anyway.
+    context.emit_error_diagnostics = True
 
     def handle(diagnostic: ir.Diagnostic) -> bool:
         report(_convert(diagnostic))
         return True
 
-    with context, ir.Location.unknown(), context.attach_diagnostic_handler(handle):
-        yield context
+    previous = _current_report.set(report)
+    try:
+        with context, ir.Location.unknown(), context.attach_diagnostic_handler(handle):
+            yield context
+    finally:
+        _current_report.reset(previous)
 
 
 @contextlib.contextmanager
 def native_errors(otherwise: str) -> Iterator[None]:
     """Raises MLIR's errors as ours. `otherwise` is the message for a failure that does not explain itself."""
     try:
-        yield
-    except ir.MLIRError as error:
-        raise HcloptError([_convert(each) for each in error.error_diagnostics] or [Diagnostic(otherwise)]) from None
+        with collected_errors() as errors:
+            yield
+    except (ir.MLIRError, ValueError):
+        raise HcloptError(errors or [Diagnostic(otherwise)]) from None
+    for survived in errors:
+        _current_report.get()(replace(survived, severity="warning"))
 
 
 @contextlib.contextmanager
 def collected_errors() -> Iterator[list[Diagnostic]]:
-    """For the calls that emit errors without putting them into an exception."""
+    """The errors that MLIR emits meanwhile, which then go nowhere else."""
     errors: list[Diagnostic] = []
 
     def handle(diagnostic: ir.Diagnostic) -> bool:

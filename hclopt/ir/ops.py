@@ -5,6 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from hclopt.ir.bindings import ir
 
 FUNCTIONS = ("func.func", "gpu.func", "llvm.func")
+UNREADABLE = object()
+"""Stands for a dense constant of complex numbers or strings, which the bindings cannot represent."""
 
 
 def walk(root: ir.Operation, names: Collection[str] | None = None) -> list[ir.Operation]:
@@ -77,8 +79,7 @@ def attribute(op: ir.Operation, name: str) -> ir.Attribute | None:
     try:
         return op.attributes.get(name)
     except TypeError:
-        # The bindings cannot represent a dense constant of complex numbers or strings.
-        return ir.OpaqueAttr.get("hclopt", b"unreadable", ir.NoneType.get())
+        return UNREADABLE
 
 
 def attributes(op: ir.Operation) -> dict[str, ir.Attribute]:

@@ -12,6 +12,8 @@ from hclopt.ir.bindings import ir
 class Pass(ABC):
     anchor: ClassVar[str] = "builtin.module"
     """The op that `run` is given. A pass on `builtin.module` also serves the modules nested in it."""
+    only_checks: ClassVar[bool] = False
+    """Spares verifying the IR afterwards."""
 
     @abstractmethod
     def run(self, root: ir.Operation, report: Report) -> None:

@@ -55,6 +55,8 @@ def _make_bufferizable(found: Inventory) -> Iterator[str]:
     if found.has("shape"):
         yield "shape-to-shape-lowering,convert-shape-constraints,canonicalize"
         yield in_each_module(found, "convert-shape-to-std")
+    if found.has("bufferization.to_tensor"):
+        yield "copy-shared-tensors"
     if found.has("ml_program"):
         yield "lower-ml-program"
     if found.has("linalg.softmax"):

@@ -28,8 +28,7 @@ class Executor:
             self._before_step(step)
             try:
                 self._run_step(step, root)
-                # Upstream's pass manager verifies its own op, but not the calls into it.
-                if not _is_native([step]):
+                if _may_be_unverified(step):
                     verify(root)
             except HcloptError as error:
                 if not isinstance(step, Own):
@@ -94,6 +93,13 @@ def _is_native(steps: Iterable[Step]) -> bool:
         else isinstance(step, Native) and not narrow_buffers.affects(step.name)
         for step in steps
     )
+
+
+def _may_be_unverified(step: Step) -> bool:
+    """Upstream's pass manager verifies the op that it ran on, but not the calls into that op."""
+    if isinstance(step, Own):
+        return not step.implementation.only_checks
+    return not isinstance(step, Native) and not _is_native([step])
 
 
 def _nest_enters(nest: Nest, op: ir.Operation) -> bool:

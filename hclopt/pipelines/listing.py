@@ -69,4 +69,4 @@ def _upstream_entries() -> dict[str, list[_Entry]] | None:
         elif found and len(found[1]) == 8 and entries:
             entries[-1].options.append((found[2] + (found[3] or ""), found[4]))
     # That mlir-opt may be of another build than the bindings.
-    return {title: [e for e in found if upstream.expansion(e.name) is not None] for title, found in sections.items()}
+    return {title: [e for e in found if upstream.exists(e.name)] for title, found in sections.items()}

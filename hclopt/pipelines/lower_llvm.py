@@ -6,8 +6,8 @@ from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.tree import Pipeline
 
-# A memref type with something after its element type: a layout or a memory space.
-_LAYOUT = rb"memref<[^ ]*, "
+_LAYOUT = rb"memref<[^ ]*, (#|affine_map|strided)"
+_SMALL_FLOAT = rb"f[468]E\dM\d"
 _VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata")
 
 
@@ -25,7 +25,7 @@ class LowerLlvm(Pipeline):
 
 
 def _lower(found: Inventory) -> Iterator[str]:
-    has_layouts = found.mentions(_LAYOUT)
+    has_layouts, has_small_floats = found.mentions(_LAYOUT), found.mentions(_SMALL_FLOAT)
     if has_tensors(found) or found.has("linalg.softmax"):
         yield from tensors_to_buffers(found)
     yield from _to_loops(found)
@@ -34,6 +34,8 @@ def _lower(found: Inventory) -> Iterator[str]:
         yield in_each_module(found, "async-func-to-async-runtime,async-to-async-runtime")
     if found.has("memref.alloca", "memref.cast", "memref.reshape", "llvm.alloca"):
         yield "bound-stack"
+    if has_small_floats:
+        yield in_each_module(found, "convert-math-to-apfloat,convert-arith-to-apfloat")
     yield from _expand_arithmetic(found)
     yield from _to_llvm(found)
 
@@ -77,10 +79,14 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
         yield "convert-complex-to-standard"
     if found.has("math.ipowi", "math.fpowi"):
         yield in_each_module(found, "convert-math-to-funcs")
+    if found.has("arith.floordivsi"):
+        yield "expand-wide-floor-division"
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
-    # The llvm conversion computes exp(x) - 1, which loses every digit for a small x.
     if found.has("math.expm1"):
+        # The llvm conversion computes exp(x) - 1, which loses every digit for a small x. So libm goes first, once
+        # rsqrt, which it lacks, is out of its way.
+        yield "math-expand-ops{ops=rsqrt}"
         yield in_each_module(found, "convert-math-to-libm")
     if found.has("math"):
         yield "convert-math-to-llvm{approximate-log1p=false}"
@@ -100,3 +106,6 @@ def _to_llvm(found: Inventory) -> Iterator[str]:
     yield "convert-to-llvm"
     if found.has("builtin.unrealized_conversion_cast"):
         yield "reconcile-unrealized-casts"
+    # The conversions pass over unreachable blocks.
+    if not found.is_lowered():
+        yield "canonicalize"

@@ -40,8 +40,8 @@ def missed_function_warnings(steps: Sequence[Step], root: ir.Operation) -> Itera
 
 def _warning(missed: Sequence[ir.Operation], names: Sequence[str]) -> Diagnostic:
     listed = ", ".join(map(ops.symbol_path, missed[:_MOST_NAMED])) + (", ..." if len(missed) > _MOST_NAMED else "")
-    remedies = [f"dynamic{{op=builtin.module}}({name})" for name in names if _is_upstream_pipeline(name)]
-    if passes := [name for name in names if not _is_upstream_pipeline(name)]:
+    remedies = [f"dynamic{{op=builtin.module}}({name})" for name in names if upstream.is_pipeline(name)]
+    if passes := [name for name in names if not upstream.is_pipeline(name)]:
         remedies.insert(0, f"dynamic({','.join(passes)})")
     return Diagnostic(
         f"the nesting of {', '.join(names)} misses {count(len(missed), 'deeper function')}: {listed}",
@@ -50,10 +50,6 @@ def _warning(missed: Sequence[ir.Operation], names: Sequence[str]) -> Diagnostic
         tuple(note(f"{ops.symbol_path(op)} is missed too", position(op.location)) for op in missed[1:3]),
         help=f"{' and '.join(remedies)} reaches every depth",
     )
-
-
-def _is_upstream_pipeline(name: str) -> bool:
-    return upstream.expansion(name) is not None and upstream.is_pipeline(name)
 
 
 def _function_nests(steps: Iterable[Step], path: Path) -> Iterator[tuple[str, Path]]:
@@ -66,7 +62,7 @@ def _function_nests(steps: Iterable[Step], path: Path) -> Iterator[tuple[str, Pa
         elif isinstance(step, Native):
             if path[-1:] == ("any",) and "func.func" in upstream.anchors(step.name):
                 yield step.name, path
-            elif any(map(_is_function_nest, upstream.expansion(step.name) or ())):
+            elif any(map(_is_function_nest, upstream.expansion(step.name))):
                 yield step.name, (*path, "func.func")
 
 

@@ -21,7 +21,7 @@ def requests(given: Iterable[PipelineRequest], other_flags: Sequence[str] = ()) 
             steps += pass_pipeline(text)
         else:
             name, _, options = text.partition("=")
-            if not registry.knows(name) and upstream.expansion(name) is None:
+            if not registry.knows(name) and not upstream.exists(name):
                 raise _unknown(name, other_flags)
             steps.append(_with_full_reach(Element(name, options)))
     return steps
@@ -83,7 +83,7 @@ def _call(element: Element) -> tuple[Step, tuple[str, ...]]:
         created = registry.create(name, options)
         step = Own(name, options, created) if isinstance(created, Pass) else Named(name, options, created)
         return step, () if created.anchor == "any" else (created.anchor,)
-    if upstream.expansion(name) is None:
+    if not upstream.exists(name):
         raise _unknown(name)
     native = Native(name, options)
     upstream.check_options(native)

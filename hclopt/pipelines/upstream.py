@@ -36,18 +36,21 @@ ON_DECLARATIONS_TOO = {
 
 
 @functools.cache
-def expansion(name: str) -> tuple[syntax.Element, ...] | None:
-    """The passes that the name stands for: itself, unless it is a pipeline. None if upstream has no such name."""
-    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
-        return None
+def exists(name: str) -> bool:
     try:
-        return syntax.parse(str(PassManager.parse(f"any({name})")))[0].children
+        return bool(re.fullmatch(r"[\w-]+", name, re.ASCII) and PassManager.parse(f"any({name})"))
     except ValueError:
-        return None
+        return False
 
 
 def is_pipeline(name: str) -> bool:
-    return [element.name for element in expansion(name) or ()] != [name]
+    """Told by name, because printing a pass to see what it is made of aborts for some. A test keeps this true."""
+    return (name == "sparsifier" or name.endswith("-pipeline")) and exists(name)
+
+
+def expansion(name: str) -> tuple[syntax.Element, ...]:
+    """What a pipeline consists of with its default options; nothing for a pass."""
+    return (syntax.parse(str(PassManager.parse(f"any({name})")))[0].children or ()) if is_pipeline(name) else ()
 
 
 @functools.cache
@@ -57,7 +60,7 @@ def anchors(name: str) -> tuple[str, ...]:
         return ops.FUNCTIONS
     if is_pipeline(name):
         # Parsing a pipeline under the wrong op aborts, so ask its passes.
-        passes = [element.name for element in expansion(name) or () if element.children is None]
+        passes = [element.name for element in expansion(name) if element.children is None]
         return next(filter(None, map(anchors, passes)), ())
     try:
         PassManager.parse(f"no.such({name})")

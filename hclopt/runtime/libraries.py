@@ -12,7 +12,13 @@ from hclopt.ir.bindings import ir, library_path
 from hclopt.ir.context import position
 
 # Smallest first: the last two bring in all of libMLIR.
-_RUNTIMES = ("mlir_float16_utils", "mlir_async_runtime", "mlir_c_runner_utils", "mlir_runner_utils")
+_RUNTIMES = (
+    "mlir_float16_utils",
+    "mlir_async_runtime",
+    "mlir_apfloat_wrappers",
+    "mlir_c_runner_utils",
+    "mlir_runner_utils",
+)
 _C_INTERFACE = "_mlir_ciface_"
 
 

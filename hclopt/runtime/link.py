@@ -50,7 +50,9 @@ def _keeper(
     public = [op for op in definitions if ops.is_public(op) and "linkonce" not in str(ops.attribute(op, "linkage"))]
     if len(public) > 1 and (entry is None or declarations):
         raise _clash(f"@{name} is defined in more than one module", public, "rename one, or make it private")
-    keeper = ([op for op in definitions if op == entry] or public or declarations or definitions)[0]
+    keeper = ([op for op in definitions if entry is not None and op == entry] or public or declarations or definitions)[
+        0
+    ]
     for op in declarations:
         if op.name != keeper.name or ops.attribute(op, "function_type") != ops.attribute(keeper, "function_type"):
             raise _clash(f"@{name} has different types in two modules", [keeper, op], "make them agree, or rename one")

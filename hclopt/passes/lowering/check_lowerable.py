@@ -24,24 +24,32 @@ _BLOB = re.compile(rb'^ +(\S.*?): "0x', re.MULTILINE)
 class CheckLowerable(Pass):
     """Fail on what no pass can lower, before a pass trips over it: unknown ops, GPU code and elided weights."""
 
+    only_checks = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
+        counts = count_ops(root)
         hopeless = {
             name
-            for name in count_ops(root)
+            for name in counts
             if not root.context.is_registered_operation(name) or (name.startswith("gpu.") and name != "gpu.module")
         }
         if hopeless:
             found = ops.walk(root, hopeless)
             raise refusal([op for op in found if ops.enclosing(op, hopeless) is None])
-        _check_weights(root)
+        if counts.keys() & _CONSTANTS.keys():
+            _check_weights(root)
+
+
+def _resource_key(op: ir.Operation) -> str | None:
+    value = ops.attribute(op, _CONSTANTS[op.name])
+    if isinstance(value, ir.DenseElementsAttr | ir.IntegerAttr | ir.FloatAttr):
+        return None
+    found = re.match(r"dense_resource<(.*?)> :", str(value))
+    return found[1] if found else None
 
 
 def _check_weights(root: ir.Operation) -> None:
-    holders = [
-        (op, str(value).partition("<")[2].rpartition("> :")[0])
-        for op in ops.walk(root, _CONSTANTS)
-        if isinstance(value := ops.attribute(op, _CONSTANTS[op.name]), ir.DenseResourceElementsAttr)
-    ]
+    holders = [(op, key) for op in ops.walk(root, _CONSTANTS) if (key := _resource_key(op))]
     if not holders:
         return
     # The bindings cannot ask a resource for its data, but the printer lists those that have any.

@@ -13,6 +13,8 @@ from hclopt.passes.lowering.leftovers import refusal
 class CheckLowered(Pass):
     """Fail unless only the llvm dialect is left. Upstream's conversions succeed even when they leave ops behind."""
 
+    only_checks = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
         if names := {name for name in count_ops(root) if not is_lowered_op(name)}:
             # Casts and terminators are left only because of the other ops, if there are any.

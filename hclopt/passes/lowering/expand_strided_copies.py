@@ -24,19 +24,7 @@ class ExpandStridedCopies(Pass):
 
 
 def _expand(op: ir.Operation, source: ir.Value, target: ir.Value) -> None:
-    build = Builder.before(op)
-    zero, one = build.index(0), build.index(1)
-    extents = [
-        build.value("memref.dim", [source, build.index(d)], zero.type)
-        if source.type.is_dynamic_dim(d)
-        else build.index(extent)
-        for d, extent in enumerate(source.type.shape)
-    ]
-    indices = []
-    for extent in extents:
-        block = build.op("scf.for", [zero, extent, one], regions=1).regions[0].blocks.append()
-        indices.append(block.add_argument(zero.type, op.location))
-        build = Builder.before(Builder.at_end(block, op.location).op("scf.yield"))
+    build, indices = Builder.before(op).each_element(source)
     element = build.value("memref.load", [source, *indices], source.type.element_type)
     build.op("memref.store", [element, target, *indices])
     op.erase()

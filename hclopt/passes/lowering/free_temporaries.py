@@ -52,14 +52,10 @@ class _Freer:
             function = self.functions[name]
             if ops.is_declaration(function):
                 return Contract()
-            self._contracts[name] = self._recursive_contract(function)
+            # For the calls that come back to this function while it is being treated.
+            self._contracts[name] = Contract.worst(ops.function_type(function).inputs)
             self._contracts[name] = self._treat(function)
         return self._contracts[name]
-
-    def _recursive_contract(self, function: ir.Operation) -> Contract:
-        """The worst case, for calls that come back to a function while it is being treated."""
-        inputs = ops.function_type(function).inputs
-        return Contract(kept_arguments=frozenset(n for n, type_ in enumerate(inputs) if ops.is_buffer(type_)))
 
     def _analyse(self, function: ir.Operation) -> Ownership:
         return Ownership(function, lambda call: self.contract(ops.string_attribute(call, "callee")))
@@ -92,9 +88,11 @@ class _Freer:
             run_passes(function.parent.operation, "lift-cf-to-scf", verify=False)
         ownership = self._analyse(function)
         contract = ownership.contract()
+        signature = function.attributes["function_type"]
         _hide_unmanaged(function, ownership)
         self._deallocate.run(function)
         _reveal(function)
+        function.attributes["function_type"] = signature
         self._simplify.run(function)
         return contract
 

@@ -51,7 +51,7 @@ def _type_cause(type_: ir.Type) -> str | None:
     if isinstance(element, ir.OpaqueType | ir.TupleType | ir.NoneType):
         return f"LLVM has no type for {element}"
     if isinstance(element, ir.FloatType) and (element.width < 16 or str(element) == "tf32"):
-        return f"LLVM cannot compute in {element}; -convert-arith-to-apfloat emulates it"
+        return f"LLVM cannot compute in {element}, and upstream emulates only the basic ops; extend it to f32 first"
     if isinstance(type_, ir.MemRefType):
         if not isinstance(type_.memory_space, ir.IntegerAttr | None):
             return f"the memory space {type_.memory_space} has no meaning on a CPU; only integers have"

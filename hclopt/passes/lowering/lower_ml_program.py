@@ -42,7 +42,7 @@ def _declare(op: ir.Operation) -> None:
     value = ops.attribute(op, "value")
     if value is None:
         attributes["initial_value"] = ir.UnitAttr.get()
-    elif isinstance(value, ir.OpaqueAttr):
+    elif value is ops.UNREADABLE:
         raise error_at(op, f"cannot lower a global of type {held} with an initial value", help="use a memref.global")
     elif not isinstance(value, ir.DenseElementsAttr) and str(value).startswith("#ml_program.extern"):
         raise error_at(op, f"the value of @{ops.symbol_name(op)} is not in the file", help="export it with its weights")

@@ -10,7 +10,7 @@ from hclopt.ir.bindings import ir
 from hclopt.passes.lowering.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 
 _FREES = ("memref.dealloc", "memref.realloc", "bufferization.dealloc")
-_TAKES_ADDRESS = ("memref.extract_aligned_pointer_as_index", "builtin.unrealized_conversion_cast", "func.call_indirect")
+_TAKES_ADDRESS = ("memref.extract_aligned_pointer_as_index", "builtin.unrealized_conversion_cast")
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,10 @@ class Contract:
     """Fresh buffers, for the caller to free."""
     kept_arguments: frozenset[int] = frozenset()
     """Buffers that the function may free or hold on to."""
+
+    @staticmethod
+    def worst(inputs: Iterable[ir.Type]) -> Contract:
+        return Contract(kept_arguments=frozenset(n for n, type_ in enumerate(inputs) if ops.is_buffer(type_)))
 
 
 @dataclass(eq=False)
@@ -50,6 +54,8 @@ class Ownership:
         for op in ops.walk(function)[1:]:
             if op.name == "func.call":
                 self._visit_call(op, contract_of(op))
+            elif op.name == "func.call_indirect":
+                self._visit_call(op, Contract.worst([value.type for value in op.operands]))
             else:
                 self._visit(op)
         for returned in zip(*(op.operands for op in self.returns), strict=True):
@@ -92,7 +98,8 @@ class Ownership:
                 self.family(op.result).temporaries.append(op.result)
             return
         if op.name in _FREES or op.name in _TAKES_ADDRESS or op.name.startswith("async."):
-            for value in operands:
+            # A task may outlive the block that started it, so all that it uses counts.
+            for value in _buffers(value for inner_op in ops.walk(op) for value in inner_op.operands):
                 self.family(value).escapes = True
         if op.name in ("memref.store", "affine.store") and ops.is_buffer(op.operands[0].type):
             self.family(op.operands[0]).escapes = True

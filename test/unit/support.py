@@ -1,0 +1,50 @@
+"""Runs hclopt as a user does, in a process of its own."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).parents[2]
+TOOLS = Path(sys.executable).parent
+COMMAND = [sys.executable, "-m", "hclopt"]
+
+
+def hclopt(text, *arguments, status=0, **options):
+    done = subprocess.run(
+        [*COMMAND, *map(str, arguments)], input=text, capture_output=True, text=True, timeout=120, **options
+    )
+    assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def arg_flags(values):
+    return [f"--arg={value if isinstance(value, str) else json.dumps(value)}" for value in values]
+
+
+def run(text, *values, flags=()):
+    """The values that the program returns."""
+    return [json.loads(line) for line in hclopt(text, "--run", *flags, *arg_flags(values)).stdout.splitlines()]
+
+
+def error(text, *arguments, status=1):
+    done = hclopt(text, *arguments, status=status)
+    assert done.stdout == ""
+    return done.stderr
+
+
+def run_measuring_memory(file, *values):
+    """What the program prints, and the peak memory in MB."""
+    # A process inherits its parent's peak, so a small one in between does the measuring.
+    measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+    command = [sys.executable, "-c", measure, *COMMAND, str(file), "--run", "-O0", *arg_flags(values)]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.stderr == ""
+    *lines, peak = done.stdout.splitlines()
+    return [json.loads(line) for line in lines], int(peak) >> (20 if sys.platform == "darwin" else 10)
+
+
+def environment():
+    return {**os.environ, "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"}

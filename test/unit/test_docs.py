@@ -1,0 +1,36 @@
+"""Every `console` block in the docs is run, and must print what the page shows; `...` stands for any text."""
+
+import re
+import shutil
+import subprocess
+
+import pytest
+from support import PROJECT, environment
+
+from hclopt.pipelines import registry
+
+PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
+BLOCKS = [
+    pytest.param(block, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"^```console\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL))
+]
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_example(block, tmp_path):
+    if "$ cc " in block and not shutil.which("cc"):
+        pytest.skip("needs a C compiler")
+    shutil.copytree(PROJECT / "examples", tmp_path / "examples")
+    for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
+        done = subprocess.run(
+            command, shell=True, cwd=tmp_path, env=environment(), stdout=-1, stderr=subprocess.STDOUT, text=True
+        )
+        pattern = ".*".join(re.escape(part) for part in re.split(r"(?m)^ *\.\.\.\n|\.\.\.", shown))
+        assert re.fullmatch(pattern + r"\n?", done.stdout, re.DOTALL), done.stdout
+        assert (done.returncode != 0) == ("error:" in shown)
+
+
+def test_every_pass_and_pipeline_is_documented():
+    text = "".join(page.read_text() for page in PAGES)
+    assert [name for name in [*registry.PASSES, *registry.PIPELINES] if f"`{name}`" not in text] == []
