@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench import generate
-from bench.measure import compare
+from bench.measure import compare, run_once
 
 FUNCTIONS = 4000
 FUNCTION_PASSES = "affine-scalrep,affine-loop-invariant-code-motion"
@@ -39,6 +39,12 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
     yield "4,000 functions / 400", [*ours, flat], [*ours, small]
     yield "`lower-llvm`: nested / flat", [*lower, nested], [*lower, flat]
     yield "`lower-llvm`: 4,000 functions / 400", [*lower, flat], [*lower, small]
+
+    hcl = file("hcl.mlir", generate.hcl_program(50_000))
+    upstream = str(folder / "upstream.mlir")
+    run_once([*HCLOPT, hcl, "--pipeline=lower-hcl", "-o", upstream])
+    yield "50,000 ops of `hcl` / the same in upstream ops", [*lower, hcl], [*lower, upstream]
+    yield "50,000 ops of `hcl` / 5,000", [*lower, hcl], [*lower, file("short.mlir", generate.hcl_program(5000))]
 
 
 def main() -> None:

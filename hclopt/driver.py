@@ -1,8 +1,10 @@
 """One input: read it, run the pipeline, then emit or execute the result."""
 
+import contextlib
 import os
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
 
 from hclopt import output
 from hclopt.diagnostics import Diagnostic, HcloptError, UsageError, show
@@ -37,17 +39,36 @@ class _Job:
         self.announce = announce
         self.source: Source | None = None
         self.steps_taken: list[tree.Step] = []
-        self.executor = Executor(self.report, self._before_step)
+        self._hcl_is_lowered = False
+        self.executor = Executor(self.report, self._observe)
 
     def report(self, diagnostic: Diagnostic) -> None:
         if self.source is None:
             show(diagnostic)
-        else:
-            show(self.source.locate(diagnostic), self.source.line_at)
+            return
+        if self.source.has_hcl:
+            from hclopt.hcl import boundary
 
-    def _before_step(self, step: tree.Step) -> None:
+            diagnostic = boundary.restore_message(diagnostic)
+        show(self.source.locate(diagnostic), self.source.line_at)
+
+    @property
+    def _has_hcl(self) -> bool:
+        return self.source is not None and self.source.has_hcl and not self._hcl_is_lowered
+
+    @contextlib.contextmanager
+    def _observe(self, step: tree.Step) -> Iterator[None]:
         self.steps_taken.append(step)
         self.announce(f"running {step}")
+        if not self._has_hcl:
+            yield
+            return
+
+        from hclopt.hcl import boundary
+
+        with boundary.guard(call.name for call in tree.calls([step])):
+            yield
+        self._hcl_is_lowered = str(step) == "check-hcl-lowered"
 
     def perform(self, other_flags: Sequence[str]) -> None:
         options = self.options
@@ -61,7 +82,7 @@ class _Job:
         self.announce("reading the input")
         self.source = Source.load(options.input)
         # Held until the process ends: freeing a large module takes as long as a pass.
-        self.module = read(self.source)
+        self.module = read(self.source, self.report)
         for warning in missed_function_warnings(steps, self.module.operation):
             self.report(warning)
         if options.print_pipeline:
@@ -97,12 +118,16 @@ class _Job:
 
     def _emit(self) -> bytes:
         options, root = self.options, self.module.operation
-        if options.emit == "mlir":
+        if options.emit in ("mlir", "bytecode"):
             self.announce("printing the result")
-            return printing.text(root, generic=options.mlir_print_op_generic) + b"\n"
-        if options.emit == "bytecode":
-            self.announce("writing bytecode")
-            return printing.bytecode(root)
+            printer: Any = printing
+            if self._has_hcl:
+                from hclopt.hcl import boundary
+
+                printer = boundary
+            if options.emit == "bytecode":
+                return bytes(printer.bytecode(root))
+            return bytes(printer.text(root, options.mlir_print_op_generic)) + b"\n"
 
         from hclopt.runtime import emit
 

@@ -114,6 +114,7 @@ def _be_child(work: Callable[[Announce], int], board: _Noticeboard) -> NoReturn:
         os._exit(status)
 
     sys.setrecursionlimit(100_000)
+    sys.set_int_max_str_digits(0)
     threading.stack_size(_STACK_BYTES)
     worker = threading.Thread(target=work_and_exit)
     try:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Mapping, Sequence
 
 from hclopt.ir import ops
@@ -25,6 +26,7 @@ class Builder:
     def __init__(self, point: ir.InsertionPoint, location: ir.Location) -> None:
         self.point = point
         self.location = location
+        self._context = location.context
 
     @staticmethod
     def before(op: ir.Operation) -> Builder:
@@ -51,9 +53,10 @@ class Builder:
         regions: int = 0,
         **attributes: ir.Attribute,
     ) -> ir.Operation:
-        context = self.location.context
-        if not context.is_registered_operation(name):
-            context.get_dialect_descriptor(name.partition(".")[0])  # Loads the dialect.
+        if not self._context.is_registered_operation(name):
+            # Asking for a dialect loads it. That fails for those that only we know.
+            with contextlib.suppress(ValueError):
+                self._context.get_dialect_descriptor(name.partition(".")[0])
         created = ir.Operation.create(
             name, list(results), list(operands), attributes, regions=regions, loc=self.location, ip=self.point
         )
@@ -72,6 +75,10 @@ class Builder:
 
     def index(self, number: int) -> ir.Value:
         return self.constant(number, ir.IndexType.get())
+
+    def arith(self, name: str, *operands: ir.Value) -> ir.Value:
+        """An arith op whose result has its operands' type."""
+        return self.value(f"arith.{name}", operands, operands[0].type)
 
     def extent(self, buffer: ir.Value, dimension: int) -> ir.Value:
         if not buffer.type.is_dynamic_dim(dimension):

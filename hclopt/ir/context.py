@@ -65,6 +65,14 @@ def verify(op: ir.Operation) -> None:
         op.verify()
 
 
+def is_valid(op: ir.Operation) -> bool:
+    try:
+        verify(op)
+    except HcloptError:
+        return False
+    return True
+
+
 def position(location: ir.Location) -> Position | None:
     """The first file position in a location."""
     if location.is_a_file():
@@ -80,6 +88,10 @@ def position(location: ir.Location) -> Position | None:
 
 def error_at(op: ir.Operation, message: str, help: str = "") -> HcloptError:
     return HcloptError(message, position(op.location), help)
+
+
+def warning_at(op: ir.Operation, message: str, help: str = "") -> Diagnostic:
+    return Diagnostic(message, position(op.location), "warning", help=help)
 
 
 def _convert(diagnostic: ir.Diagnostic) -> Diagnostic:

@@ -7,6 +7,8 @@ ELIDED_WEIGHTS_REMEDY = (
     "-mlir-elide-resource-strings-if-larger or large_elements_limit"
 )
 
+OLD_TOSA_REMEDY = "for TOSA from before version 1.0, export it again, or lower it to linalg with the LLVM that wrote it"
+
 _TORCH = "belongs to torch-mlir; export with output_type='linalg-on-tensors' or 'tosa'"
 _STABLEHLO = "belongs to OpenXLA; convert it first with stablehlo-opt --stablehlo-legalize-to-linalg"
 _REMEDIES = {

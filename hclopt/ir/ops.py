@@ -92,6 +92,12 @@ def string_attribute(op: ir.Operation, name: str) -> str:
     return str(found.value) if isinstance(found, ir.StringAttr | ir.FlatSymbolRefAttr) else ""
 
 
+def constant_integer(value: ir.Value) -> int | None:
+    """The value of an index that is a constant."""
+    op = defining_op(value)
+    return int(op.attributes["value"].value) if op is not None and op.name == "arith.constant" else None
+
+
 def symbol_name(op: ir.Operation) -> str:
     return string_attribute(op, "sym_name")
 

@@ -7,12 +7,15 @@ from hclopt.pipelines.tree import Pipeline
 
 @dataclass(frozen=True)
 class Cleanup(Pipeline):
-    """Fold constants, merge duplicates, and remove dead code and unused private symbols."""
+    """Fold constants, merge duplicates, and remove dead code, dead buffers and unused private symbols."""
 
     anchor = "any"
 
     def stages(self, found: Inventory) -> Iterator[str]:
-        yield "canonicalize,cse,canonicalize"
+        yield "canonicalize,cse"
+        if found.has("memref.alloc", "memref.alloca"):
+            yield "memref-dce"
+        yield "canonicalize"
         # An unregistered op may refer to any symbol, and symbol-dce fails rather than guess.
         if found.root.name == "builtin.module" and all(map(found.root.context.is_registered_operation, found.counts)):
             yield "symbol-dce"

@@ -13,23 +13,26 @@ from hclopt.ir.native import NativePipeline
 from hclopt.pipelines import resolve, tree, upstream
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
 
+Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
+"""Is entered around each top-level step."""
+
 
 class Executor:
     """Gives each top-level step a pass manager of its own, so that a failure or a crash has a name."""
 
-    def __init__(self, report: Report, before_step: Callable[[Step], None] = lambda _: None) -> None:
+    def __init__(self, report: Report, observe: Observer = lambda _: contextlib.nullcontext()) -> None:
         self._report = report
-        self._before_step = before_step
+        self._observe = observe
         self._managers: dict[tuple[str, str], NativePipeline] = {}
 
     def run(self, steps: Sequence[Step], root: ir.Operation) -> None:
         """Leaves `root` valid, or raises."""
         for step in self._expand(steps, root):
-            self._before_step(step)
             try:
-                self._run_step(step, root)
-                if _may_be_unverified(step):
-                    verify(root)
+                with self._observe(step):
+                    self._run_step(step, root)
+                    if _may_be_unverified(step):
+                        verify(root)
             except HcloptError as error:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
@@ -43,8 +46,10 @@ class Executor:
                 continue
             found = Inventory(op)
             for stage in step.implementation.stages(found):
-                yield from self._expand(resolve.pipeline(stage), op)
-                found.forget()
+                inner = resolve.pipeline(stage)
+                yield from self._expand(inner, op)
+                if not all(map(_only_checks, inner)):
+                    found.forget()
 
     def _run_all(self, steps: Sequence[Step], op: ir.Operation) -> None:
         if _is_native(steps):
@@ -97,9 +102,11 @@ def _is_native(steps: Iterable[Step]) -> bool:
 
 def _may_be_unverified(step: Step) -> bool:
     """Upstream's pass manager verifies the op that it ran on, but not the calls into that op."""
-    if isinstance(step, Own):
-        return not step.implementation.only_checks
-    return not isinstance(step, Native) and not _is_native([step])
+    return not (_only_checks(step) or isinstance(step, Native) or _is_native([step]))
+
+
+def _only_checks(step: Step) -> bool:
+    return isinstance(step, Own) and step.implementation.only_checks
 
 
 def _nest_enters(nest: Nest, op: ir.Operation) -> bool:

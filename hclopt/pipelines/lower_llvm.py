@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
+from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.tree import Pipeline
 
@@ -18,6 +19,7 @@ class LowerLlvm(Pipeline):
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
+        yield from LowerHcl().stages(found)
         yield "check-lowerable"
         if not found.is_lowered():
             yield from inside_gpu_modules_too(found, _lower(found))

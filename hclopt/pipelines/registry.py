@@ -11,6 +11,7 @@ from hclopt.pipelines.tree import Pipeline
 
 PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
+    "lower-hcl": "pipelines.lower_hcl:LowerHcl",
     "bufferize": "pipelines.bufferize:Bufferize",
     "cleanup": "pipelines.cleanup:Cleanup",
 }
@@ -32,6 +33,17 @@ PASSES = {
     "mark-user-buffers": "passes.lowering.mark_user_buffers:MarkUserBuffers",
     "unwrap-gpu-modules": "passes.lowering.gpu_modules:UnwrapGpuModules",
     "wrap-gpu-modules": "passes.lowering.gpu_modules:WrapGpuModules",
+    "check-hcl-lowered": "passes.hcl.check_hcl_lowered:CheckHclLowered",
+    "drop-partitions": "passes.hcl.drop_partitions:DropPartitions",
+    "drop-schedule-hints": "passes.hcl.drop_schedule_hints:DropScheduleHints",
+    "lower-bits": "passes.hcl.lower_bits:LowerBits",
+    "lower-fixed-point": "passes.hcl.lower_fixed_point:LowerFixedPoint",
+    "lower-logic": "passes.hcl.lower_logic:LowerLogic",
+    "lower-prints": "passes.hcl.lower_prints:LowerPrints",
+    "lower-streams": "passes.hcl.lower_streams:LowerStreams",
+    "lower-structs": "passes.hcl.lower_structs:LowerStructs",
+    "lower-transform-layout": "passes.hcl.lower_transform_layout:LowerTransformLayout",
+    "memref-dce": "passes.memref_dce:MemrefDce",
 }
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from hclopt.diagnostics import UsageError
 from hclopt.options import PipelineRequest
 from hclopt.passes import Pass
-from hclopt.pipelines import registry, syntax, upstream
+from hclopt.pipelines import former_names, registry, syntax, upstream
 from hclopt.pipelines.syntax import Element
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
 
@@ -21,20 +21,21 @@ def requests(given: Iterable[PipelineRequest], other_flags: Sequence[str] = ()) 
             steps += pass_pipeline(text)
         else:
             name, _, options = text.partition("=")
-            if not registry.knows(name) and not upstream.exists(name):
-                raise _unknown(name, other_flags)
-            steps.append(_with_full_reach(Element(name, options)))
+            for element in former_names.current((Element(name, options),)):
+                if not registry.knows(element.name) and not upstream.exists(element.name):
+                    raise _unknown(name, other_flags)
+                steps.append(_with_full_reach(element))
     return steps
 
 
 def pipeline(text: str) -> list[Step]:
     """Each pass finds its own targets, at any depth."""
-    return [_with_full_reach(element) for element in _below_root(syntax.parse(text))]
+    return [_with_full_reach(element) for element in _below_root(former_names.current(syntax.parse(text)))]
 
 
 def pass_pipeline(text: str) -> list[Step]:
     """Each pass runs exactly where the text puts it."""
-    return [_as_written(element, (ROOT,)) for element in _below_root(syntax.parse(text))]
+    return [_as_written(element, (ROOT,)) for element in _below_root(former_names.current(syntax.parse(text)))]
 
 
 def _below_root(elements: tuple[Element, ...]) -> tuple[Element, ...]:

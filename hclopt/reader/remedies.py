@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic
-from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, LLVM_MAJOR, dialect_remedy
+from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, LLVM_MAJOR, OLD_TOSA_REMEDY, dialect_remedy
 from hclopt.reader.source import BYTECODE_MAGIC, Source
 
 _UNKNOWN_DIALECT = re.compile(
@@ -36,6 +36,10 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         return replace(diagnostic, help="the bytecode is damaged or from another LLVM; try the same IR as text")
     if re.search(rb'opaque<"(_|elided_large_const)"', line):
         return replace(diagnostic, help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
+    if "'tosa." in diagnostic.message and re.search(
+        "operands|requires attribute|is unknown|unregistered", diagnostic.message
+    ):
+        return replace(diagnostic, help=OLD_TOSA_REMEDY)
     return diagnostic
 
 

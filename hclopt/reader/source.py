@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.reader.source_map import Lines, SourceMap
 
 BYTECODE_MAGIC = b"ML\xefR"
 # The file name that MLIR gives to text parsed from memory.
 _IN_MEMORY = "-"
+_lines_of = functools.lru_cache(maxsize=4)(Lines)
 
 
 @dataclass
@@ -18,6 +20,9 @@ class Source:
     name: str
     data: bytes
     can_reopen: bool = False
+    maps: list[SourceMap] = field(default_factory=list)
+    """Each rewriting of the text, in order. MLIR parsed the last."""
+    has_hcl: bool = False
 
     @staticmethod
     def load(path: str) -> Source:
@@ -38,6 +43,16 @@ class Source:
     def _lines(self) -> list[bytes]:
         return [] if self.is_bytecode else self.data.split(b"\n")
 
+    @functools.cached_property
+    def text(self) -> str:
+        return self.data.decode("latin-1")
+
+    def position(self, offset: int) -> Position:
+        """Of an offset into the text as it now stands."""
+        for rewriting in reversed(self.maps):
+            offset = rewriting.back(offset)
+        return Position(self.name, *_lines_of(self.text).line_and_column(offset))
+
     def line_at(self, position: Position) -> bytes | None:
         if position.file != self.name or not 0 < position.line <= len(self._lines):
             return None
@@ -46,6 +61,8 @@ class Source:
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic with its positions in the user's terms."""
         position = diagnostic.position or Position(self.name)
-        if position.file == _IN_MEMORY or (self.is_bytecode and not position.line):
+        if position.file == _IN_MEMORY and position.line and self.maps:
+            position = self.position(_lines_of(self.maps[-1].after).offset(position.line, position.column))
+        elif position.file == _IN_MEMORY or (self.is_bytecode and not position.line):
             position = position._replace(file=self.name)
         return replace(diagnostic, position=position, notes=tuple(map(self.locate, diagnostic.notes)))

@@ -1,9 +1,9 @@
 """Turns the text of each `--arg` into an array of the argument's type."""
 
 import json
-import math
 import re
 from collections.abc import Sequence
+from decimal import Decimal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, Slot
 
 _FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, or 'random'"
+_LARGEST_EXPONENT = 20_000
 _REAL = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 
 
@@ -53,9 +54,12 @@ def _parse(text: str) -> Array:
     return array
 
 
-def _real(text: str) -> float:
-    value = float(text)
-    if math.isinf(value) and "inf" not in text.lower():
+def _real(text: str) -> Decimal | float:
+    """Decimal keeps every digit, which wide fixed point needs."""
+    value = Decimal(text)
+    if not value.is_finite():
+        return float(value)
+    if abs(value.adjusted()) > _LARGEST_EXPONENT:
         raise ValueError(f"{text} is out of range")
     return value
 

@@ -3,6 +3,8 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -39,7 +41,7 @@ class Element(ABC):
 def _require_real(given: Array) -> None:
     if given.dtype.kind == "O":
         for item in given.flat:
-            if not isinstance(item, int | float):
+            if not isinstance(item, int | float | Decimal):
                 raise ValueError(f"{item!r} is not a number")
     elif given.dtype.kind not in "biuf":
         raise ValueError(f"an array of {given.dtype} does not hold real numbers")
@@ -78,7 +80,9 @@ class Integer(Element):
         _require_real(given)
         if given.dtype.kind in "fO":
             for item in given.flat:
-                if not isinstance(item, int) and not (math.isfinite(item) and item == int(item)):
+                if not isinstance(item, int) and not (
+                    (isinstance(item, Decimal) or math.isfinite(item)) and item == int(item)
+                ):
                     raise ValueError(f"{item} is not a whole number")
             given = np.array([int(item) for item in given.flat], object).reshape(given.shape)
         for extreme in (int(given.min()), int(given.max())) if given.size else ():
@@ -107,6 +111,62 @@ class Integer(Element):
 
 
 @dataclass(frozen=True)
+class FixedPoint(Element):
+    """Values are f64 where that is exact, and otherwise Decimal."""
+
+    raw: Integer
+    fraction: int
+
+    @property
+    def size(self) -> int:
+        return self.raw.size
+
+    @property
+    def llvm_type(self) -> str:
+        return self.raw.llvm_type
+
+    def accept(self, given: Array) -> Array:
+        """Rounds toward zero, as float_to_fixed does."""
+        if given.dtype.kind == "U":  # How --results saves what f64 cannot hold.
+            given = np.array([Fraction(text) for text in given.flat], object).reshape(given.shape)
+        else:
+            _require_real(given)
+        raws = self._raws(given)
+        for raw, item in zip(raws, given.flat, strict=True):
+            if not self.raw.lowest <= raw <= self.raw.highest:
+                lowest, highest = self._values([self.raw.lowest, self.raw.highest])
+                raise ValueError(f"{item} is out of range ({lowest} to {highest})")
+        return self._values(raws).reshape(given.shape)
+
+    def random(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:
+        most = min(self.raw.highest, 1 << self.fraction)
+        raws = [int(Fraction(share) * (most + 1)) for share in generator.random(math.prod(shape))]
+        return self._values(raws).reshape(shape)
+
+    def encode(self, values: Array) -> bytes:
+        return self.raw.encode(self.raw.accept(np.array(self._raws(values), object)))
+
+    def decode(self, data: bytes) -> Array:
+        return self._values(self.raw.decode(data).tolist())
+
+    def _raws(self, values: Array) -> list[int]:
+        try:
+            return [int(Fraction(item) * 2**self.fraction) for item in values.ravel().tolist()]
+        except (OverflowError, ValueError):
+            raise ValueError("fixed point has no NaN or Infinity") from None
+
+    def _values(self, raws: list[int]) -> Array:
+        if self.raw.width <= 53 and self.fraction <= 1022:
+            return np.array([math.ldexp(raw, -self.fraction) for raw in raws], "f8")
+        return np.array([_exact_decimal(Fraction(raw, 2**self.fraction)) for raw in raws], object)
+
+
+def _exact_decimal(number: Fraction) -> Decimal:
+    places = number.denominator.bit_length() - 1
+    return Decimal(f"{number.numerator * 5**places}e-{places}")
+
+
+@dataclass(frozen=True)
 class Real(Element):
     name: str
     """f16, bf16, f32 or f64."""
@@ -123,6 +183,8 @@ class Real(Element):
         _require_real(given)
         try:
             exact = given.astype("f8")
+            if given.dtype == object and any(isinstance(item, Decimal) for item in given[np.isinf(exact)].flat):
+                raise OverflowError
         except OverflowError:
             raise ValueError(f"a number is out of range for {self.name}") from None
         with np.errstate(over="ignore"):

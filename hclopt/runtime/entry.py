@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, note
+from hclopt.hcl import streams, types
+from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import layouts, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import find
-from hclopt.runtime.elements import Complex, Element, Integer, Real
+from hclopt.runtime.elements import Complex, Element, FixedPoint, Integer, Real
 
 _MOST_LISTED = 12
 
@@ -88,9 +90,9 @@ def _is_written_by_user(function: ir.Operation) -> bool:
     return ops.is_public(function) and not ops.symbol_name(function).startswith(("_mlir_ciface_", "__mlir_"))
 
 
-def _slots(function: ir.Operation, types: list[ir.Type], letters: str) -> tuple[Slot, ...]:
+def _slots(function: ir.Operation, given: list[ir.Type], letters: str) -> tuple[Slot, ...]:
     slots = []
-    for number, type_ in enumerate(types):
+    for number, type_ in enumerate(given):
         slot = _slot(type_, unsigned=letters[number : number + 1] == "u")
         if slot is None:
             lowered = function.name == "llvm.func" and "llvm" in str(type_)
@@ -108,7 +110,7 @@ def _slots(function: ir.Operation, types: list[ir.Type], letters: str) -> tuple[
 def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
     shaped = isinstance(type_, ir.ShapedType)
     element = _element(type_.element_type if shaped else type_, unsigned)
-    if element is None:
+    if element is None or streams.axes(type_) is not None:
         return None
     text = str(type_)
     if not shaped:
@@ -120,7 +122,7 @@ def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
         return None if type_.scalable or isinstance(element, Complex) else Slot(text, element, "vector", shape)
     if ops.is_tensor(type_):
         return None if "#sparse_tensor" in text else Slot(text, element, "tensor", shape)
-    if not isinstance(type_, ir.MemRefType) or layouts.has_identity_layout(type_):
+    if not isinstance(type_, ir.MemRefType) or layouts.has_identity_layout(type_) or is_partitioned(type_):
         return Slot(text, element, "memref", shape)
     if strided := layouts.strides_and_offset(type_):
         return Slot(text, element, "memref", shape, strided=strided)
@@ -130,6 +132,8 @@ def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
 def _element(type_: ir.Type, unsigned: bool) -> Element | None:
     if isinstance(type_, ir.IntegerType) and type_.width:
         return Integer(type_.width, type_.is_signed or not (unsigned or type_.is_unsigned or type_.width == 1))
+    if isinstance(fixed := types.described(type_), types.Fixed):
+        return FixedPoint(Integer(fixed.width, fixed.signed), fixed.fraction)
     if isinstance(type_, ir.IndexType):
         return Integer(64, not unsigned)
     if str(type_) in ("f16", "bf16", "f32", "f64"):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,18 @@ class Outcome(NamedTuple):
 
 
 def text(outcome: Outcome) -> str:
-    return "".join(json.dumps(_printable(values).tolist()) + "\n" for values in outcome.results)
+    return "".join(_json(_printable(values)) + "\n" for values in outcome.results)
+
+
+def _json(values: Array) -> str:
+    if values.dtype != object:
+        return json.dumps(values.tolist())
+    # json cannot write a Decimal.
+    return f"[{', '.join(_json(np.asarray(row, object)) for row in values)}]" if values.ndim else _digits(values.item())
+
+
+def _digits(number: int | Decimal) -> str:
+    return f"{number:f}" if isinstance(number, Decimal) else str(number)
 
 
 def _printable(values: Array) -> Array:
@@ -41,7 +53,7 @@ def archive(outcome: Outcome) -> bytes:
 
 
 def _portable(values: Array) -> Array:
-    """Integers wider than 64 bits go as decimal text, since numpy would have to pickle them."""
+    """Numbers that no numpy type holds go as decimal text, since numpy would have to pickle them."""
     if values.dtype != object:
         return values
-    return np.array([str(item) for item in values.flat], str).reshape(values.shape)
+    return np.array([_digits(item) for item in values.flat], str).reshape(values.shape)

@@ -1,0 +1,32 @@
+"""Affine maps as plain arithmetic, which unlike affine.apply takes any index as an operand."""
+
+from collections.abc import Sequence
+
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder
+
+
+def expand_map(build: Builder, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[ir.Value]:
+    return [expand(build, result, operands[: map_.n_dims], operands[map_.n_dims :]) for result in map_.results]
+
+
+def expand(
+    build: Builder, expression: ir.AffineExpr, dimensions: Sequence[ir.Value], symbols: Sequence[ir.Value]
+) -> ir.Value:
+    expression = expression.maybe_downcast()
+    if isinstance(expression, ir.AffineConstantExpr):
+        return build.index(expression.value)
+    if isinstance(expression, ir.AffineDimExpr):
+        return dimensions[expression.position]
+    if isinstance(expression, ir.AffineSymbolExpr):
+        return symbols[expression.position]
+    left, right = (expand(build, side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
+    if isinstance(expression, ir.AffineAddExpr):
+        return build.arith("addi", left, right)
+    if isinstance(expression, ir.AffineMulExpr):
+        return build.arith("muli", left, right)
+    if isinstance(expression, ir.AffineCeilDivExpr):
+        return build.arith("ceildivsi", left, right)
+    floor = build.arith("floordivsi", left, right)
+    is_division = isinstance(expression, ir.AffineFloorDivExpr)
+    return floor if is_division else build.arith("subi", left, build.arith("muli", floor, right))

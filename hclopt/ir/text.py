@@ -1,0 +1,189 @@
+"""Reads MLIR text piece by piece, for the syntax that the native parser and printer do not have.
+
+Text is decoded as Latin-1, so that an offset counts bytes, as MLIR's columns do.
+"""
+
+import re
+
+STRING = r'"(?:[^"\\\n]|\\.)*"'
+COMMENT = r"//[^\n]*"
+WORD = r"[A-Za-z_][\w.$]*"
+VALUE = r"%[\w$.\-]+(?:#\d+)?"
+
+_BLANKS = rf"(?:\s|{COMMENT})*"
+_SKIP = re.compile(_BLANKS)
+_VALUE = re.compile(VALUE)
+_WORD = re.compile(WORD)
+_INTEGER = re.compile(r"-?\d+")
+_SYMBOL = re.compile(rf"@(?:[\w$.\-]+|{STRING})")
+_STRING = re.compile(STRING)
+_NAME = re.compile(rf"{WORD}|{STRING}")
+_TYPE_NAME = re.compile(rf"!?{WORD}")
+_NESTING = re.compile(rf'{STRING}|{COMMENT}|->|[<>]=|[<>()\[\]{{}},"]')
+_CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
+
+
+class TextError(Exception):
+    def __init__(self, message: str, offset: int, help: str = "") -> None:
+        super().__init__(message)
+        self.offset = offset
+        self.help = help
+
+
+class Cursor:
+    """Each method skips blanks and comments first, and leaves the cursor right after what it read."""
+
+    def __init__(self, text: str, at: int = 0) -> None:
+        self.text = text
+        self.at = at
+
+    def next_offset(self) -> int:
+        at = self.at
+        if self.text[at : at + 1] not in " \t\r\n/":
+            return at
+        blanks = _SKIP.match(self.text, at)
+        return blanks.end() if blanks else at
+
+    def sees(self, prefix: str | tuple[str, ...]) -> bool:
+        return self.text.startswith(prefix, self.next_offset())
+
+    def accept(self, literal: str) -> bool:
+        start = self.next_offset()
+        end = start + len(literal)
+        if not self.text.startswith(literal, start) or (literal[-1].isalpha() and self.text[end : end + 1].isalnum()):
+            return False
+        self.at = end
+        return True
+
+    def expect(self, literal: str) -> None:
+        if not self.accept(literal):
+            raise self.error(f"'{literal}'")
+
+    def error(self, expected: str) -> TextError:
+        start = self.next_offset()
+        if start >= len(self.text):
+            return TextError(f"expected {expected}, but the input ends here", self.at)
+        # As in MLIR, what is missing at the end of a line is reported there and not on the next.
+        return TextError(f"expected {expected}", self.at if "\n" in self.text[self.at : start] else start)
+
+    def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        found = pattern.match(self.text, self.next_offset())
+        if found:
+            self.at = found.end()
+        return found
+
+    def _take(self, pattern: re.Pattern[str], expected: str) -> str:
+        if found := self.match(pattern):
+            return found[0]
+        raise self.error(expected)
+
+    def value(self) -> str:
+        return self._take(_VALUE, "a value such as %x")
+
+    def values(self) -> list[str]:
+        """Zero or more, joined by commas. A comma that leads to something else is left."""
+        found = [self.value()] if self.sees("%") else []
+        while found:
+            before = self.at
+            if not (self.accept(",") and self.sees("%")):
+                self.at = before
+                break
+            found.append(self.value())
+        return found
+
+    def word(self) -> str:
+        return self._take(_WORD, "a name")
+
+    def name(self) -> str:
+        """Bare or in quotes, which are dropped."""
+        return self._take(_NAME, "a name").strip('"')
+
+    def integer(self) -> int:
+        return int(self._take(_INTEGER, "an integer"))
+
+    def string(self) -> str:
+        return self._take(_STRING, "a string")
+
+    def symbol(self) -> str:
+        return self._take(_SYMBOL, "a symbol such as @f")
+
+    def group(self, opener: str) -> str:
+        """From `opener` to its partner, both included."""
+        start = self.next_offset()
+        self.expect(opener)
+        while self._skip_to_separator(start) == ",":
+            self.at += 1
+        if self.text[self.at] != _CLOSERS[opener]:
+            raise self.error(f"'{_CLOSERS[opener]}'")
+        self.at += 1
+        return self.text[start : self.at]
+
+    def item(self) -> str:
+        """Everything up to the next comma or closing bracket at this level."""
+        start = self.next_offset()
+        self._skip_to_separator(start)
+        return self.text[start : self.at].strip()
+
+    def _skip_to_separator(self, opened_at: int) -> str:
+        pending: list[str] = []
+        for found in _NESTING.finditer(self.text, self.at):
+            token = found[0]
+            if token in _CLOSERS:
+                pending.append(_CLOSERS[token])
+            elif token == '"':
+                raise TextError("this string is never closed", found.start())
+            elif len(token) == 1 and not pending:
+                self.at = found.start()
+                return token
+            elif len(token) == 1 and token != "," and (wanted := pending.pop()) != token:
+                raise TextError(f"expected '{wanted}'", found.start())
+        raise TextError(f"this '{self.text[opened_at : opened_at + 1]}' is never closed", opened_at)
+
+    def raw_type(self) -> str:
+        start = self.next_offset()
+        if self.text.startswith("(", start):
+            self.group("(")
+            self.expect("->")
+            self.group("(") if self.sees("(") else self.raw_type()
+        else:
+            self._take(_TYPE_NAME, "a type")
+            if self.text.startswith("<", self.at):
+                self.group("<")
+        return self.text[start : self.at]
+
+
+def items(group: str) -> list[str]:
+    """The comma-separated parts of a text in brackets."""
+    cursor, found = Cursor(group, 1), []
+    while cursor.next_offset() < len(group) - 1:
+        found.append(cursor.item())
+        if not cursor.accept(","):
+            break
+    return found
+
+
+def dictionary(group: str) -> dict[str, str]:
+    """`{a = 1, b}` as {"a": "1", "b": ""}."""
+    entries = {}
+    for entry in items(group):
+        cursor = Cursor(entry)
+        name = cursor.match(_NAME)
+        if name is None or not (cursor.accept("=") or cursor.next_offset() == len(entry)):
+            entries[entry] = ""  # Malformed, and left for the native parser to report.
+        else:
+            entries[name[0]] = entry[cursor.next_offset() :]
+    return entries
+
+
+def dictionary_text(entries: dict[str, str]) -> str:
+    """With a blank before it, or nothing for no entries."""
+    listed = ", ".join(f"{name} = {value}" if value else name for name, value in entries.items())
+    return f" {{{listed}}}" if entries else ""
+
+
+def signature_text(inputs: list[str], outputs: list[str]) -> str:
+    return f"({', '.join(inputs)}) -> {results_text(outputs)}"
+
+
+def results_text(types: list[str]) -> str:
+    return types[0] if len(types) == 1 and not types[0].startswith("(") else f"({', '.join(types)})"

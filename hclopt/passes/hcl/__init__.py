@@ -1,0 +1,1 @@
+"""The steps of lower-hcl. Each works alone, and in any order."""

@@ -1,0 +1,48 @@
+"""The way from a position in rewritten text back to the text that it was made from."""
+
+import bisect
+import functools
+import itertools
+from collections.abc import Iterable
+
+from hclopt.ir import rewriter
+from hclopt.ir.rewriter import Edit
+
+_LONGEST_PROBE = 40
+
+
+class Lines:
+    def __init__(self, text: str) -> None:
+        self._starts = [0, *itertools.accumulate(len(line) + 1 for line in text.split("\n"))][:-1]
+
+    def offset(self, line: int, column: int) -> int:
+        return self._starts[min(line, len(self._starts)) - 1] + max(column - 1, 0)
+
+    def line_and_column(self, offset: int) -> tuple[int, int]:
+        line = bisect.bisect_right(self._starts, offset)
+        return line, offset - self._starts[line - 1] + 1
+
+
+class SourceMap:
+    def __init__(self, before: str, edits: Iterable[Edit]) -> None:
+        self.before = before
+        self._edits = rewriter.in_order(edits)
+        self.after = rewriter.apply(before, self._edits)
+
+    @functools.cached_property
+    def _new_starts(self) -> list[int]:
+        growth = itertools.accumulate((len(edit.text) - (edit.end - edit.start) for edit in self._edits), initial=0)
+        return [edit.start + grown for edit, grown in zip(self._edits, growth, strict=False)]
+
+    def back(self, offset: int) -> int:
+        number = bisect.bisect_right(self._new_starts, offset) - 1
+        if number < 0:
+            return offset
+        edit, inside = self._edits[number], offset - self._new_starts[number]
+        if inside >= len(edit.text):
+            return edit.end + inside - len(edit.text)
+        # Operands, types and attributes are moved but not changed, so what follows the position can be searched for.
+        for length in range(_LONGEST_PROBE if inside else 0, 1, -1):
+            if (found := self.before.find(edit.text[inside : inside + length], edit.start, edit.end)) >= 0:
+                return found
+        return edit.start
