@@ -114,7 +114,7 @@ class _Job:
 
     def _lower_if_needed(self, root: ir.Operation) -> None:
         if not Inventory(root).is_lowered():
-            self.executor.run(resolve.pipeline("lower-llvm"), root)
+            self.executor.run(resolve.pipeline(self.options.lowering), root)
 
     def _emit(self) -> bytes:
         options, root = self.options, self.module.operation

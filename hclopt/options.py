@@ -29,3 +29,5 @@ class Options:
     opt_level: int | None = None
     shared_libs: tuple[str, ...] = ()
     target_cpu: str | None = None
+    lowering: str = "lower-llvm"
+    """What `--run` and `--emit` apply to IR that is not lowered yet."""

@@ -15,6 +15,9 @@ from hclopt.reader.scanner import Rule, Scanner
 _OLD_NAMES = {"hcl.create_stage_handle": "hcl.create_op_handle"}
 _OPERANDS_WITHOUT_PROPERTIES = re.compile(r"\s*\([^()]*\)\s*[{:]")
 _SUBSCRIPT_OPERAND = re.compile(rf"symbol\s*\(\s*({syntax.VALUE})\s*\)|(%[\w$.]+(?:#\d+)?)")
+_VALUES = re.compile(f"({syntax.VALUE})")
+# The next line has to start another op, and not go on with this one.
+_WHOLE_LINE = re.compile(r"[^\n]*(?=\n\s*[%}\w\"])")
 _NEXT_OP = re.compile(rf"{syntax.VALUE}(:\d+)?\s*(,\s*{syntax.VALUE}\s*)*=")
 
 
@@ -28,7 +31,18 @@ def custom(scanner: Scanner, name: str, start: int) -> None:
     name, spec = _look_up(scanner, name, start)
     if spec.syntax is None:
         raise TextError(f"'{name}' has no custom syntax", start, f'write "{name}"(%a, %b) : (T, T) -> T')
-    _write(scanner, _Reading(scanner, GenericOp(name, start), spec).read())
+    # A large program is the same few lines over and over, but for the names of the values.
+    line = _WHOLE_LINE.match(scanner.text, start) if spec.role == "pure" else None
+    parts = _VALUES.split(line[0]) if line else []
+    shape, operands = tuple(parts[::2]), parts[1::2]
+    if line and (tail := scanner.known_lines.get(shape)):
+        scanner.at = line.end()
+        scanner.replace(start, f'"{name}"({", ".join(operands)}){tail}')
+        return
+    op = _Reading(scanner, GenericOp(name, start), spec).read()
+    _write(scanner, op)
+    if line and op.end == line.end() and op.operands == operands:
+        scanner.known_lines[shape] = scanner.edits[-1].text.partition(")")[2]
 
 
 def _look_up(scanner: Scanner, name: str, start: int) -> tuple[str, OpSpec]:

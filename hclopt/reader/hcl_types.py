@@ -1,5 +1,7 @@
 """Reads the types of `hcl` and `allo`, and gives their stand-ins."""
 
+import re
+
 from hclopt.diagnostics import HcloptError
 from hclopt.hcl import types
 from hclopt.ir.bindings import ir
@@ -8,11 +10,22 @@ from hclopt.ir.text import TextError
 from hclopt.reader.scanner import Scanner
 
 _SIMPLE = {"OpHandle": "OpHandle", "StageHandle": "OpHandle", "LoopHandle": "LoopHandle", "Type": "Type"}
+_FLAT_PARAMETERS = re.compile(r"<[\w, ]*>")
 _MOST_BITS = 65_535
 
 
 def read(scanner: Scanner, name: str, start: int) -> str:
     """Reads on from a name such as `!hcl.Fixed`."""
+    flat = _FLAT_PARAMETERS.match(scanner.text, scanner.at)
+    if not flat or name.partition(".")[2] in _SIMPLE:
+        return _read(scanner, name, start)
+    if (known := scanner.known_types.get(name + flat[0])) is None:
+        return scanner.known_types.setdefault(name + flat[0], _read(scanner, name, start))
+    scanner.at = flat.end()
+    return known
+
+
+def _read(scanner: Scanner, name: str, start: int) -> str:
     scanner.has_hcl = True
     dialect, _, kind = name[1:].partition(".")
     if kind in _SIMPLE:

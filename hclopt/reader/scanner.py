@@ -25,6 +25,8 @@ class Scanner(Rewriter):
         self.stage_handles: set[str] = set()
         self.constants: dict[str, str] = {}
         self.variadic_functions: dict[str, str] | None = None
+        self.known_lines: dict[tuple[str, ...], str] = {}
+        self.known_types: dict[str, str] = {}
         self.canonical_types: dict[str, str] = {}
         self.function_depth: int | None = None
         self.local_rules: Mapping[str, Rule] = {}

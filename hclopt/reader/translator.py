@@ -10,6 +10,7 @@ from hclopt.reader.older import attributes, custom, generic, llvm, names
 from hclopt.reader.scanner import Scanner
 
 _WORD_RULES = {**attributes.RULES, **custom.RULES, **llvm.RULES}
+_KNOWN_WORDS = {*_WORD_RULES, *names.RENAMED, *generic.ALSO_CUSTOM}
 _HCL_PREFIXES = tuple(f"{name}." for name in DIALECTS)
 _ENDS_ATTRIBUTE_NAME = ("=", ",", "}")
 _STARTS_OPERANDS = ("%", "^", "@", "private", "public", "nested")
@@ -31,7 +32,7 @@ class Translator(Scanner):
             hcl_ops.custom(self, site, start)
         elif rule := self.local_rules.get(site):
             rule(self, start)
-        else:
+        elif site in _KNOWN_WORDS or site.startswith("spv."):
             self._word(site, start)
 
     def _word(self, word: str, start: int) -> None:

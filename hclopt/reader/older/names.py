@@ -49,7 +49,7 @@ _STANDARD = {
 
 WITHOUT_RESULTS = {"func", "store", "dealloc", "br", "cond_br", "switch", "assert", "call", "prefetch", "atomic_yield"}
 
-_RENAMED = {
+RENAMED = {
     **_STANDARD,
     **{f"std.{old}": new for old, new in _STANDARD.items()},
     "std.return": "func.return",
@@ -86,7 +86,7 @@ RUNTIME_FUNCTIONS = {
 
 
 def successor(name: str) -> str:
-    return f"spirv.{name[4:]}" if name.startswith("spv.") else _RENAMED.get(name, name)
+    return f"spirv.{name[4:]}" if name.startswith("spv.") else RENAMED.get(name, name)
 
 
 def description(old: str) -> str:
