@@ -22,6 +22,7 @@ _OPTIONAL_VALUE = {"list-passes"}
 )
 @click.option("--allow-unregistered-dialect", is_flag=True, help="Accept generic ops of unknown dialects.")
 @click.option("--mlir-print-op-generic", is_flag=True, help="Print the generic form.")
+@click.option("--repair", is_flag=True, help="Mend invalid IR where that is safe, and report each mend.")
 @click.option("--run", is_flag=True, help="Run the result instead of printing it.")
 @click.option("--entry", metavar="NAME", help="Function to run. Default: main, top, or the only public one.")
 @click.option(

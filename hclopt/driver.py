@@ -82,7 +82,7 @@ class _Job:
         self.announce("reading the input")
         self.source = Source.load(options.input)
         # Held until the process ends: freeing a large module takes as long as a pass.
-        self.module = read(self.source, self.report)
+        self.module = self._read(self.source, steps)
         for warning in missed_function_warnings(steps, self.module.operation):
             self.report(warning)
         if options.print_pipeline:
@@ -92,6 +92,21 @@ class _Job:
         else:
             self.executor.run(steps, self.module.operation)
             output.write(options.output, self._emit())
+
+    def _read(self, source: Source, steps: Sequence[tree.Step]) -> ir.Module:
+        named = {call.name for call in tree.calls(steps)}
+
+        def mend(root: ir.Operation) -> bool:
+            from hclopt.pipelines import repair
+
+            return repair.mend_invalid(root, self.options.repair, named, self.report)
+
+        module = read(source, self.report, mend)
+        if self.options.repair:
+            from hclopt.pipelines import repair
+
+            repair.mend_valid(module.operation, named, self.report)
+        return module
 
     def _list(self) -> None:
         from hclopt.pipelines import listing

@@ -19,6 +19,7 @@ class Options:
     emit: str = "mlir"
     allow_unregistered_dialect: bool = False
     mlir_print_op_generic: bool = False
+    repair: bool = False
     print_pipeline: bool = False
     list_pipelines: bool = False
     list_passes: str | None = None

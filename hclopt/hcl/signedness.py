@@ -69,6 +69,13 @@ def letter(function: ir.Operation, attribute: str, number: int) -> str:
     return ops.string_attribute(function, attribute)[number : number + 1]
 
 
+def letter_for(value: ir.Value, symbols: Symbols) -> str:
+    """What `itypes` or `otypes` says of this value."""
+    if not isinstance(types.element_of(value.type), ir.IntegerType):
+        return "_"
+    return "u" if is_unsigned(value, symbols) else "s"
+
+
 def _argument_is_unsigned(argument: ir.BlockArgument, symbols: Symbols) -> bool:
     owner, number = argument.owner.owner.operation, argument.arg_number
     if owner.name in ("affine.for", "scf.for") and number > 0:

@@ -26,7 +26,6 @@ class Builder:
     def __init__(self, point: ir.InsertionPoint, location: ir.Location) -> None:
         self.point = point
         self.location = location
-        self._context = location.context
 
     @staticmethod
     def before(op: ir.Operation) -> Builder:
@@ -44,6 +43,14 @@ class Builder:
     def at_end(block: ir.Block, location: ir.Location) -> Builder:
         return Builder(ir.InsertionPoint(block), location)
 
+    @staticmethod
+    def load_dialect(op_name: str) -> None:
+        context = ir.Context.current
+        if not context.is_registered_operation(op_name):
+            # Asking for a dialect loads it. That fails for those that only we know.
+            with contextlib.suppress(ValueError):
+                context.get_dialect_descriptor(op_name.partition(".")[0])
+
     def op(
         self,
         name: str,
@@ -53,10 +60,7 @@ class Builder:
         regions: int = 0,
         **attributes: ir.Attribute,
     ) -> ir.Operation:
-        if not self._context.is_registered_operation(name):
-            # Asking for a dialect loads it. That fails for those that only we know.
-            with contextlib.suppress(ValueError):
-                self._context.get_dialect_descriptor(name.partition(".")[0])
+        self.load_dialect(name)
         created = ir.Operation.create(
             name, list(results), list(operands), attributes, regions=regions, loc=self.location, ip=self.point
         )

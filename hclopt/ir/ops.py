@@ -75,6 +75,14 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
     op.erase()
 
 
+def captured_values(op: ir.Operation) -> list[ir.Value]:
+    """What the op and its regions use from outside, in order of first use."""
+    inside = walk(op)
+    own = {value for each in inside for value in each.results}
+    own.update(argument for each in inside for block in blocks(each) for argument in block.arguments)
+    return list(dict.fromkeys(value for each in inside for value in each.operands if value not in own))
+
+
 def attribute(op: ir.Operation, name: str) -> ir.Attribute | None:
     try:
         return op.attributes.get(name)

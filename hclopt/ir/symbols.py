@@ -25,6 +25,9 @@ class Symbols:
     def lookup(self, user: ir.Operation, name: str) -> ir.Operation | None:
         return self._table(user)[1].get(name)
 
+    def add(self, symbol: ir.Operation) -> None:
+        self._table(symbol)[1][ops.symbol_name(symbol)] = symbol
+
     def helper(self, user: ir.Operation, stem: str, define: Callable[[str], str], key: Hashable = None) -> str:
         """The name of a symbol that is defined once for each `stem` and `key`, by the text that `define` gives."""
         container, table = self._table(user)

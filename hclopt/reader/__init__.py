@@ -1,8 +1,9 @@
 """Text or bytecode to verified IR. The native parser goes first, so valid modern input meets no Python at all."""
 
 import re
+from collections.abc import Callable
 
-from hclopt.diagnostics import HcloptError, Report
+from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report
 from hclopt.ir.bindings import ir
 from hclopt.reader import native
 from hclopt.reader.source import Source
@@ -10,17 +11,20 @@ from hclopt.reader.source import Source
 __all__ = ["Source", "read"]
 
 # Even when these parse, as unregistered ops or as plain loads and stores, they would not be understood.
-_MARKS = (b"hcl", b"allo.", b"allo\0", b"std.", b"stream:", b"extra_itypes", b"extra_otypes")
-_NEEDS_TRANSLATING = re.compile(rb"(?<![\w%@.])(hcl[.\0]|allo[.\0]|std\.|stream:\d|extra_[io]types)")
+_MARKS = (b"hcl", b"allo.", b"allo\0", b"std.", b"stream:", b"extra_itypes", b"extra_otypes", b"Verification failed")
+_NEEDS_TRANSLATING = re.compile(
+    rb"(?<![\w%@.])(hcl[.\0]|allo[.\0]|std\.|stream:\d|extra_[io]types|Verification failed)"
+)
 
 
-def read(source: Source, report: Report) -> ir.Module:
-    """Notes in `source` how the text was translated."""
+def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | None = None) -> ir.Module:
+    """Notes in `source` how the text was translated. `mend` gets invalid IR; without it, MLIR's error stands."""
     failure = None
     # Bytecode has no separators between its strings.
-    if not (
-        any(mark in source.data for mark in _MARKS) and (source.is_bytecode or _NEEDS_TRANSLATING.search(source.data))
-    ):
+    marked = any(mark in source.data for mark in _MARKS) and (
+        source.is_bytecode or _NEEDS_TRANSLATING.search(source.data)
+    )
+    if not marked:
         try:
             return native.parse(source)
         except HcloptError as error:
@@ -28,6 +32,6 @@ def read(source: Source, report: Report) -> ir.Module:
                 raise
             failure = error
 
-    from hclopt.reader import translated
+    from hclopt.reader.translated import Reading
 
-    return translated.read(source, report, failure)
+    return Reading(source, report, mend).read(failure)

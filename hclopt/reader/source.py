@@ -47,6 +47,10 @@ class Source:
     def text(self) -> str:
         return self.data.decode("latin-1")
 
+    @property
+    def current_text(self) -> str:
+        return self.maps[-1].after if self.maps else self.text
+
     def position(self, offset: int) -> Position:
         """Of an offset into the text as it now stands."""
         for rewriting in reversed(self.maps):

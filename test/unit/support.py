@@ -6,6 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+from hclopt.ir.context import open_context
+from hclopt.pipelines import resolve
+from hclopt.pipelines.executor import Executor
+from hclopt.pipelines.repair import mend_invalid, mend_valid
+from hclopt.reader import Source, read
+from hclopt.runtime import arguments, entry, jit
+
 PROJECT = Path(__file__).parents[2]
 TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "hclopt"]
@@ -48,3 +55,18 @@ def run_measuring_memory(file, *values):
 
 def environment():
     return {**os.environ, "PATH": f"{TOOLS}{os.pathsep}{os.environ['PATH']}"}
+
+
+def run_here(text, values, repair=False):
+    """Like `run`, but ten times quicker, in this process. Returns the results and the diagnostics."""
+    said = []
+    with open_context(said.append):
+        source = Source("input.mlir", text.encode())
+        module = read(source, said.append, lambda root: mend_invalid(root, repair, (), said.append))
+        if repair:
+            mend_valid(module.operation, (), said.append)
+        function = entry.select(module.operation, None)
+        given = arguments.read([json.dumps(value) for value in values], function)
+        Executor(said.append).run(resolve.pipeline("lower-llvm"), module.operation)
+        outcome = jit.Program(module, function, 0, None, (), said.append).call(given)
+        return [result.tolist() for result in outcome.results], said

@@ -20,7 +20,7 @@ _CAUSES = {
     "tensor.gather": "upstream has no lowering for it; write it with tensor.generate and tensor.extract",
     "tensor.scatter": "upstream has no lowering for it; write it as a loop of tensor.insert",
     "builtin.unrealized_conversion_cast": "such a cast is only a placeholder, and nothing cancels this one; "
-    "use a real conversion such as arith.index_cast, arith.extsi or memref.cast",
+    "use a real conversion such as arith.index_cast, arith.extsi or memref.cast (--repair mends index casts)",
 }
 
 

@@ -1,0 +1,106 @@
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from hclopt.ir import affine, dominance, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder
+from hclopt.ir.context import is_valid
+from hclopt.passes.repair.fault import Fault, Repair, name_of
+
+# The twin, and how many operands come before the indices.
+_ACCESSES = {
+    "affine.load": ("memref.load", 1),
+    "affine.store": ("memref.store", 2),
+    "affine.vector_load": ("vector.load", 1),
+    "affine.vector_store": ("vector.store", 2),
+}
+_TWINS = {"affine.for": "scf.for", "affine.if": "scf.if", "affine.apply": "arith ops"}
+_TWINS |= {name: twin for name, (twin, _) in _ACCESSES.items()}
+_OWN_ATTRIBUTES = ("map", "condition", "lowerBoundMap", "upperBoundMap", "step", "operandSegmentSizes")
+
+Inputs = tuple[ir.AffineMap, list[ir.Value]]
+
+
+@dataclass(frozen=True)
+class RepairAffineOperands(Repair):
+    """Turn an affine op with an operand that is not affine into its scf or memref twin."""
+
+    def mend(self, root: ir.Operation) -> Iterator[Fault]:
+        # In source order, because the index of a loop that becomes scf.for is no longer affine either.
+        for op in ops.walk(root, _TWINS):
+            if not len(op.regions) and is_valid(op):
+                continue
+            inputs = _inputs(op)
+            if (value := next((v for each in inputs if (v := _not_affine(op, *each)) is not None), None)) is None:
+                continue
+            twin = _TWINS[op.name]
+            problem = f"'{op.name}' uses {name_of(value)}, which is not a valid dimension or symbol"
+            advice = f"affine ops take only loop indices and values fixed for the whole function; emit {twin} here"
+            fault = Fault.of_use(op, value, problem, advice)
+            fault.mend = f"uses {twin}"
+            _replace_by_twin(op, inputs)
+            yield fault
+
+
+def _inputs(op: ir.Operation) -> list[Inputs]:
+    operands = list(op.operands)
+    if op.name == "affine.for":
+        lower, upper = op.attributes["lowerBoundMap"].value, op.attributes["upperBoundMap"].value
+        return [(lower, operands[: lower.n_inputs]), (upper, operands[lower.n_inputs :][: upper.n_inputs])]
+    if op.name == "affine.if":
+        inputs, _, constraints = str(op.attributes["condition"]).removeprefix("affine_set<")[:-1].partition(" : ")
+        return [(ir.Attribute.parse(f"affine_map<{inputs} -> {re.sub(' [>=]= 0', '', constraints)}>").value, operands)]
+    return [(op.attributes["map"].value, operands[_ACCESSES.get(op.name, ("", 0))[1] :])]
+
+
+def _not_affine(op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> ir.Value | None:
+    """MLIR's own rules decide, by way of an empty affine.if."""
+    if len(operands) != map_.n_inputs:
+        return None
+    for number, value in enumerate(operands):
+        condition = ir.Attribute.parse(f"affine_set<{'(x)' if number < map_.n_dims else '()[x]'} : (x >= 0)>")
+        probe = Builder.before(op).op("affine.if", [value], regions=2, condition=condition)
+        Builder.at_end(probe.regions[0].blocks.append(), op.location).op("affine.yield")
+        valid = is_valid(probe)
+        probe.erase()
+        if not valid and isinstance(value.type, ir.IndexType) and dominance.dominates(value, op):
+            return value
+    return None
+
+
+def _replace_by_twin(op: ir.Operation, inputs: list[Inputs]) -> None:
+    build, types = Builder.before(op), op.results.types
+    values = [affine.expand_map(build, *each) for each in inputs]
+    kept = {name: value for name, value in ops.attributes(op).items() if name not in _OWN_ATTRIBUTES}
+    if op.name == "affine.apply":
+        ops.replace(op, values[0])
+        return
+    if op.name in _ACCESSES:
+        operands = [*list(op.operands)[: _ACCESSES[op.name][1]], *values[0]]
+    elif op.name == "affine.for":
+        bounds = [
+            functools.reduce(functools.partial(build.arith, name), v)
+            for name, v in zip(("maxsi", "minsi"), values, strict=True)
+        ]
+        operands = [
+            *bounds,
+            build.index(op.attributes["step"].value),
+            *list(op.operands)[len(op.operands) - len(types) :],
+        ]
+    else:
+        relations = re.findall(r" ([>=])= 0", str(op.attributes["condition"]))
+        holds = [
+            build.compare("eq" if r == "=" else "sge", v, build.index(0))
+            for r, v in zip(relations, values[0], strict=True)
+        ]
+        operands = [functools.reduce(functools.partial(build.arith, "andi"), holds)]
+    twin = build.op(_TWINS[op.name], operands, types, len(op.regions), **kept)
+    for old, new in zip(op.regions, twin.regions, strict=True):
+        for block in list(old.blocks):
+            block.append_to(new)
+            ending = ops.terminator(new.blocks[0])
+            Builder.before(ending).op("scf.yield", list(ending.operands))
+            ending.erase()
+    ops.replace(op, list(twin.results))

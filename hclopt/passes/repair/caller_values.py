@@ -1,0 +1,114 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hclopt.hcl import signedness
+from hclopt.ir import dominance, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder
+from hclopt.ir.symbols import Symbols
+from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
+from hclopt.passes.repair.relocation import Relocation
+from hclopt.passes.repair.tensor_variables import is_update_of
+
+
+@dataclass(frozen=True)
+class RepairCallerValues(Repair):
+    """Pass a function the values of its caller that it uses, and move their definitions above the call."""
+
+    def mend(self, root: ir.Operation) -> Iterator[Fault]:
+        foreign: dict[tuple[ir.Block, ir.Value], Fault] = {}
+        for user, number in dominance.stray_uses(root):
+            value, function = user.operands[number], dominance.function_of(user)
+            home = dominance.function_defining(value)
+            if function is not None and (home is None or home != function):
+                problem = f"@{ops.symbol_name(function)} uses {name_of(value)}, a value defined outside the region"
+                fault = Fault.of_use(user, value, problem, "the front end should pass it as an argument")
+                foreign.setdefault((ops.body(function), value), fault)
+        for (body, value), fault in foreign.items():
+            try:
+                fault.mend = _supply(body.owner.operation, value)
+            except Unsafe as obstacle:
+                fault.obstacle = obstacle
+            yield fault
+
+
+def _supply(function: ir.Operation, value: ir.Value) -> str:
+    definition = ops.defining_op(value)
+    if definition is not None and definition.name == "arith.constant":
+        copy = definition.clone(ir.InsertionPoint.at_block_begin(ops.body(function)))
+        _redirect(function, value, copy.results[0])
+        return "copies the constant"
+    home = dominance.function_defining(value)
+    if home is None or function.name != "func.func":
+        raise Unsafe("it belongs to no function that could pass it")
+    for user, _ in ops.uses(value):
+        if function in ops.ancestors(user) and any(is_update_of(result, value) for result in user.results):
+            raise Unsafe("the function updates its caller's tensor, and it is unclear who should see that", user)
+    chain = _functions_on_the_way(function, home)
+    letter = signedness.letter_for(value, Symbols())
+    calls = [call for each in chain for call in _calls_of(each)]
+    early = [call for call in calls if home in ops.ancestors(call) and not dominance.dominates(value, call)]
+    for call in early:
+        Relocation().add(value, call)
+    # The calls first, so that those inside the chain are then redirected like any other use.
+    for call in calls:
+        passed = value
+        if call in early:
+            relocation = Relocation()
+            relocation.add(value, call)
+            passed = relocation.carry_out().get(value, value)
+        new = Builder.before(call).op(call.name, [*call.operands, passed], call.results.types, **_call_attributes(call))
+        ops.replace(call, list(new.results))
+    for each in chain:
+        _redirect(each, value, _add_argument(each, value, letter))
+    return "passes it as an argument" + ", and defines it above the call" * bool(early)
+
+
+def _calls_of(function: ir.Operation) -> list[ir.Operation]:
+    name, container = ops.symbol_name(function), function.parent.operation
+    siblings = [op for op in ops.children(container) if op.name in ops.FUNCTIONS]
+    found = [op for sibling in siblings for op in ops.walk(sibling, ("func.call", "func.constant"))]
+    users = [op for op in found if name in (ops.string_attribute(op, "callee"), ops.string_attribute(op, "value"))]
+    if taken := [op for op in users if op.name == "func.constant"]:
+        raise Unsafe(f"the address of @{name} is taken, so its signature cannot change", taken[0])
+    return users
+
+
+def _functions_on_the_way(function: ir.Operation, home: ir.Operation) -> list[ir.Operation]:
+    """The function and its callers, which must all be called from `home` and from nowhere else."""
+    chain = [function]
+    for each in chain:
+        calls = _calls_of(each)
+        if not calls:
+            raise Unsafe(
+                f"@{ops.symbol_name(each)} is not called from @{ops.symbol_name(home)}, which has the value", each
+            )
+        for caller in map(dominance.function_of, calls):
+            if caller is not None and caller != home and caller not in chain:
+                chain.append(caller)
+    return chain
+
+
+def _call_attributes(call: ir.Operation) -> dict[str, ir.Attribute]:
+    attributes = ops.attributes(call)
+    if "arg_attrs" in attributes:
+        attributes["arg_attrs"] = ir.ArrayAttr.get([*attributes["arg_attrs"], ir.DictAttr.get({})])
+    return attributes
+
+
+def _add_argument(function: ir.Operation, value: ir.Value, letter: str) -> ir.Value:
+    type_ = ops.function_type(function)
+    count = len(type_.inputs)
+    ops.set_function_type(function, [*type_.inputs, value.type], type_.results)
+    if "itypes" in function.attributes or letter == "u":
+        letters = ops.string_attribute(function, "itypes")[:count].ljust(count, "_")
+        function.attributes["itypes"] = ir.StringAttr.get(letters + letter)
+    if "arg_attrs" in function.attributes:
+        function.attributes["arg_attrs"] = _call_attributes(function)["arg_attrs"]
+    return ops.body(function).add_argument(value.type, value.location)
+
+
+def _redirect(function: ir.Operation, old: ir.Value, new: ir.Value) -> None:
+    for user, number in ops.uses(old):
+        if function in ops.ancestors(user):
+            user.operands[number] = new

@@ -1,0 +1,37 @@
+"""`--repair`, and the explanations that come without it. Both come from one attempt at mending."""
+
+from collections.abc import Collection
+
+from hclopt.diagnostics import HcloptError, Report
+from hclopt.ir.bindings import ir
+from hclopt.passes import repair
+from hclopt.passes.repair import tensor_updates
+from hclopt.passes.repair.fault import Fault
+from hclopt.pipelines import registry
+
+_TENSORS = "repair-tensor-updates"
+# A program with this fault is valid, though it cannot be lowered.
+_CASTS = "repair-index-casts"
+
+
+def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], report: Report) -> bool:
+    """Raises unless every fault is mended, by a pass that the user allowed. False if no fault is of a known kind."""
+    found: list[tuple[str, Fault]] = []
+    for name in repair.PASSES:
+        # Updates that are thrown away are valid, and become suspect only beside one that is not.
+        if name == _TENSORS and name not in named and not tensor_updates.has_escaping_update(root):
+            continue
+        found += [(name, fault) for fault in registry.load(name)().mend(root)]
+    unmended = [fault for name, fault in found if fault.obstacle or not (everything or name in named)]
+    if unmended:
+        raise HcloptError(fault.as_error() for fault in sorted(unmended, key=lambda fault: fault.position or ()))
+    for _, fault in found:
+        report(fault.as_note())
+    return bool(found)
+
+
+def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> None:
+    """What `--repair` does to a program that verifies."""
+    registry.load(_CASTS)().run(root, report)
+    for warning in tensor_updates.thrown_away_warnings(root) if _TENSORS not in named else ():
+        report(warning)

@@ -1,0 +1,133 @@
+"""Finds the definition that a use of a name meant.
+
+Older printers reuse names between regions and between functions, so in their dumps one name can stand for two values.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from hclopt.diagnostics import Diagnostic, HcloptError, note
+from hclopt.ir import dominance, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.context import position
+
+
+class Use(NamedTuple):
+    op: ir.Operation
+    number: int
+    name: str
+    type: ir.Type
+
+
+def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list[ir.Value]]) -> None:
+    """Points each operand at its definition, whether or not that is in scope."""
+    calls: dict[str, list[ir.Operation]] = defaultdict(list)
+    for call in ops.walk(root, ("func.call",)):
+        calls[ops.string_attribute(call, "callee")].append(call)
+    by_region: dict[tuple[str, ir.Block], ir.Value] = {}
+    for name, values in definitions.items():
+        for value in values:
+            if by_region.setdefault((name, _entry(dominance.block_of(value))), value) != value:
+                raise HcloptError(f"{_shown(name)} is defined twice in one region", position(value.location))
+    strays = []
+    for use in uses:
+        visible = (by_region.get((use.name, _entry(op.block))) for op in dominance.path_in_function(use.op))
+        nearest = next((value for value in visible if value is not None and value.type == use.type), None)
+        if nearest is not None and dominance.dominates(nearest, use.op) and _label_fits(use, nearest) is not False:
+            use.op.operands[use.number] = nearest
+        else:
+            strays.append((use, nearest))
+    errors, claimed = [], {value for values in definitions.values() for value in values if ops.is_used(value)}
+    for use, nearest in strays:
+        namesakes = definitions.get(use.name, [])
+        fitting = _narrow(use, [value for value in namesakes if value.type == use.type], nearest, calls)
+        if nearest is not None and nearest in fitting and _is_forward_use(use, nearest, fitting, claimed):
+            fitting = [nearest]
+        if len(fitting) == 1:
+            use.op.operands[use.number] = fitting[0]
+        else:
+            errors.append(_unresolved(use, fitting, namesakes))
+    if errors:
+        raise HcloptError(errors)
+
+
+def _entry(block: ir.Block) -> ir.Block:
+    return block.region.blocks[0]
+
+
+def _shown(name: str) -> str:
+    return name.removesuffix("#0")
+
+
+def _label_fits(use: Use, value: ir.Value) -> bool | None:
+    """Whether the array that a load or store names is the one that this definition names. None if either is silent."""
+    definition = ops.defining_op(value)
+    if definition is None or definition.name not in ("memref.alloc", "memref.alloca"):
+        return None
+    wanted = ops.string_attribute(use.op, "from") or ops.string_attribute(use.op, "to")
+    given = ops.string_attribute(definition, "name")
+    return wanted == given if wanted and given else None
+
+
+def _narrow(
+    use: Use, candidates: list[ir.Value], nearest: ir.Value | None, calls: dict[str, list[ir.Operation]]
+) -> list[ir.Value]:
+    if labelled := [value for value in candidates if _label_fits(use, value)]:
+        candidates = labelled
+    elif nearest is not None and dominance.dominates(nearest, use.op):
+        return [nearest]  # Front ends do rename arrays, so a label that fits nothing decides nothing.
+    function = dominance.function_of(use.op)
+    reachable_blocks = {
+        op.block for call in _calls_leading_to(function, calls) for op in dominance.path_in_function(call)
+    }
+    own_blocks = {block for op in ops.walk(function) for block in ops.blocks(op)} if function is not None else set()
+    in_reach = [value for value in candidates if dominance.block_of(value) in own_blocks | reachable_blocks]
+    candidates = in_reach or candidates
+    candidates = [value for value in candidates if value not in list(use.op.results)] or candidates
+    constants = set(map(_constant_text, candidates))
+    return candidates[:1] if len(constants) == 1 and None not in constants else candidates
+
+
+def _is_forward_use(use: Use, nearest: ir.Value, candidates: list[ir.Value], claimed: set[ir.Value]) -> bool:
+    """Whether to take the definition further down the use's own scope, rather than a namesake from another.
+
+    A front end reuses only values that it has already emitted, so later namesakes are no rivals. Against an earlier
+    one, the definition wins if nothing else uses it.
+    """
+    function, where = dominance.function_of(use.op), position(use.op.location) or ()
+
+    def is_rival(value: ir.Value) -> bool:
+        home = dominance.function_defining(value)
+        return home is None or function is None or home != function or (position(value.location) or ()) < where
+
+    return nearest not in claimed or not any(is_rival(value) for value in candidates if value != nearest)
+
+
+def _constant_text(value: ir.Value) -> str | None:
+    op = ops.defining_op(value)
+    return str(ops.attributes(op)) if op is not None and op.name == "arith.constant" else None
+
+
+def _calls_leading_to(function: ir.Operation | None, calls: dict[str, list[ir.Operation]]) -> list[ir.Operation]:
+    found: list[ir.Operation] = []
+    pending, seen = [function], set()
+    while pending:
+        if (callee := pending.pop()) is not None and (name := ops.symbol_name(callee)) not in seen:
+            seen.add(name)
+            found += calls[name]
+            pending += map(dominance.function_of, calls[name])
+    return found
+
+
+def _unresolved(use: Use, fitting: list[ir.Value], namesakes: list[ir.Value]) -> Diagnostic:
+    name, where = _shown(use.name), position(use.op.location)
+    if fitting:
+        return Diagnostic(
+            f"{name} is not in scope here, and {len(fitting)} definitions of that name and type fit",
+            where,
+            notes=tuple(note("it could be this one", position(value.location)) for value in fitting),
+            help="--repair will not guess; give the one that is meant a name of its own, there and here",
+        )
+    others = tuple(note(f"this {name} is {value.type}", position(value.location)) for value in namesakes[:5])
+    return Diagnostic(f"use of undeclared SSA value name {name} of type {use.type}", where, notes=others)

@@ -1,0 +1,67 @@
+"""Finds the IR in text as people paste it: under a log or a traceback, or between Markdown fences."""
+
+import re
+
+from hclopt.ir import text as syntax
+from hclopt.ir.rewriter import Edit
+from hclopt.ir.text import TextError
+
+BANNER = "Verification failed"
+
+_FENCE = re.compile(r"\s*(```|~~~)")
+_LOG = re.compile(r"Traceback \(most recent|(error|Error|Exception|ERROR)\b.*:|" + BANNER)
+_ALIAS = re.compile(r"\s*[#!][\w$]+\s*=")
+_MODULE = re.compile(r'\s*("(builtin\.)?module"\s*\(|(builtin\.)?module\b[^"]*\{\s*$|module attributes)')
+_FUNCTION = re.compile(r'\s*("(func\.|builtin\.)?func"\s*\(|(func\.|builtin\.)?func\s+(private\s+)?@)')
+_OTHER_SYMBOL = re.compile(r'\s*("?(memref|llvm|gpu|ml_program|hcl|allo)\.[\w.]+["\s]|\{-#)')
+_CODE = re.compile(r'\s*(%[\w$.]+.*=|"\w+\.[\w.]+"\()')
+_BRACES = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|[{{}}]")
+
+
+def surroundings(text: str) -> tuple[list[Edit], list[int]]:
+    """Edits that blank what is not IR, and those lines' numbers.
+
+    Nothing is blanked without a sign of a log or a fence, so that a typing error cannot make code disappear.
+    """
+    lines = text.split("\n")
+    banners = [n for n, line in enumerate(lines) if line.lstrip().startswith(f"// {BANNER}")]
+    fenced = any(map(_FENCE.match, lines))
+    kept = _ir_lines(lines, banners[-1] if banners else 0)
+    dropped = [
+        n for n, line in enumerate(lines) if n not in kept and line.strip() and not line.lstrip().startswith("//")
+    ]
+    if not kept or not dropped or not (fenced or banners or any(_LOG.search(lines[n]) for n in dropped)):
+        return [], []
+    starts = [0]
+    for line in lines:
+        starts.append(starts[-1] + len(line) + 1)
+    if len(banners) > 1:
+        raise TextError("this is a second dump", starts[banners[1]], "give hclopt one at a time")
+    # Code after the start is part of the program, however broken.
+    if any(n > min(kept) and not _ALIAS.match(lines[min(kept)]) and _CODE.match(lines[n]) for n in dropped):
+        return [], []
+    return [Edit(starts[n], starts[n] + len(lines[n]), "") for n in dropped], [n + 1 for n in dropped]
+
+
+def _ir_lines(lines: list[str], earliest: int) -> set[int]:
+    """A log quotes single ops too, so a whole module is preferred."""
+    modules = [n for n in range(earliest, len(lines)) if _MODULE.match(lines[n])]
+    functions = [n for n in range(earliest, len(lines)) if _FUNCTION.match(lines[n]) or _OTHER_SYMBOL.match(lines[n])]
+    if not modules and not functions:
+        return set()
+    first = (modules or functions)[0]
+    quoted = any("see current operation" in line for line in lines[earliest:first])
+    if functions and not quoted:
+        first = min(first, functions[0])
+    kept = {n for n, line in enumerate(lines) if _ALIAS.match(line)}
+    depth, continues = 0, False
+    for n in range(first, len(lines)):
+        line = lines[n]
+        if _FENCE.match(line):
+            depth, continues = 0, False
+        elif depth > 0 or continues or _MODULE.match(line) or _FUNCTION.match(line) or _OTHER_SYMBOL.match(line):
+            kept.add(n)
+            tokens = _BRACES.findall(line)
+            depth += tokens.count("{") - tokens.count("}")
+            continues = line.rstrip().endswith((",", "(", "->", "=", ":"))
+    return kept

@@ -1,0 +1,105 @@
+"""Reads custom syntax that uses values out of scope. Only the native parser understands it, so its errors lead."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.ir import ops
+from hclopt.ir import text as syntax
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import CAST
+from hclopt.ir.context import native_errors, position
+from hclopt.ir.rewriter import Edit
+from hclopt.reader import names
+from hclopt.reader.generic_form import full_name
+from hclopt.reader.source import Source
+from hclopt.reader.source_map import Lines, SourceMap
+
+_MOST_PARSES = 400
+_MARK = "hclopt.stray"
+_VALUE = re.compile(syntax.VALUE)
+_RESULTS = re.compile(rf"((?:{syntax.VALUE}(?::\d+)?\s*,?\s*)+)=\s*$")
+_FUNCTION_HEAD = re.compile(r"\bfunc\.func\b[^{}]*(?:\{[^{}\n]*\}[^{}]*)*?\{(?=\s*(?:\n|//|%))")
+_EXPECTED_TYPE = re.compile(r"use of value '%stray\.(\d+)' expects different type than prior uses: '(.*)' vs 'none'")
+
+
+@dataclass
+class _Stray:
+    """A use that is fed, for the parser's sake, by a dummy at the start of its function."""
+
+    offset: int
+    name: str
+    type: str = "none"
+
+
+def read(source: Source) -> ir.Module | None:
+    """None if the text has some other fault."""
+    text, strays = source.current_text, list[_Stray]()
+    bodies = [head.end() for head in _FUNCTION_HEAD.finditer(text)]
+    for _ in range(_MOST_PARSES):
+        patched = SourceMap(text, [edit for n, stray in enumerate(strays) for edit in _patch(n, stray, bodies)])
+        try:
+            with native_errors("the input is not valid MLIR"):
+                module = ir.Module.parse(patched.after.encode("latin-1"))
+        except HcloptError as error:
+            if not _learn(error.diagnostics[0], patched, strays):
+                return None
+        else:
+            source.maps.append(patched)
+            _link(module.operation, patched.after, strays)
+            return module
+    return None
+
+
+def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
+    start = max((body for body in bodies if body <= stray.offset), default=0)
+    dummy = f' %stray.{number} = "{CAST}"() {{{_MARK} = {number}}} : () -> {stray.type} '
+    return [Edit(start, start, dummy), Edit(stray.offset, stray.offset + len(stray.name), f"%stray.{number}")]
+
+
+def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
+    if found := _EXPECTED_TYPE.match(error.message):
+        strays[int(found[1])].type = found[2]
+        return True
+    lines, text = Lines(patched.after), patched.before
+
+    def offset(where: Position | None) -> int:
+        return patched.back(lines.offset(where.line, where.column)) if where and where.line else 0
+
+    use = None
+    if error.message.startswith("use of undeclared SSA value"):
+        use = _VALUE.match(text, offset(error.position))
+    elif "does not dominate this use" in error.message and error.notes:
+        defined = {name.partition("#")[0] for name in _result_names(text, offset(error.notes[0].position))}
+        known = {stray.offset for stray in strays}
+        later = _VALUE.finditer(text, offset(error.position))
+        use = next((each for each in later if each[0].partition("#")[0] in defined and each.start() not in known), None)
+    if use is None or any(stray.offset == use.start() for stray in strays):
+        return False
+    strays.append(_Stray(use.start(), use[0]))
+    return True
+
+
+def _result_names(text: str, op_start: int) -> list[str]:
+    found = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), op_start - 200, 0), op_start)
+    groups = re.findall(r"(%[\w$.\-]+)(?::(\d+))?", found[1]) if found else []
+    return [f"{name}#{n}" for name, count in groups for n in range(int(count or 1))]
+
+
+def _link(root: ir.Operation, text: str, strays: list[_Stray]) -> None:
+    lines, definitions = Lines(text), defaultdict(list)
+    uses, dummies = [], []
+    for op in ops.walk(root):
+        if _MARK in op.attributes:
+            name = full_name(strays[op.attributes[_MARK].value].name)
+            uses += [names.Use(user, number, name, op.result.type) for user, number in ops.uses(op.result)]
+            dummies.append(op)
+        elif len(op.results) and (where := position(op.location)) and where.file == "-":
+            spelt = _result_names(text, lines.offset(where.line, where.column))[-len(op.results) :]
+            for name, result in zip(spelt, op.results, strict=False):
+                definitions[name].append(result)
+                op.location = ir.Location.name(name.partition("#")[0], op.location)
+    names.resolve(root, uses, definitions)
+    for dummy in dummies:
+        dummy.erase()
