@@ -46,6 +46,10 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
     yield "50,000 ops of `hcl` / the same in upstream ops", [*lower, hcl], [*lower, upstream]
     yield "50,000 ops of `hcl` / 5,000", [*lower, hcl], [*lower, file("short.mlir", generate.hcl_program(5000))]
 
+    failing = file("failing.mlir", generate.with_one_bad_op(2000))
+    sound = file("sound.mlir", generate.functions(0, 2000 // 19 + 1))
+    yield "`--reduce` of 2,000 lines / lowering as many", [*lower, "--reduce", "--quiet", failing], [*lower, sound]
+
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)

@@ -58,6 +58,13 @@ def hcl_program(ops: int) -> str:
     return "".join(_HCL_FUNCTION.format(n=n, size=8 + n % 57) for n in range(ops // 25))
 
 
+def with_one_bad_op(lines: int) -> str:
+    """One function, in the middle, cannot be lowered."""
+    count = lines // _FUNCTION.count("\n") + 1
+    bad = functions(count // 2, 1).replace("arith.mulf %x, %scale : f32", "gpu.subgroup_reduce add %x : (f32) -> f32")
+    return functions(0, count // 2) + bad + functions(count // 2 + 1, count - count // 2 - 1)
+
+
 def functions(first: int, count: int) -> str:
     return "".join(_FUNCTION.format(n=n, size=8 + n % 57) for n in range(first, first + count))
 

@@ -1,115 +1,127 @@
 """The command line: arguments to one options object. Nothing here imports MLIR."""
 
+import signal
 import sys
 from typing import Any, NoReturn
 
 import click
 
-from hclopt import __version__, argv
+from hclopt import __version__, argv, diagnostics, flags
 from hclopt.diagnostics import Diagnostic, HcloptError, UsageError, show
-from hclopt.options import Options
+from hclopt.options import Instruments, Options, PrintFlags
 
-_OPTIONAL_VALUE = {"list-passes"}
+_INTRODUCTION = """\
+Usage: hclopt [FILE...] [PASSES] [OPTIONS]
 
+Run MLIR passes on FILE (default: standard input), then print or run the result.
 
-@click.command(options_metavar="[PASSES] [OPTIONS]", context_settings={"max_content_width": 100})
-@click.argument("input", metavar="[FILE]", default="-")
-@click.option("--pipeline", metavar="A,B{opt=1}", expose_value=False, help="Named pipelines or passes, in order.")
-@click.option("--pass-pipeline", metavar="TEXT", expose_value=False, help="mlir-opt's text, with its exact nesting.")
-@click.option("-o", "--output", metavar="FILE", default="-", help="Write here, and only on success.")
-@click.option(
-    "--emit", type=click.Choice(["mlir", "bytecode", "llvm", "obj", "shared"]), default="mlir", help="Output form."
-)
-@click.option("--allow-unregistered-dialect", is_flag=True, help="Accept generic ops of unknown dialects.")
-@click.option("--mlir-print-op-generic", is_flag=True, help="Print the generic form.")
-@click.option("--repair", is_flag=True, help="Mend invalid IR where that is safe, and report each mend.")
-@click.option("--run", is_flag=True, help="Run the result instead of printing it.")
-@click.option("--entry", metavar="NAME", help="Function to run. Default: main, top, or the only public one.")
-@click.option(
-    "--arg", "arguments", metavar="VALUE", multiple=True, help="A number, a JSON list, a .npy file or 'random'."
-)
-@click.option("--results", metavar="FILE.npz", help="Save results and arguments instead of printing them.")
-@click.option("--opt-level", metavar="N", type=click.IntRange(0, 3), help="LLVM's optimisation; also -O0 to -O3.")
-@click.option("--shared-libs", metavar="A,B", multiple=True, help="Libraries that the program calls into.")
-@click.option("--target-cpu", metavar="CPU", help="Generate code for this CPU. Default: the host's.")
-@click.option("--print-pipeline", is_flag=True, help="Print the passes that this input gets, instead of IR.")
-@click.option("--list-pipelines", is_flag=True, help="List the named pipelines.")
-@click.option("--list-passes", metavar="[WORD]", help="List the passes; with WORD, those that match and their options.")
-@click.version_option(__version__, prog_name="hclopt", message="%(prog)s %(version)s")
-def command(**_: Any) -> None:
-    """Run MLIR passes on FILE (default: standard input), then print or run the result.
+  hclopt input.mlir --pipeline=lower-llvm
+  hclopt input.mlir --run --arg 3 --arg '[1, 2]'
+  hclopt input.mlir -affine-loop-tile=tile-size=8 -canonicalize
 
-    \b
-      hclopt input.mlir --pipeline=lower-llvm
-      hclopt input.mlir --run --arg 3 --arg '[1, 2]'
-      hclopt input.mlir -affine-loop-tile=tile-size=8 -canonicalize
-
-    Any pass is a flag, and a function pass reaches every function at any depth. One dash works as well as two.
-    """
-
-
-def flag_arities() -> dict[str, argv.Arity]:
-    arities: dict[str, argv.Arity] = {"help": "none"}
-    for option in command.params:
-        if isinstance(option, click.Option):
-            name = option.opts[-1].removeprefix("--")
-            arities[name] = "none" if option.is_flag else "optional" if name in _OPTIONAL_VALUE else "one"
-    return arities
+Any pass is a flag, and a function pass reaches every function at any depth. One dash works as
+well as two. mlir-opt's own flags work too: --help-all lists them. --version names the version.
+"""
+_COMMA_LISTS = ("shared_libs", "print_before", "print_after")
+_INFORMATION = [click.Option([name], is_flag=True) for name in ("--help", "--help-all", "--version")]
+_OPTIONS = [*(option for section in flags.SECTIONS.values() for option in section), *flags.MLIR_OPT, *_INFORMATION]
+_COMMAND = click.Command("hclopt", params=[click.Argument(["inputs"], nargs=-1), *_OPTIONS], add_help_option=False)
+_TAKES_VALUE = {option.opts[-1].removeprefix("--"): not option.is_flag for option in _OPTIONS}
 
 
 def parse(arguments: list[str]) -> Options:
-    own, requests = argv.split(arguments, flag_arities())
+    own, requests = argv.split(arguments, _TAKES_VALUE)
     try:
-        values = command.make_context("hclopt", own).params
+        context = _COMMAND.make_context("hclopt", own)
     except click.UsageError as error:
-        # A misspelt flag reads as a pass, and then its value as a second file.
-        passes = ", ".join(f"-{request.text}" for request in requests if request.kind == "flag")
-        taken = f"taken as passes: {passes}; " if passes else ""
-        raise UsageError(error.format_message(), help=f"{taken}see hclopt --help") from None
-    values["shared_libs"] = tuple(path for paths in values["shared_libs"] for path in paths.split(",") if path)
-    options = Options(requests=tuple(requests), **values)
+        raise UsageError(error.format_message(), help="see hclopt --help") from None
+    values = {name: value for name, value in context.params.items() if value is not None and value != ()}
+    if any(wanted := [values.pop(name) for name in ("help", "help_all", "version")]):
+        click.echo(f"hclopt {__version__}" if wanted[2] else _help(context, everything=wanted[1]))
+        sys.exit(0)
+    for name in values.keys() & _COMMA_LISTS:
+        values[name] = tuple(item for items in values[name] for item in items.split(",") if item)
+    if values.pop("emit_bytecode"):
+        values["emit"] = "bytecode"
+    printing, instruments = (_take(values, group._fields) for group in (PrintFlags, Instruments))
+    options = Options(
+        requests=tuple(requests), printing=PrintFlags(**printing), instruments=Instruments(**instruments), **values
+    )
     _refuse_ignored_flags(options)
     return options
 
 
-def _refuse_ignored_flags(options: Options) -> None:
-    prints_ir = not options.run and not options.print_pipeline
-    compiles = options.run or options.emit in ("llvm", "obj", "shared")
-    links = options.run or options.emit == "shared"
+def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
+    return {name: values.pop(name) for name in names if name in values}
+
+
+def _help(context: click.Context, everything: bool) -> str:
+    page = click.HelpFormatter(width=100)
+    for title, section in {**flags.SECTIONS, **({"As in mlir-opt": flags.MLIR_OPT} if everything else {})}.items():
+        with page.section(title):
+            names = [(option.get_help_record(context) or ("",))[0] for option in section]
+            page.write_dl([(name, option.help or "") for name, option in zip(names, section, strict=True)], col_max=44)
+    return f"{_INTRODUCTION}\n{page.getvalue().rstrip()}"
+
+
+def _refuse_ignored_flags(o: Options) -> None:
+    executes = o.run or o.check_each
+    writes_ir = not (o.run or o.print_pipeline or o.reduce)
+    compiles = executes or o.emit in ("llvm", "obj", "shared")
+    is_batch = len(o.inputs) > 1 or o.output_dir is not None
+    # A misspelt flag reads as a pass, and then its value as a second file.
+    passes = ", ".join(f"-{request.text}" for request in o.requests if request.kind == "flag")
     rules = [
-        (options.entry is not None and not options.run, "--entry needs --run"),
-        (options.arguments and not options.run, "--arg needs --run"),
-        (options.results is not None and not options.run, "--results needs --run"),
-        (options.run and options.print_pipeline, "--run and --print-pipeline exclude each other"),
-        (options.run and options.output != "-", "--run writes to standard output; use --results to save values"),
-        (options.emit != "mlir" and not prints_ir, "--emit does not go with --run or --print-pipeline"),
-        (options.opt_level is not None and not compiles, "-O needs --run or --emit=llvm, obj or shared"),
-        (options.target_cpu is not None and not compiles, "--target-cpu needs --run or --emit=llvm, obj or shared"),
-        (options.shared_libs and not links, "--shared-libs needs --run or --emit=shared"),
+        (o.entry is not None and not executes, "--entry needs --run"),
+        (o.arguments and not executes, "--arg needs --run"),
+        (o.results is not None and not o.run, "--results needs --run"),
+        (o.expect is not None and (not o.run or o.reduce), "--expect needs --run, and does not go with --reduce"),
+        (o.check_bounds and not o.run, "--check-bounds needs --run"),
         (
-            options.mlir_print_op_generic and not (prints_ir and options.emit == "mlir"),
-            "--mlir-print-op-generic applies only when MLIR text is printed",
+            (o.rtol, o.atol) != (None, None) and not (o.expect or o.check_each),
+            "tolerances need --expect or --check-each",
         ),
+        (o.run and o.print_pipeline, "--run and --print-pipeline exclude each other"),
+        (o.run and not o.reduce and o.output != "-", "--run writes to standard output; use --results to save values"),
+        (o.emit != "mlir" and not writes_ir, "--emit does not go with --run, --reduce or --print-pipeline"),
+        (o.bytecode_version is not None and o.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"),
+        (o.opt_level is not None and not compiles, "-O needs --run or --emit=llvm, obj or shared"),
+        (o.target_cpu is not None and not compiles, "--target-cpu needs --run or --emit=llvm, obj or shared"),
+        (o.shared_libs and not (executes or o.emit == "shared"), "--shared-libs needs --run or --emit=shared"),
+        (
+            o.printing != PrintFlags() and o.run and not o.instruments.prints_ir,
+            "--run prints no IR to apply -mlir-print to",
+        ),
+        (o.no_implicit_module and compiles, "compiling needs a module, so --no-implicit-module does not go with it"),
+        (o.split_marker is not None and (o.reduce or o.save_temps), "--reduce and --save-temps take no split input"),
+        (o.split_marker is not None and o.emit in ("obj", "shared"), "object files cannot be joined by split markers"),
+        (
+            len(o.inputs) > 1 and o.output_dir is None,
+            f"several files ({', '.join(o.inputs[:3])}) need --output-dir"
+            + f"; taken as passes: {passes}" * bool(passes),
+        ),
+        (is_batch and (o.run or o.reduce or o.save_temps), "--run, --reduce and --save-temps take one file"),
+        (o.output_dir is not None and o.output != "-", "-o and --output-dir exclude each other"),
+        (o.output_dir is not None and "-" in o.inputs, "--output-dir needs named files"),
+        (o.jobs != 1 and not is_batch, "-j needs --output-dir"),
     ]
     if broken := [Diagnostic(message) for applies, message in rules if applies]:
         raise UsageError(broken)
 
 
 def main() -> NoReturn:
+    # Neither a closed pipe nor an early Ctrl-C may end in a traceback.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
     try:
         options = parse(sys.argv[1:])
-    except click.exceptions.Exit as done:
-        sys.exit(done.exit_code)
+        diagnostics.style.form = options.diagnostics
+
+        from hclopt.launch import launch
+
+        sys.exit(launch(options, list(_TAKES_VALUE)))
     except HcloptError as error:
         for diagnostic in error.diagnostics:
             show(diagnostic)
         sys.exit(error.status)
-
-    from hclopt.supervisor import Announce, supervise
-
-    def work(announce: Announce) -> int:
-        from hclopt.driver import drive
-
-        return drive(options, announce, other_flags=list(flag_arities()))
-
-    sys.exit(supervise(work, "<stdin>" if options.input == "-" else options.input))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Literal, NamedTuple
 Severity = Literal["error", "warning", "remark", "note"]
 
 _QUOTED_WIDTH = 160
+_ESCAPED = "%\r\n"
 _STYLES = {"error": "bold red", "warning": "bold magenta", "remark": "bold blue", "note": "bold cyan"}
 
 
@@ -18,10 +20,11 @@ class Position(NamedTuple):
 
     file: str
     line: int = 0
-    column: int = 0
+    column: int = -1
+    """Negative for the file as a whole."""
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
+        return f"{self.file}:{self.line}:{self.column}" if self.column >= 0 else self.file
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,17 @@ class Diagnostic:
     severity: Severity = "error"
     notes: tuple[Diagnostic, ...] = ()
     help: str = ""
+    origin: Literal["hclopt", "mlir", "survived", "silent"] = "hclopt"
+    """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
 
+
+@dataclass
+class _Style:
+    form: str = "text"
+    """text, json or github."""
+
+
+style = _Style()
 
 Report = Callable[[Diagnostic], None]
 LineLookup = Callable[[Position], "bytes | None"]
@@ -62,9 +75,21 @@ def count(number: int, noun: str) -> str:
 
 
 def show(diagnostic: Diagnostic, line_at: LineLookup = lambda _: None) -> None:
-    """Writes a diagnostic to standard error, in colour on a terminal."""
-    pieces = list(_styled(diagnostic, line_at))
-    if sys.stderr.isatty():
+    """Writes a diagnostic to standard error."""
+    if style.form == "json":
+        import json
+
+        pieces = [(json.dumps(_as_json(diagnostic)) + "\n", "")]
+    elif style.form == "github":
+        pieces = [(_workflow_command(diagnostic), "")]
+    else:
+        pieces = list(_styled(diagnostic, line_at))
+    draw(pieces)
+
+
+def draw(pieces: list[tuple[str, str]]) -> None:
+    """Writes texts with rich's styles to standard error: in colour on a terminal, and plain otherwise."""
+    if style.form == "text" and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
         from rich.console import Console
         from rich.text import Text
 
@@ -72,6 +97,33 @@ def show(diagnostic: Diagnostic, line_at: LineLookup = lambda _: None) -> None:
     else:
         sys.stderr.write("".join(text for text, _ in pieces))
     sys.stderr.flush()
+
+
+def _as_json(diagnostic: Diagnostic) -> dict[str, object]:
+    file, line, column = diagnostic.position or (None, 0, 0)
+    return {
+        "severity": diagnostic.severity,
+        "message": diagnostic.message,
+        "file": file,
+        "line": line or None,
+        "column": column if line else None,
+        "help": diagnostic.help or None,
+        "notes": [_as_json(each) for each in diagnostic.notes],
+    }
+
+
+def _workflow_command(diagnostic: Diagnostic) -> str:
+    """One line, escaped so that no text of the user's can start another command."""
+
+    def escaped(text: object, special: str) -> str:
+        return "".join(f"%{ord(char):02X}" if char in special else char for char in str(text))
+
+    where = zip(("file", "line", "col"), diagnostic.position or (), strict=False)
+    properties = ",".join(f"{name}={escaped(value, _ESCAPED + ':,')}" for name, value in where if value not in (0, -1))
+    lines = [diagnostic.message, *(f"{each.position}: note: {each.message}" for each in diagnostic.notes)]
+    body = escaped("\n".join([*lines, *[f"help: {diagnostic.help}"] * bool(diagnostic.help)]), _ESCAPED)
+    command = diagnostic.severity if diagnostic.severity in ("error", "warning") else "notice"
+    return f"::{command} {properties}::{body}\n"
 
 
 def _styled(diagnostic: Diagnostic, line_at: LineLookup) -> Iterator[tuple[str, str]]:

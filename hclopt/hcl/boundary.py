@@ -12,6 +12,7 @@ from hclopt.ir.bindings import ir
 from hclopt.ir.capture import native_stderr
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.symbols import Symbols
+from hclopt.options import PrintFlags
 
 _PRINTING_PASSES = {"print-ir", "print-op-stats", "view-op-graph"}
 
@@ -29,9 +30,9 @@ def restore_message(diagnostic: Diagnostic) -> Diagnostic:
     )
 
 
-def guard(pass_names: Iterable[str]) -> contextlib.AbstractContextManager[None]:
+def guard(pass_names: Iterable[str], prints_ir: bool) -> contextlib.AbstractContextManager[None]:
     """Around upstream passes, some of which print IR themselves."""
-    return _restored_stderr() if _PRINTING_PASSES.intersection(pass_names) else contextlib.nullcontext()
+    return _restored_stderr() if prints_ir or _PRINTING_PASSES.intersection(pass_names) else contextlib.nullcontext()
 
 
 @contextlib.contextmanager
@@ -44,13 +45,12 @@ def _restored_stderr() -> Iterator[None]:
         sys.stderr.flush()
 
 
-def text(root: ir.Operation, generic: bool) -> bytes:
-    """Changes `root`, which is then good for nothing but printing."""
-    _drop_internal_forms(root)
-    return printer.restore_syntax(printing.text(root, generic), generic)
+def text(root: ir.Operation, flags: PrintFlags) -> bytes:
+    with _external_form(root) as copy:
+        return printer.restore_syntax(printing.text(copy, flags), flags.op_generic or flags.skip_regions)
 
 
-def bytecode(root: ir.Operation) -> bytes:
+def bytecode(root: ir.Operation, version: int | None) -> bytes:
     found = Inventory(root)
     if found.mentions(types.STAND_IN_PATTERN) or found.has(
         *(name for name, spec in dialect.OPS.items() if spec.regions)
@@ -58,14 +58,18 @@ def bytecode(root: ir.Operation) -> bytes:
         raise HcloptError(
             "bytecode cannot hold hcl types, or hcl ops with regions", help="emit text, or add --pipeline=lower-hcl"
         )
-    _drop_internal_forms(root)
-    return printing.bytecode(root)
+    with _external_form(root) as copy:
+        return printing.bytecode(copy, version)
 
 
-def _drop_internal_forms(root: ir.Operation) -> None:
+@contextlib.contextmanager
+def _external_form(root: ir.Operation) -> Iterator[ir.Operation]:
     found, symbols = Inventory(root), Symbols()
-    if found.has(*streams.SHIELDED):
-        streams.unshield(root)
-    if found.has(*signedness.RECORDED_ON):
-        for op in ops.walk(root, signedness.RECORDED_ON):
-            signedness.drop_if_implied(op, symbols)
+    if not found.has(*streams.SHIELDED, *signedness.RECORDED_ON):
+        yield root
+        return
+    copy = root.clone(False).operation
+    streams.unshield(copy)
+    for op in ops.walk(copy, signedness.RECORDED_ON):
+        signedness.drop_if_implied(op, symbols)
+    yield copy

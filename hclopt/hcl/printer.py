@@ -30,6 +30,8 @@ class _Printer(Rewriter):
         spec = dialect.OPS.get(site[1:-1])
         if spec is None or not self.text.startswith("(", self.at):
             return
+        if self.text.startswith("() ({...}", self.at):
+            return  # Its regions were skipped.
         op = self.generic_op(site[1:-1], start)
         if len(op.regions) == 2 and not self.text[slice(*op.regions[1])].strip("{ \n}"):
             op.regions.pop()  # The reader's padding.

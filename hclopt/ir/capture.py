@@ -4,16 +4,8 @@ import contextlib
 import os
 import sys
 from collections.abc import Iterator
-from typing import BinaryIO
 
-
-def scratch_file() -> BinaryIO:
-    if hasattr(os, "memfd_create"):
-        return open(os.memfd_create("hclopt"), "w+b")
-
-    import tempfile
-
-    return tempfile.TemporaryFile()
+from hclopt.files import contents, scratch_file
 
 
 class Captured:
@@ -33,5 +25,4 @@ def native_stderr() -> Iterator[Captured]:
         finally:
             os.dup2(original, 2)
             os.close(original)
-            file.seek(0)
-            captured.text = file.read().decode(errors="replace")
+            captured.text = contents(file).decode(errors="replace")

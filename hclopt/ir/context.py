@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 from dataclasses import replace
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity
+from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity, note
 from hclopt.ir.bindings import ir
 
 _SEVERITIES: dict[str, Severity] = {"ERROR": "error", "WARNING": "warning", "NOTE": "note", "REMARK": "remark"}
@@ -41,9 +41,9 @@ def native_errors(otherwise: str) -> Iterator[None]:
         with collected_errors() as errors:
             yield
     except (ir.MLIRError, ValueError):
-        raise HcloptError(errors or [Diagnostic(otherwise)]) from None
+        raise HcloptError(errors or [Diagnostic(otherwise, origin="silent")]) from None
     for survived in errors:
-        _current_report.get()(replace(survived, severity="warning"))
+        _current_report.get()(replace(survived, severity="warning", origin="survived"))
 
 
 @contextlib.contextmanager
@@ -96,11 +96,21 @@ def warning_at(op: ir.Operation, message: str, help: str = "") -> Diagnostic:
 
 def _convert(diagnostic: ir.Diagnostic) -> Diagnostic:
     where = position(diagnostic.location)
-    notes = [_convert(each) for each in diagnostic.notes]
-    if where and where.line:
-        # The source line says the same as this dump of the op, in the user's own spelling.
-        notes = [each for each in notes if not each.message.startswith("see current operation")]
-    return Diagnostic(_message(diagnostic), where, _SEVERITIES[diagnostic.severity.name], tuple(notes))
+    # The source line says the same as this dump of the op, in the user's own spelling.
+    notes = [_convert(each) for each in diagnostic.notes if not _message(each).startswith("see current operation")]
+    severity = _SEVERITIES[diagnostic.severity.name]
+    return Diagnostic(_message(diagnostic), where, severity, (*_callers(diagnostic.location), *notes), origin="mlir")
+
+
+def _callers(location: ir.Location) -> Iterator[Diagnostic]:
+    if location.is_a_name():
+        yield from _callers(location.child_loc)
+    elif location.is_a_fused():
+        yield from next(filter(None, (list(_callers(each)) for each in location.locations)), ())
+    elif location.is_a_callsite():
+        if caller := position(location.caller):
+            yield note("called from", caller)
+        yield from _callers(location.caller)
 
 
 def _message(diagnostic: ir.Diagnostic) -> str:

@@ -26,6 +26,10 @@ def affects(pass_name: str) -> bool:
     return pass_name in _AFFECTED_PASSES and wheel_version() is not None
 
 
+def present(root: ir.Operation) -> bool:
+    return any(map(_is_narrow, ops.walk(root, ("memref.load", "memref.store"))))
+
+
 @contextlib.contextmanager
 def as_bytes(root: ir.Operation) -> Iterator[None]:
     accesses = [op for op in ops.walk(root, ("memref.load", "memref.store")) if _is_narrow(op)]

@@ -9,12 +9,12 @@ class NativePipeline:
 
     def __init__(self, anchor: str, passes: str, verify: bool = True) -> None:
         self._passes = passes
-        self._manager = PassManager.parse(f"{anchor}({passes})")
-        self._manager.enable_verifier(verify)
+        self.manager = PassManager.parse(f"{anchor}({passes})")
+        self.manager.enable_verifier(verify)
 
     def run(self, op: ir.Operation) -> None:
         with native_errors(f"{self._passes} failed without saying why"):
-            self._manager.run(op)
+            self.manager.run(op)
 
 
 def run_passes(op: ir.Operation, passes: str, verify: bool = True) -> None:

@@ -2,30 +2,57 @@
 
 import io
 
+from hclopt.diagnostics import HcloptError
 from hclopt.ir import private_abi
 from hclopt.ir.bindings import ir
+from hclopt.ir.context import native_errors
+from hclopt.options import PrintFlags
+
+PLAIN = PrintFlags()
 
 
-def text(op: ir.Operation, generic: bool = False, elide_above: int | None = None) -> bytes:
-    """`elide_above` leaves out constants with more elements than that."""
+def text(op: ir.Operation, flags: PrintFlags = PLAIN) -> bytes:
     printer = private_abi.print_verified if private_abi.available() else print_through_bindings
-    return printer(op, generic, elide_above)
+    return printer(op, flags)
 
 
-def print_through_bindings(op: ir.Operation, generic: bool, elide_above: int | None) -> bytes:
+def print_through_bindings(op: ir.Operation, flags: PrintFlags) -> bytes:
     stream = io.BytesIO()
     op.print(
         file=stream,
         binary=True,
         assume_verified=True,
-        print_generic_op_form=generic,
-        large_elements_limit=elide_above,
-        large_resource_limit=elide_above,
+        print_generic_op_form=flags.op_generic,
+        enable_debug_info=flags.debuginfo,
+        pretty_debug_info=flags.pretty_debuginfo,
+        use_local_scope=flags.local_scope,
+        skip_regions=flags.skip_regions,
+        use_name_loc_as_prefix=flags.nameloc_as_prefix,
+        large_elements_limit=flags.elide_elements,
+        large_resource_limit=flags.elide_resources,
     )
     return stream.getvalue()
 
 
-def bytecode(op: ir.Operation) -> bytes:
+def bytecode(op: ir.Operation, version: int | None = None) -> bytes:
     stream = io.BytesIO()
-    op.write_bytecode(stream)
+    with native_errors(f"cannot write version {version} of the bytecode format"):
+        op.write_bytecode(stream, version)
     return stream.getvalue()
+
+
+def check_roundtrip(op: ir.Operation) -> None:
+    """Fails unless the op comes back the same from generic text, from custom text and from bytecode."""
+    exact = PrintFlags(op_generic=True, debuginfo=True, elide_resources=0)
+    forms = {
+        "generic text": text(op, exact),
+        "text": text(op, exact._replace(op_generic=False)),
+        "bytecode": bytecode(op),
+    }
+    for form, data in forms.items():
+        with native_errors(f"cannot parse the {form} back"):
+            module = ir.Module.parse(data)
+        again = module.operation if op.name == "builtin.module" else module.body.operations[0].operation
+        # Parsing a resource a second time renames it.
+        if b"dense_resource" not in forms["text"] and text(again, exact) != forms["generic text"]:
+            raise HcloptError(f"the IR differs after a round trip through {form}")

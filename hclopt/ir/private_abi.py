@@ -9,8 +9,9 @@ import os
 import sys
 from typing import Any
 
+from hclopt.files import contents, scratch_file
 from hclopt.ir.bindings import ir, library_path, wheel_version
-from hclopt.ir.capture import scratch_file
+from hclopt.options import PrintFlags
 
 _TESTED = {("22.1.8.4", "linux", "x86_64")}
 _OPEN_STREAM = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE"
@@ -37,20 +38,28 @@ def _address(op: ir.Operation) -> ctypes.c_void_p:
     return ctypes.c_void_p(unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))
 
 
-def print_verified(op: ir.Operation, generic: bool, elide_above: int | None) -> bytes:
+def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
     library = _library()
     flags = ctypes.c_void_p(library.mlirOpPrintingFlagsCreate())
     library.mlirOpPrintingFlagsAssumeVerified(flags)
-    if generic:
-        library.mlirOpPrintingFlagsPrintGenericOpForm(flags)
-    if elide_above is not None:
-        library.mlirOpPrintingFlagsElideLargeElementsAttrs(flags, ctypes.c_ssize_t(elide_above))
-        library.mlirOpPrintingFlagsElideLargeResourceString(flags, ctypes.c_ssize_t(elide_above))
+    library.mlirOpPrintingFlagsEnableDebugInfo(flags, wanted.debuginfo, wanted.pretty_debuginfo)
+    switches = {
+        "PrintGenericOpForm": wanted.op_generic,
+        "UseLocalScope": wanted.local_scope,
+        "SkipRegions": wanted.skip_regions,
+        "PrintNameLocAsPrefix": wanted.nameloc_as_prefix,
+    }
+    limits = {"ElideLargeElementsAttrs": wanted.elide_elements, "ElideLargeResourceString": wanted.elide_resources}
+    for name, is_on in switches.items():
+        if is_on:
+            library[f"mlirOpPrintingFlags{name}"](flags)
+    for name, limit in limits.items():
+        if limit is not None:
+            library[f"mlirOpPrintingFlags{name}"](flags, ctypes.c_ssize_t(limit))
     stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
     with scratch_file() as file:
         library[_OPEN_STREAM](stream, file.fileno(), False, False, 0)
         library[_PRINT](_address(op), stream, flags)
         library[_CLOSE_STREAM](stream)
         library.mlirOpPrintingFlagsDestroy(flags)
-        file.seek(0)
-        return file.read()
+        return contents(file)

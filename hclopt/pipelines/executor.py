@@ -1,17 +1,18 @@
 """Runs a pipeline tree."""
 
 import contextlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hclopt import dynamic
 from hclopt.diagnostics import HcloptError, Report, note
 from hclopt.ir import narrow_buffers, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import verify
-from hclopt.ir.inventory import CONTAINERS, Inventory
-from hclopt.ir.native import NativePipeline
+from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.pipelines import resolve, tree, upstream
+from hclopt.pipelines.managers import Managers
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
+from hclopt.pipelines.window import Window
 
 Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
@@ -20,42 +21,72 @@ Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
 class Executor:
     """Gives each top-level step a pass manager of its own, so that a failure or a crash has a name."""
 
-    def __init__(self, report: Report, observe: Observer = lambda _: contextlib.nullcontext()) -> None:
+    def __init__(
+        self,
+        report: Report,
+        observe: Observer = lambda _: contextlib.nullcontext(),
+        managers: Managers | None = None,
+        one_pass_at_a_time: bool = False,
+    ) -> None:
         self._report = report
         self._observe = observe
-        self._managers: dict[tuple[str, str], NativePipeline] = {}
+        self._managers = managers or Managers()
+        self._one_pass_at_a_time = one_pass_at_a_time
 
-    def run(self, steps: Sequence[Step], root: ir.Operation) -> None:
+    def run(self, steps: Sequence[Step], root: ir.Operation, window: Window | None = None) -> None:
         """Leaves `root` valid, or raises."""
-        for step in self._expand(steps, root):
+        window = window or Window()
+        if self._managers.reports and not self._one_pass_at_a_time and window.is_whole:
+            steps = _as_one_step(steps, root)
+        for step in self._expand(steps, root, window):
             try:
-                with self._observe(step):
+                with self._observe(step), self._managers.around_own_passes(step, root):
                     self._run_step(step, root)
-                    if _may_be_unverified(step):
+                    if self._managers.verifies_each and _may_be_unverified(step):
                         verify(root)
             except HcloptError as error:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
                 raise
+            finally:
+                self._managers.finish()
+        window.check_both_ends_were_met()
+        if not self._managers.verifies_each:
+            verify(root)
 
-    def _expand(self, steps: Iterable[Step], op: ir.Operation) -> Iterable[Step]:
+    def _expand(self, steps: Iterable[Step], op: ir.Operation, window: Window) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
-        for step in steps:
-            if not isinstance(step, Named):
+        for step in tree.single_passes(steps) if self._one_pass_at_a_time or not window.is_whole else steps:
+            names = [call.name for call in tree.calls([step])]
+            window.enter(*names)
+            if window.is_closed:
+                return
+            if isinstance(step, Named):
+                yield from self._stages(step, op, window)
+            elif window.is_open:
                 yield step
+            window.leave(*names)
+
+    def _stages(self, pipeline: Named, op: ir.Operation, window: Window) -> Iterator[Step]:
+        found, stage = Inventory(op), ""
+        for text in pipeline.implementation.stages(found):
+            if isinstance(text, tree.Stage):
+                window.leave(stage)
+                window.enter(stage := text)
                 continue
-            found = Inventory(op)
-            for stage in step.implementation.stages(found):
-                inner = resolve.pipeline(stage)
-                yield from self._expand(inner, op)
-                if not all(map(_only_checks, inner)):
-                    found.forget()
+            inner = resolve.pipeline(text)
+            yield from self._expand(inner, op, window)
+            if window.is_closed:
+                return
+            if not all(map(_only_checks, inner)):
+                found.forget()
+        window.leave(stage)
 
     def _run_all(self, steps: Sequence[Step], op: ir.Operation) -> None:
         if _is_native(steps):
             self._run_native(tree.text(steps), op)
         else:
-            for step in self._expand(steps, op):
+            for step in self._expand(steps, op, Window()):
                 self._run_step(step, op)
 
     def _run_step(self, step: Step, op: ir.Operation) -> None:
@@ -85,9 +116,20 @@ class Executor:
         )
 
     def _run_native(self, passes: str, op: ir.Operation) -> None:
-        if (op.name, passes) not in self._managers:
-            self._managers[op.name, passes] = NativePipeline(op.name, passes)
-        self._managers[op.name, passes].run(op)
+        self._managers.run(passes, op)
+
+
+def _as_one_step(steps: Sequence[Step], root: ir.Operation) -> Sequence[Step]:
+    """mlir-opt's reports cover one pass manager. That is the same pipeline as ours where nothing is nested."""
+    nests = [
+        Nest(s.anchors[0] if len(s.anchors) == 1 else "any", s.steps) if isinstance(s, Dynamic) else s for s in steps
+    ]
+    is_flat = nests == list(steps) or all(op.parent == root for op in find(root, ops.FUNCTIONS) if op != root)
+    targets = {anchor for step in steps if isinstance(step, Dynamic) for anchor in step.anchors}
+    is_upstream = all(isinstance(call, Native) for call in tree.calls(nests)) and "dynamic" not in tree.text(nests)
+    if not (steps and is_flat and is_upstream and targets <= set(ops.FUNCTIONS)):
+        return steps
+    return steps if narrow_buffers.present(root) else [Native(tree.text(nests), "")]
 
 
 def _is_native(steps: Iterable[Step]) -> bool:

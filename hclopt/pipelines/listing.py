@@ -1,18 +1,33 @@
-"""The text of `--list-passes` and `--list-pipelines`."""
+"""The texts that say what exists: lists of passes, pipelines and dialects, and completion scripts."""
 
+import dataclasses
 import inspect
 import re
 import shutil
 import subprocess
 import textwrap
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hclopt.diagnostics import HcloptError
-from hclopt.ir.bindings import installed_file
-from hclopt.pipelines import registry, upstream
+from hclopt.ir.bindings import PassManager, installed_file, ir
+from hclopt.ir.context import native_errors
+from hclopt.pipelines import registry, tree, upstream
 
 _NAME_WIDTH = 44
 _HELP_LINE = re.compile(r"( +)--([\w-]+)(=\S+)? *- +(.*)")
+_ZSH_PRELUDE = "autoload -U +X bashcompinit && bashcompinit\n"
+_BASH_COMPLETION = """\
+_hclopt() {
+  local word=${COMP_WORDS[COMP_CWORD]} offered=
+  case "${COMP_LINE:0:COMP_POINT}" in
+    *-pipeline[=\\ ]"$word") offered="NAMES" ;;
+    *) [[ $word == -* ]] && offered="FLAGS" ;;
+  esac
+  COMPREPLY=($(compgen -W "$offered" -- "$word"))
+}
+complete -o default -F _hclopt hclopt
+"""
 _NO_TOOL = "(upstream's are available too, but describing them takes mlir-opt, which was not found)\n"
 
 
@@ -45,6 +60,46 @@ def passes(word: str) -> str:
     if not matching:
         raise HcloptError(f"no pass has '{word}' in its name or description")
     return "".join(entry.render(with_options=bool(word)) for entry in matching) + ("" if native else _NO_TOOL)
+
+
+def dialects() -> str:
+    """The bindings have no list, but the parser gives one when it meets an unknown dialect."""
+    try:
+        with native_errors("the parser named no dialects"):
+            ir.Module.parse("no_such.op")
+    except HcloptError as error:
+        for attached in error.diagnostics[0].notes:
+            if found := re.match(r"(?:Available|Registered) dialects: ([\w, ]+)", attached.message):
+                return f"Available Dialects: {found[1].replace(' ', '')}\n"
+    raise HcloptError("this build of MLIR does not name its dialects")
+
+
+def completion(shell: str, flags: Sequence[str]) -> str:
+    words = sorted({*flags, *names()})
+    if shell == "fish":
+        return "".join(f"complete -c hclopt -l {word} -o {word}\n" for word in words)
+    offered = " ".join(f"--{word} -{word}" for word in words)
+    return _ZSH_PRELUDE * (shell == "zsh") + _BASH_COMPLETION.replace("FLAGS", offered).replace(
+        "NAMES", " ".join(names())
+    )
+
+
+def dump(steps: Sequence[tree.Step], root: str) -> str:
+    """As mlir-opt's -dump-pass-pipeline shows it: one pass to a line, with every option."""
+    lines = "".join(_dump_lines(steps, "  "))
+    return f"Pass Manager with {len(steps)} passes:\n{root}(\n{lines})\n"
+
+
+def _dump_lines(steps: Sequence[tree.Step], indent: str) -> Iterator[str]:
+    for number, step in enumerate(steps):
+        end = ",\n" if number < len(steps) - 1 else "\n"
+        if isinstance(step, tree.Nest | tree.Dynamic):
+            yield f"{indent}{str(dataclasses.replace(step, steps=()))[:-1]}\n"
+            yield from _dump_lines(step.steps, indent + "  ")
+            yield f"{indent}){end}"
+        else:
+            spelt = str(PassManager.parse(f"any({step})"))[4:-1] if isinstance(step, tree.Native) else step
+            yield f"{indent}{spelt}{end}"
 
 
 def _own_entry(name: str) -> _Entry:

@@ -12,43 +12,43 @@ from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
 ROOT = "builtin.module"
 
 
-def requests(given: Iterable[PipelineRequest], other_flags: Sequence[str] = ()) -> list[Step]:
+def requests(given: Iterable[PipelineRequest], other_flags: Sequence[str] = (), root: str = ROOT) -> list[Step]:
     steps: list[Step] = []
     for kind, text in given:
         if kind == "pipeline":
-            steps += pipeline(text)
+            steps += pipeline(text, root)
         elif kind == "pass-pipeline":
-            steps += pass_pipeline(text)
+            steps += pass_pipeline(text, root)
         else:
             name, _, options = text.partition("=")
             for element in former_names.current((Element(name, options),)):
                 if not registry.knows(element.name) and not upstream.exists(element.name):
                     raise _unknown(name, other_flags)
-                steps.append(_with_full_reach(element))
+                steps.append(_with_full_reach(element, root))
     return steps
 
 
-def pipeline(text: str) -> list[Step]:
+def pipeline(text: str, root: str = ROOT) -> list[Step]:
     """Each pass finds its own targets, at any depth."""
-    return [_with_full_reach(element) for element in _below_root(former_names.current(syntax.parse(text)))]
+    return [_with_full_reach(element, root) for element in _below_root(former_names.current(syntax.parse(text)), root)]
 
 
-def pass_pipeline(text: str) -> list[Step]:
+def pass_pipeline(text: str, root: str = ROOT) -> list[Step]:
     """Each pass runs exactly where the text puts it."""
-    return [_as_written(element, (ROOT,)) for element in _below_root(former_names.current(syntax.parse(text)))]
+    return [_as_written(element, (root,)) for element in _below_root(former_names.current(syntax.parse(text)), root)]
 
 
-def _below_root(elements: tuple[Element, ...]) -> tuple[Element, ...]:
-    if len(elements) == 1 and elements[0].name in (ROOT, "any") and not elements[0].options:
+def _below_root(elements: tuple[Element, ...], root: str) -> tuple[Element, ...]:
+    if len(elements) == 1 and elements[0].name in (root, "any") and not elements[0].options:
         return elements if elements[0].children is None else elements[0].children
     return elements
 
 
-def _with_full_reach(element: Element) -> Step:
+def _with_full_reach(element: Element, root: str) -> Step:
     if element.children is not None:
-        return _as_written(element, (ROOT,))
+        return _as_written(element, (root,))
     step, wanted = _call(element)
-    return step if not wanted or ROOT in wanted else Dynamic(wanted, (step,))
+    return step if not wanted or root in wanted else Dynamic(wanted, (step,))
 
 
 def _as_written(element: Element, anchors: tuple[str, ...]) -> Step:

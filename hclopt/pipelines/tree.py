@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from hclopt.ir.inventory import Inventory
 from hclopt.passes import Pass
+
+
+class Stage(str):
+    """Yielded by a pipeline to name what follows, for `--start-at` and `--stop-after`."""
 
 
 class Pipeline(ABC):
@@ -81,6 +85,15 @@ def indented_text(steps: Iterable[Step]) -> str:
     """One step to a line, as `--pass-pipeline` reads it back."""
     lines = ",\n".join(f"  {step}" for step in steps)
     return f"builtin.module(\n{lines}\n)\n" if lines else "builtin.module()\n"
+
+
+def single_passes(steps: Iterable[Step]) -> Iterator[Step]:
+    """The same pipeline with one pass to each nest."""
+    for step in steps:
+        if isinstance(step, Nest | Dynamic):
+            yield from (replace(step, steps=(inner,)) for inner in single_passes(step.steps))
+        else:
+            yield step
 
 
 def calls(steps: Iterable[Step]) -> Iterator[Call]:

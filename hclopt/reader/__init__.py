@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report
+from hclopt.diagnostics import HcloptError, Report
 from hclopt.ir.bindings import ir
 from hclopt.reader import native
 from hclopt.reader.source import Source
@@ -28,7 +28,7 @@ def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | 
         try:
             return native.parse(source)
         except HcloptError as error:
-            if source.is_bytecode:
+            if source.is_bytecode or source.is_verbatim:
                 raise
             failure = error
 

@@ -16,4 +16,6 @@ def parse(source: Source) -> ir.Module:
             # Only parseFile puts the file's name into locations.
             return ir.Module.parseFile(source.name) if source.can_reopen else ir.Module.parse(source.data)
     except HcloptError as error:
+        if source.is_verbatim:
+            raise
         raise HcloptError(explain(diagnostic, source) for diagnostic in error.diagnostics) from None

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import functools
-import os
 from dataclasses import dataclass, field, replace
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.diagnostics import Diagnostic, Position
+from hclopt.ir import context, ops
+from hclopt.ir.bindings import ir
 from hclopt.reader.source_map import Lines, SourceMap
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -20,20 +21,13 @@ class Source:
     name: str
     data: bytes
     can_reopen: bool = False
+    start: tuple[int, int] = (0, 0)
+    """Where this part of a split file begins, which MLIR takes for the place of its implicit module."""
     maps: list[SourceMap] = field(default_factory=list)
     """Each rewriting of the text, in order. MLIR parsed the last."""
     has_hcl: bool = False
-
-    @staticmethod
-    def load(path: str) -> Source:
-        """`-` is standard input."""
-        name = "<stdin>" if path == "-" else path
-        try:
-            with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
-                data = stream.read()
-        except OSError as error:
-            raise HcloptError(f"cannot read the input: {error.strerror}", Position(name)) from None
-        return Source(name, data, path != "-" and os.path.isfile(path) and path.isprintable())
+    is_verbatim: bool = False
+    """Whether MLIR's errors are wanted exactly as they are."""
 
     @property
     def is_bytecode(self) -> bool:
@@ -64,9 +58,24 @@ class Source:
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic with its positions in the user's terms."""
-        position = diagnostic.position or Position(self.name)
-        if position.file == _IN_MEMORY and position.line and self.maps:
+        position = diagnostic.position
+        if position and position.file == _IN_MEMORY and position.line and self.maps:
             position = self.position(_lines_of(self.maps[-1].after).offset(position.line, position.column))
-        elif position.file == _IN_MEMORY or (self.is_bytecode and not position.line):
+        elif position and (position.file == _IN_MEMORY or (self.is_bytecode and not position.line)):
             position = position._replace(file=self.name)
+        if position == (self.name, 0, 0):
+            position = Position(self.name, *self.start)
         return replace(diagnostic, position=position, notes=tuple(map(self.locate, diagnostic.notes)))
+
+    def name_locations(self, root: ir.Operation) -> None:
+        """Gives IR that was parsed from memory the locations that it would have had from its file."""
+
+        def named(location: ir.Location) -> ir.Location:
+            if not location.is_a_file() or location.filename != _IN_MEMORY:
+                return location
+            return ir.Location.file(*self.locate(Diagnostic("", context.position(location))).position or ())
+
+        for op in ops.walk(root):
+            op.location = named(op.location)
+            for argument in (argument for block in ops.blocks(op) for argument in block.arguments):
+                argument.set_location(named(argument.location))

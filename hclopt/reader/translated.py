@@ -60,6 +60,8 @@ class Reading:
         except TextError as error:
             stumble = error
         upgrades = list(translator.upgrades)
+        if source.is_verbatim and not translator.has_hcl:
+            return native.parse(source)
         if native_failure is None and not translator.has_hcl and not _DESPITE_PARSING.intersection(upgrades):
             try:
                 return native.parse(source)

@@ -5,6 +5,7 @@ Upstream lowers one to `puts(message); abort()`, which sends the message to a bu
 
 import ctypes
 import itertools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -15,6 +16,8 @@ from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import position
 
 HOOK = "hclopt_assertion_failed"
+# generate-runtime-verification wraps its message in the op and its location, which the diagnostic shows anyway.
+_RUNTIME_CHECK = re.compile(r"ERROR: Runtime op verification failed.*?^\^ ([^\n]*)", re.DOTALL | re.MULTILINE)
 
 
 def redirect(root: ir.Operation, on_failure: Callable[[Diagnostic], None]) -> Any:
@@ -42,6 +45,8 @@ def redirect(root: ir.Operation, on_failure: Callable[[Diagnostic], None]) -> An
 
     def failed(message: bytes, site: int) -> None:
         ctypes.CDLL(None).fflush(None)
-        on_failure(Diagnostic(f"assertion failed: {message.decode(errors='replace').rstrip()}", sites[site]))
+        text = message.decode(errors="replace").rstrip()
+        check = _RUNTIME_CHECK.match(text)
+        on_failure(Diagnostic(check[1] if check else f"assertion failed: {text}", sites[site]))
 
     return ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64)(failed)

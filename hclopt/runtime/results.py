@@ -15,6 +15,11 @@ class Outcome(NamedTuple):
     arguments: list[Array]
     """As they are after the call; empty unless they were asked for."""
 
+    def named(self) -> dict[str, Array]:
+        """As in the archive."""
+        named = {f"result{n}": values for n, values in enumerate(self.results)}
+        return named | {f"arg{n}": values for n, values in enumerate(self.arguments)}
+
 
 def text(outcome: Outcome) -> str:
     return "".join(_json(_printable(values)) + "\n" for values in outcome.results)
@@ -41,11 +46,9 @@ def _printable(values: Array) -> Array:
 def archive(outcome: Outcome) -> bytes:
     import zipfile
 
-    named = {f"result{n}": values for n, values in enumerate(outcome.results)}
-    named |= {f"arg{n}": values for n, values in enumerate(outcome.arguments)}
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as bundle:
-        for name, values in named.items():
+        for name, values in outcome.named().items():
             # A bare ZipInfo has a fixed date, so equal results give equal files.
             with bundle.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.save(member, _portable(values))

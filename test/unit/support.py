@@ -18,9 +18,9 @@ TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "hclopt"]
 
 
-def hclopt(text, *arguments, status=0, **options):
+def hclopt(text, *arguments, status=0, command=COMMAND, **options):
     done = subprocess.run(
-        [*COMMAND, *map(str, arguments)], input=text, capture_output=True, text=True, timeout=120, **options
+        [*command, *map(str, arguments)], input=text, capture_output=True, text=True, timeout=120, **options
     )
     assert "Traceback" not in done.stderr and "internal error" not in done.stderr, done.stderr
     assert done.returncode == status, done.stderr

@@ -16,7 +16,7 @@ ADD = "func.func @main(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  retu
 def test_passes_keep_their_order_whatever_their_spelling():
     options = cli.parse(["-cse", "f.mlir", "--pipeline", "a,b", "-o=x", "--sccp=k=1 j", "-pass-pipeline=c(d)"])
     assert [request.text for request in options.requests] == ["cse", "a,b", "sccp=k=1 j", "c(d)"]
-    assert (options.input, options.output) == ("f.mlir", "x")
+    assert (options.inputs, options.output) == (("f.mlir",), "x")
 
 
 def test_values_that_look_like_flags():
@@ -97,7 +97,8 @@ def test_output_is_replaced_only_on_success(tmp_path):
     assert "cannot write" in error(ADD, "-o", tmp_path / "absent" / "out.mlir")
 
 
-def test_native_abort_names_the_pass():
+def test_native_abort_names_the_pass(tmp_path, monkeypatch):
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
     loop = "func.func @f() { affine.for %i = 0 to 8 { affine.for %j = 0 to 8 { func.call @f() : () -> () } } return }"
     assert "crashed while running dynamic" in error(loop, "-affine-loop-unroll-jam=unroll-jam-factor=0")
 

@@ -8,6 +8,7 @@ from hclopt.ir import ops, printing, private_abi
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import open_context
 from hclopt.ir.native import run_passes
+from hclopt.options import PrintFlags
 from hclopt.pipelines import listing, registry, resolve, tree, upstream
 from hclopt.pipelines.executor import Executor
 
@@ -87,14 +88,14 @@ def test_named_pipelines_keep_results(pipeline):
 
 
 @pytest.mark.skipif(not private_abi.available(), reason="not a build that the fast printer was tested on")
-@pytest.mark.parametrize("generic", [False, True])
-@pytest.mark.parametrize("elide_above", [None, 2])
-def test_both_printers_give_the_same_bytes(generic, elide_above):
+@pytest.mark.parametrize("flag", [None, *PrintFlags._fields])
+def test_both_printers_give_the_same_bytes(flag):
+    flags = PrintFlags(**{flag: 2 if flag.startswith("elide") else True}) if flag else PrintFlags()
     text = (PROJECT / "examples" / "matmul.mlir").read_text() + (
         'memref.global @"é" : memref<1xi32> = dense_resource<blob>\n'
         '{-# dialect_resources: { builtin: { blob: "0x0400000001000000" } } #-}'
     )
     with open_context(print):
         module = ir.Module.parse(text)
-        fast = private_abi.print_verified(module.operation, generic, elide_above)
-        assert fast == printing.print_through_bindings(module.operation, generic, elide_above) != b""
+        fast = private_abi.print_verified(module.operation, flags)
+        assert fast == printing.print_through_bindings(module.operation, flags) != b""

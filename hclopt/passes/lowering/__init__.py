@@ -2,6 +2,7 @@
 
 PASSES = {
     "bound-stack": "passes.lowering.bound_stack:BoundStack",
+    "check-accesses": "passes.lowering.check_accesses:CheckAccesses",
     "check-lowerable": "passes.lowering.check_lowerable:CheckLowerable",
     "check-lowered": "passes.lowering.check_lowered:CheckLowered",
     "copy-shared-tensors": "passes.lowering.copy_shared_tensors:CopySharedTensors",

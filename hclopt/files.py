@@ -1,10 +1,50 @@
-"""Writes output so that a file is replaced whole or not at all."""
+"""Reads input, and writes output so that a file is replaced whole or not at all."""
 
 import contextlib
 import os
 import stat
+from typing import BinaryIO, NamedTuple
 
 from hclopt.diagnostics import HcloptError, Position
+
+
+class Input(NamedTuple):
+    name: str
+    data: bytes
+    can_reopen: bool = False
+
+
+def read(path: str) -> Input:
+    """`-` is standard input."""
+    name = "<stdin>" if path == "-" else path
+    try:
+        with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
+            data = stream.read()
+    except OSError as error:
+        raise HcloptError(f"cannot read the input: {error.strerror}", Position(name)) from None
+    return Input(name, data, path != "-" and os.path.isfile(path) and path.isprintable())
+
+
+def scratch_file() -> BinaryIO:
+    """Has no name, and a child process shares it."""
+    if hasattr(os, "memfd_create"):
+        return open(os.memfd_create("hclopt"), "w+b", buffering=0)
+
+    import tempfile
+
+    return tempfile.TemporaryFile(buffering=0)
+
+
+def contents(scratch: BinaryIO) -> bytes:
+    scratch.seek(0)
+    return scratch.read()
+
+
+def make_folder(path: str) -> None:
+    try:
+        os.makedirs(path or ".", exist_ok=True)
+    except OSError as error:
+        raise HcloptError(f"cannot make this folder: {error.strerror}", Position(path)) from None
 
 
 def write(path: str, data: bytes) -> None:

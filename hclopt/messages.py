@@ -1,0 +1,54 @@
+"""The way of a diagnostic from wherever it arose to the user."""
+
+from dataclasses import replace
+
+from hclopt.diagnostics import Diagnostic, Position, Report, show
+from hclopt.expectations import Expectations
+from hclopt.options import Options
+from hclopt.reader import Source, resources
+
+_SHOWN = {
+    "errors": ("error",),
+    "warnings": ("error", "warning", "note"),
+    "remarks": ("error", "warning", "remark", "note"),
+}
+
+
+class Messages:
+    """For one part of one input."""
+
+    def __init__(self, source: Source, options: Options) -> None:
+        self._source, self._options = source, options
+        self.listen: Report = lambda _: None
+        """Is told of each error."""
+        self.has_fatal_warnings = False
+        self.expectations = None
+        if options.verify_diagnostics:
+            only_expected = options.verify_diagnostics == "only-expected"
+            self.expectations = Expectations(source.name, source.data, only_expected, self._show)
+
+    def report(self, diagnostic: Diagnostic) -> None:
+        if diagnostic.message.startswith(resources.DROPPED_WARNING):
+            return
+        if self._source.has_hcl:
+            from hclopt.hcl import boundary
+
+            diagnostic = boundary.restore_message(diagnostic)
+        diagnostic = self._source.locate(diagnostic)
+        if self.expectations and self.expectations.check(diagnostic):
+            return
+        if self._options.werror and diagnostic.severity == "warning":
+            self.has_fatal_warnings = True
+            diagnostic = replace(diagnostic, severity="error", message=f"{diagnostic.message} [--werror]")
+        self._show(diagnostic)
+
+    def _show(self, diagnostic: Diagnostic) -> None:
+        options = self._options
+        if diagnostic.severity == "error":
+            self.listen(diagnostic)
+        if diagnostic.severity in _SHOWN["errors" if options.quiet else options.verbosity]:
+            notes = () if options.without_notes else tuple(map(self._with_file, diagnostic.notes))
+            show(replace(self._with_file(diagnostic), notes=notes), self._source.line_at)
+
+    def _with_file(self, diagnostic: Diagnostic) -> Diagnostic:
+        return replace(diagnostic, position=diagnostic.position or Position(self._source.name))

@@ -1,0 +1,38 @@
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Report
+from hclopt.ir import affine, effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder
+from hclopt.ir.native import run_passes
+from hclopt.passes import Pass
+
+
+@dataclass(frozen=True)
+class CheckAccesses(Pass):
+    """Make the program stop at an access that is out of range. This is what --check-bounds runs.
+
+    Upstream's generate-runtime-verification covers memref, tensor and linalg ops, but not affine or vector ones.
+    """
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        for op in ops.walk(root, (*effects.LOADS, *effects.STORES)):
+            if not op.name.startswith("memref."):
+                _guard(op)
+        run_passes(root, "generate-runtime-verification{verbose-level=0}")
+
+
+def _guard(op: ir.Operation) -> None:
+    build, is_store = Builder.before(op), op.name in effects.STORES
+    buffer, *indices = list(op.operands)[is_store:]
+    if op.name.startswith("affine."):
+        indices = affine.expand_map(build, op.attributes["map"].value, indices)
+    moved = (op.operands[0] if is_store else op.result).type
+    lanes = list(moved.shape) if moved != buffer.type.element_type else []
+    spans = [1] * (len(indices) - len(lanes)) + lanes
+    for dimension, (first, span) in enumerate(zip(indices, spans[len(spans) - len(indices) :], strict=True)):
+        extent = build.extent(buffer, dimension)
+        # Unsigned, so that a negative index is too large.
+        inside = [build.compare("ult", build.arith("addi", first, build.index(n)), extent) for n in {0, span - 1}]
+        message = ir.StringAttr.get(f"out-of-bounds access in dimension {dimension}")
+        build.op("cf.assert", [build.arith("andi", inside[0], inside[-1])], msg=message)

@@ -1,0 +1,113 @@
+"""Upstream's pass managers, fitted with what mlir-opt's flags ask for: timing, statistics and printing."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Iterator
+
+from hclopt.diagnostics import HcloptError
+from hclopt.ir import printing
+from hclopt.ir.bindings import ir
+from hclopt.ir.capture import native_stderr
+from hclopt.ir.native import NativePipeline
+from hclopt.options import Instruments, PrintFlags
+from hclopt.pipelines import tree
+
+_NONE = Instruments()
+_DUMP = re.compile(r"^(?=// -----// IR Dump )", re.MULTILINE)
+_HEADER = re.compile(r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)")
+
+
+class Managers:
+    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN) -> None:
+        self._wanted, self._flags = wanted, flags
+        self._cache: dict[tuple[str, str], NativePipeline] = {}
+        self.verifies_each = wanted.verify_each
+        self.reports = wanted.prints_ir or wanted.mlir_timing or wanted.statistics
+
+    def run(self, passes: str, op: ir.Operation) -> None:
+        if (op.name, passes) not in self._cache:
+            self._cache[op.name, passes] = self._create(op.name, passes)
+        picks = self._wanted.print_before or self._wanted.print_after
+        with self._only_chosen_dumps() if picks else contextlib.nullcontext():
+            self._cache[op.name, passes].run(op)
+
+    def finish(self) -> None:
+        """Upstream prints its timing report when a manager is destroyed."""
+        if self._wanted.mlir_timing:
+            for pipeline in self._cache.values():
+                del pipeline.manager
+            self._cache.clear()
+
+    def _create(self, anchor: str, passes: str) -> NativePipeline:
+        wanted, flags = self._wanted, self._flags
+        pipeline = NativePipeline(anchor, passes, wanted.verify_each)
+        if wanted.mlir_timing:
+            pipeline.manager.enable_timing()
+        if wanted.statistics:
+            from mlir.passmanager import PassDisplayMode
+
+            pipeline.manager.enable_statistics(PassDisplayMode[wanted.statistics_display.upper()])
+        if wanted.prints_ir:
+            pipeline.manager.enable_ir_printing(
+                print_before_all=wanted.print_before_all or bool(wanted.print_before),
+                print_after_all=wanted.print_after_all or wanted.print_after_failure or bool(wanted.print_after),
+                print_module_scope=wanted.print_module_scope,
+                print_after_change=wanted.print_after_change,
+                print_after_failure=wanted.print_after_failure,
+                large_elements_limit=flags.elide_elements,
+                large_resource_limit=flags.elide_resources,
+                enable_debug_info=flags.debuginfo,
+                print_generic_op_form=flags.op_generic,
+                tree_printing_dir_path=wanted.print_tree_dir,
+            )
+        return pipeline
+
+    def _is_chosen(self, when: str, name: str) -> bool:
+        wanted = self._wanted
+        if when == "Before":
+            return wanted.print_before_all or name in wanted.print_before
+        return wanted.print_after_all or name in wanted.print_after
+
+    @contextlib.contextmanager
+    def _only_chosen_dumps(self) -> Iterator[None]:
+        """The bindings print around every pass or none."""
+        try:
+            with native_stderr() as captured:
+                yield
+        finally:
+            for dump in _DUMP.split(captured.text):
+                header = _HEADER.match(dump)
+                if not header or self._is_chosen(header[1], header[2]) or " Failed (" in header[0]:
+                    _write(dump)
+
+    @contextlib.contextmanager
+    def around_own_passes(self, step: tree.Step, root: ir.Operation) -> Iterator[None]:
+        """Upstream does not see hclopt's passes, so their dumps are made here."""
+        if not self._wanted.prints_ir or not isinstance(step, tree.Own):
+            yield
+            return
+        before = printing.text(root, self._flags)
+        if self._is_chosen("Before", step.name):
+            _write_dump(f"Before {step.name} ({step.name})", before)
+        try:
+            yield
+        except HcloptError:
+            if self._wanted.print_after_failure or self._is_chosen("After", step.name):
+                _write_dump(f"After {step.name} Failed ({step.name})", str(root).encode())
+            raise
+        after = printing.text(root, self._flags)
+        is_skipped = self._wanted.print_after_failure or (self._wanted.print_after_change and after == before)
+        if self._is_chosen("After", step.name) and not is_skipped:
+            _write_dump(f"After {step.name} ({step.name})", after)
+
+
+def _write_dump(title: str, text: bytes) -> None:
+    _write(f"// -----// IR Dump {title} //----- //\n{text.decode(errors='replace')}\n")
+
+
+def _write(text: str) -> None:
+    """To descriptor 2, like upstream's dumps, so that whatever catches those catches these."""
+    sys.stderr.flush()
+    with open(2, "w", closefd=False) as stream:
+        stream.write(text)

@@ -1,0 +1,77 @@
+"""A file's `external_resources`, such as a reproducer's pipeline. The bindings drop them, so we carry them."""
+
+import re
+from collections.abc import Iterator
+
+from hclopt.ir import text as syntax
+
+Resources = dict[str, dict[str, str]]
+"""For each group, its entries as they are written."""
+
+REPRODUCER = "mlir_reproducer"
+DROPPED_WARNING = "ignoring unknown external resources"
+
+_SECTION = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|\b(external_resources)\s*:")
+_VALUE = re.compile(rf"{syntax.STRING}|true|false")
+_ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\nt])')
+
+
+def read(data: bytes) -> Resources:
+    found: Resources = {}
+    text = data[data.find(b"{-#") :].decode("latin-1") if b"external_resources" in data and b"{-#" in data else ""
+    for section in (each for each in _SECTION.finditer(text) if each[1]):
+        cursor = syntax.Cursor(text, section.end())
+        try:
+            for group in _entries(cursor):
+                for key in _entries(cursor):
+                    if value := cursor.match(_VALUE):
+                        found.setdefault(group, {})[key] = value[0]
+        except syntax.TextError:
+            break  # The native parser reports it.
+    return found
+
+
+def _entries(cursor: syntax.Cursor) -> Iterator[str]:
+    cursor.expect("{")
+    while not cursor.accept("}"):
+        name = cursor.string() if cursor.sees('"') else cursor.word()
+        cursor.expect(":")
+        yield name
+        cursor.accept(",")
+
+
+def attach(printed: bytes, resources: Resources) -> bytes:
+    """Adds them to IR as MLIR's printer would have."""
+    if not resources:
+        return printed
+    groups = [
+        f"    {group}: {{\n" + ",\n".join(f"      {key}: {value}" for key, value in entries.items()) + "\n    }"
+        for group, entries in resources.items()
+    ]
+    section = ("  external_resources: {\n" + ",\n".join(groups) + "\n  }\n#-}\n").encode("latin-1")
+    ending = b"\n#-}\n"
+    return (
+        printed.removesuffix(ending) + b",\n" + section if printed.endswith(ending) else printed + b"\n{-#\n" + section
+    )
+
+
+def pipeline_of(resources: Resources) -> str | None:
+    literal = resources.get(REPRODUCER, {}).get("pipeline", "")
+    if not literal.startswith('"'):
+        return None
+    simple = {b"n": b"\n", b"t": b"\t"}
+
+    def unescaped(found: re.Match[bytes]) -> bytes:
+        return bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else simple.get(found[1], found[1])
+
+    return _ESCAPE.sub(unescaped, literal[1:-1].encode("latin-1")).decode(errors="replace")
+
+
+def reproducer(printed: bytes, pipeline: str) -> bytes:
+    """IR that `--run-reproducer` runs this pipeline on, in upstream's format."""
+    literal = "".join(
+        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in pipeline.encode()
+    )
+    return attach(
+        printed, {REPRODUCER: {"pipeline": f'"{literal}"', "disable_threading": "true", "verify_each": "true"}}
+    )
