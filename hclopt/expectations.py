@@ -80,7 +80,7 @@ class Expectations:
         was_met = self._meet(diagnostic, severity, counts)
         for attached in diagnostic.notes if counts else ():
             self._meet(attached, "note", attached.origin != "hclopt")
-        return counts or was_met
+        return counts or was_met or severity == "note"
 
     def _meet(self, diagnostic: Diagnostic, severity: str, counts: bool) -> bool:
         where = diagnostic.position

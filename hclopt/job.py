@@ -189,6 +189,7 @@ class Job:
         if options.emit == "mlir":
             self.announce("printing the result")
             kept = {} if options.printing.local_scope else self._resources
+            kept = resources.without_longer(kept, options.printing.elide_resources)
             return resources.attach(self.text(options.printing), kept) + b"\n"
         if options.emit == "bytecode":
             self.announce("writing bytecode")

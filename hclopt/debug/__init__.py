@@ -14,10 +14,10 @@ def drive(given: Input, options: Options, announce: Callable[[str], None]) -> in
     """The driver, with whatever watchers the options ask for."""
     from hclopt import driver
 
-    return driver.drive(given, options, announce, lambda: watchers(options))
+    return driver.drive(given, options, announce, lambda: chosen_watchers(options))
 
 
-def watchers(options: Options) -> "list[Watcher]":
+def chosen_watchers(options: Options) -> "list[Watcher]":
     """The last is closest to the pass."""
     wanted: list[Watcher] = []
     if options.check_each:

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import importlib
 import itertools
 import os
 import pickle
@@ -32,6 +33,7 @@ class _Behaviour(NamedTuple):
 
 class CheckEach(Watcher):
     def start(self, job: Job) -> None:
+        importlib.import_module("hclopt.runtime.jit")  # Once here, not in every child.
         self._entry, self._arguments = job.entry_and_arguments()
         self._text = job.text()
         self._reference = self._observe(job, heap_filler=0x55)

@@ -1,5 +1,6 @@
 """`--reduce`: shrinks the input and the pipeline for as long as they fail in the same way."""
 
+import importlib
 import os
 import pickle
 import re
@@ -32,6 +33,9 @@ class _Trial(NamedTuple):
 def run(given: files.Input, options: Options, best_path: str, announce: Announce) -> int:
     """Keeps the best result so far in `best_path`."""
     announce("reducing")
+    # Once here, not in every trial.
+    for module in ("hclopt.runtime.jit", "hclopt.runtime.arguments") if options.run or options.check_each else ():
+        importlib.import_module(module)
     _Reducer(given, options, best_path).reduce()
     return 0
 
@@ -165,7 +169,7 @@ class _Reducer:
             )
 
         def work(announce: Announce) -> int:
-            job = Job(Source(self._name, text), options, announce, [_Log(log), *debug.watchers(options)])
+            job = Job(Source(self._name, text), options, announce, [_Log(log), *debug.chosen_watchers(options)])
             job.messages.listen = lambda error: pickle.dump(("error", error.message), log)
             return driver.attempt(job)[1]
 

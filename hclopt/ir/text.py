@@ -6,7 +6,7 @@ Text is decoded as Latin-1, so that an offset counts bytes, as MLIR's columns do
 import re
 
 STRING = r'"(?:[^"\\\n]|\\.)*"'
-COMMENT = r"//[^\n]*"
+COMMENT = r"//[^\n\r]*"
 WORD = r"[A-Za-z_][\w.$]*"
 VALUE = r"%[\w$.\-]+(?:#\d+)?"
 

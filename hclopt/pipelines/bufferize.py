@@ -8,6 +8,7 @@ from hclopt.pipelines.tree import Pipeline
 
 _TENSOR_TYPE = rb"\btensor<"
 _SPARSE_TYPE = rb"#sparse_tensor\."
+_BOOLEAN_WEIGHTS = rb"dense_resource<[^>]*> : tensor<[\dx]*i1>"
 _ONE_SHOT = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map}"
@@ -29,6 +30,8 @@ def has_tensors(found: Inventory) -> bool:
 
 def tensors_to_buffers(found: Inventory) -> Iterator[str]:
     sparse = found.has("sparse_tensor") or found.mentions(_SPARSE_TYPE)
+    if found.mentions(_BOOLEAN_WEIGHTS):
+        yield "inline-boolean-weights"
     if found.has("memref.realloc"):
         yield "expand-realloc"
     yield "mark-user-buffers"

@@ -6,7 +6,7 @@ from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.ir import text as syntax
 from hclopt.ir.bindings import ir
 from hclopt.ir.text import TextError
-from hclopt.reader import generic_form, strays, unverified
+from hclopt.reader import generic_form, names, strays, unverified
 from hclopt.reader.source import Source
 
 _ALIASES = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|(?<![\w%$])([#!][A-Za-z_][\w$]*)(?![\w$.<\"])(\s*=(?!=))?")
@@ -43,7 +43,10 @@ def check_nothing_was_lost(source: Source) -> None:
 def read(source: Source) -> ir.Module | None:
     """Invalid IR, or None if the text cannot be read even so."""
     try:
-        dump = generic_form.parse(source.current_text)
-    except TextError:
-        return strays.read(source)
-    return unverified.build(dump, source.current_text)
+        try:
+            dump = generic_form.parse(source.current_text)
+        except TextError:
+            return strays.read(source)
+        return unverified.build(dump, source.current_text)
+    except names.Undeclared:
+        return None

@@ -13,6 +13,10 @@ from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 
 
+class Undeclared(Exception):
+    """A name that is defined nowhere, which MLIR's own error pinpoints."""
+
+
 class Use(NamedTuple):
     op: ir.Operation
     number: int
@@ -41,6 +45,8 @@ def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list
     errors, claimed = [], {value for values in definitions.values() for value in values if ops.is_used(value)}
     for use, nearest in strays:
         namesakes = definitions.get(use.name, [])
+        if not namesakes:
+            raise Undeclared
         fitting = _narrow(use, [value for value in namesakes if value.type == use.type], nearest, calls)
         if nearest is not None and nearest in fitting and _is_forward_use(use, nearest, fitting, claimed):
             fitting = [nearest]

@@ -34,6 +34,10 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         )
     if source.is_bytecode:
         return replace(diagnostic, help="the bytecode is damaged or from another LLVM; try the same IR as text")
+    if b"\x1b[" in line:
+        return replace(diagnostic, help="this line has a terminal's colour codes; save the IR without colour")
+    if source.data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
+        return replace(diagnostic, help="the file starts with a byte-order mark; save it as UTF-8 without one")
     if re.search(rb'opaque<"(_|elided_large_const)"', line):
         return replace(diagnostic, help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
     if "'tosa." in diagnostic.message and re.search(

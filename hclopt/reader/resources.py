@@ -49,10 +49,18 @@ def attach(printed: bytes, resources: Resources) -> bytes:
         for group, entries in resources.items()
     ]
     section = ("  external_resources: {\n" + ",\n".join(groups) + "\n  }\n#-}\n").encode("latin-1")
-    ending = b"\n#-}\n"
-    return (
-        printed.removesuffix(ending) + b",\n" + section if printed.endswith(ending) else printed + b"\n{-#\n" + section
-    )
+    if not printed.endswith(b"\n#-}\n"):
+        return printed + b"\n{-#\n" + section
+    earlier = printed.removesuffix(b"\n#-}\n")
+    return earlier + (b"" if earlier.endswith(b"{-#\n") else b",\n") + section
+
+
+def without_longer(resources: Resources, limit: int | None) -> Resources:
+    kept = {
+        group: {key: value for key, value in entries.items() if limit is None or len(value) <= limit}
+        for group, entries in resources.items()
+    }
+    return {group: entries for group, entries in kept.items() if entries}
 
 
 def pipeline_of(resources: Resources) -> str | None:

@@ -18,6 +18,9 @@ from hclopt.reader.source_map import Lines, SourceMap
 
 _MOST_PARSES = 400
 _MARK = "hclopt.stray"
+_KEEPER = "hclopt.keeper"
+_NOT_AFFINE = re.compile(r"'affine\.\w+' op .*(dimension|symbol)")
+_AFFINE_OPERANDS = re.compile(r"affine\.(?:for[^=]*=(.*?)(?:iter_args|\{)|if([^{]*)|\w+[^\[]*\[([^\]]*))", re.DOTALL)
 _VALUE = re.compile(syntax.VALUE)
 _RESULTS = re.compile(rf"((?:{syntax.VALUE}(?::\d+)?\s*,?\s*)+)=\s*$")
 _FUNCTION_HEAD = re.compile(r"\bfunc\.func\b[^{}]*(?:\{[^{}\n]*\}[^{}]*)*?\{(?=\s*(?:\n|//|%))")
@@ -31,6 +34,8 @@ class _Stray:
     offset: int
     name: str
     type: str = "none"
+    statement: int | None = None
+    """For a value that is in scope but not affine: where a cast can go that remembers it."""
 
 
 def read(source: Source) -> ir.Module | None:
@@ -55,7 +60,11 @@ def read(source: Source) -> ir.Module | None:
 def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
     start = max((body for body in bodies if body <= stray.offset), default=0)
     dummy = f' %stray.{number} = "{CAST}"() {{{_MARK} = {number}}} : () -> {stray.type} '
-    return [Edit(start, start, dummy), Edit(stray.offset, stray.offset + len(stray.name), f"%stray.{number}")]
+    edits = [Edit(start, start, dummy), Edit(stray.offset, stray.offset + len(stray.name), f"%stray.{number}")]
+    if stray.statement is not None:
+        keeper = f'%kept.{number} = "{CAST}"({stray.name}) {{{_KEEPER} = {number}}} : (index) -> index '
+        edits.append(Edit(stray.statement, stray.statement, keeper))
+    return edits
 
 
 def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
@@ -67,6 +76,11 @@ def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
     def offset(where: Position | None) -> int:
         return patched.back(lines.offset(where.line, where.column)) if where and where.line else 0
 
+    if _NOT_AFFINE.match(error.message):
+        found_strays = _affine_operands(text, offset(error.position))
+        is_news = not {stray.offset for stray in strays}.intersection(stray.offset for stray in found_strays)
+        strays += found_strays
+        return is_news and bool(found_strays)
     use = None
     if error.message.startswith("use of undeclared SSA value"):
         use = _VALUE.match(text, offset(error.position))
@@ -81,6 +95,14 @@ def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
     return True
 
 
+def _affine_operands(text: str, op_start: int) -> list[_Stray]:
+    found = _AFFINE_OPERANDS.match(text, op_start)
+    results = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), 0), op_start)
+    statement = results.start() if results else op_start
+    uses = _VALUE.finditer(text, *found.span(found.lastindex or 0)) if found else ()
+    return [_Stray(use.start(), use[0], "index", statement) for use in uses]
+
+
 def _result_names(text: str, op_start: int) -> list[str]:
     found = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), op_start - 200, 0), op_start)
     groups = re.findall(r"(%[\w$.\-]+)(?::(\d+))?", found[1]) if found else []
@@ -89,17 +111,21 @@ def _result_names(text: str, op_start: int) -> list[str]:
 
 def _link(root: ir.Operation, text: str, strays: list[_Stray]) -> None:
     lines, definitions = Lines(text), defaultdict(list)
-    uses, dummies = [], []
+    uses, dummies = [], {}
     for op in ops.walk(root):
         if _MARK in op.attributes:
-            name = full_name(strays[op.attributes[_MARK].value].name)
-            uses += [names.Use(user, number, name, op.result.type) for user, number in ops.uses(op.result)]
-            dummies.append(op)
+            stray = strays[number := op.attributes[_MARK].value]
+            dummies[number] = op
+            if stray.statement is None:
+                uses += [names.Use(*use, full_name(stray.name), op.result.type) for use in ops.uses(op.result)]
+        elif _KEEPER in op.attributes:
+            dummies[op.attributes[_KEEPER].value].result.replace_all_uses_with(op.operands[0])
+            op.erase()
         elif len(op.results) and (where := position(op.location)) and where.file == "-":
             spelt = _result_names(text, lines.offset(where.line, where.column))[-len(op.results) :]
             for name, result in zip(spelt, op.results, strict=False):
                 definitions[name].append(result)
                 op.location = ir.Location.name(name.partition("#")[0], op.location)
     names.resolve(root, uses, definitions)
-    for dummy in dummies:
+    for dummy in dummies.values():
         dummy.erase()

@@ -32,7 +32,7 @@ def build(dump: Dump, text: str) -> ir.Module:
         top[0].erase()
     try:
         names.resolve(module.operation, builder.uses, builder.definitions)
-    except HcloptError:
+    except (HcloptError, names.Undeclared):
         module.body.append(builder.stand_by)  # Freed with its users, and not before them.
         raise
     return module

@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import shlex
@@ -116,7 +117,7 @@ def test_start_at_and_names_that_never_come_up():
 def test_each_saved_step_replays_to_the_next(tmp_path):
     hclopt("", MATMUL, "--pipeline=lower-llvm", "--save-temps", tmp_path)
     saved = sorted(tmp_path.iterdir())
-    for before, after in list(zip(saved, saved[1:], strict=False))[::3]:
+    for before, after in list(itertools.pairwise(saved))[::3]:
         assert after.read_text().startswith(hclopt("", before, "--run-reproducer").stdout.rstrip())
     assert len(saved) > 6
 
@@ -137,7 +138,8 @@ def test_timing_counts_ops():
 )
 def test_check_bounds(access):
     type_ = "vector<1xi32>" if "vector" in access else "i32"
-    text = f"func.func @f(%m: memref<4xi32>, %t: tensor<4xi32>, %i: index) -> {type_} {{\n%x = {access}\nreturn %x : {type_} }}"
+    text = f"func.func @f(%m: memref<4xi32>, %t: tensor<4xi32>, %i: index) -> {type_} {{\n"
+    text += f"%x = {access}\nreturn %x : {type_} }}"
     flags = ["--pipeline=lower-llvm", "--run", "--check-bounds", *["--arg=[1,2,3,4]"] * 2]
     assert hclopt(text, *flags, "--arg=3").stdout.strip("[]\n") == "4"
     for index in (4, -1):

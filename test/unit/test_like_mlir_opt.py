@@ -19,7 +19,8 @@ func.func @f(%m: memref<2x2xi32, #swap>) -> (i32, tensor<3xi32>, tensor<1xi32>) 
 }
 func.func @g() { return }
 {-# dialect_resources: { builtin: { blob: "0x0400000001000000" } },
-    external_resources: { mlir_reproducer: { pipeline: "builtin.module(func.func(canonicalize))", verify_each: true } } #-}
+    external_resources: {
+      mlir_reproducer: { pipeline: "builtin.module(func.func(canonicalize))", verify_each: true } } #-}
 """
 SPLIT = "func.func private @a()\n// -----\n\n  func.func private @b()\n// -----\nbroken\n// -----\n// =====\n"
 EXPECTING = """func.func private @twice() // expected-note {{see existing symbol}}
@@ -50,7 +51,6 @@ CASES = [
             "-mlir-print-debuginfo -mlir-pretty-debuginfo -mlir-print-local-scope",
             "-mlir-use-nameloc-as-prefix -mlir-print-skip-regions",
             "-mlir-elide-elementsattrs-if-larger=2 -mlir-elide-resource-strings-if-larger=4",
-            "-show-dialects",
         ]
     ),
     (PLAIN.partition("{-#")[0].replace("dense_resource<blob>", "dense<1>"), "-verify-roundtrip"),
@@ -99,6 +99,11 @@ def test_same_reports(flags, tmp_path):
         text, f"-affine-scalrep -affine-loop-normalize -cse -canonicalize -mlir-disable-threading {flags}", tmp_path
     )
     assert (ours.returncode, ours.stderr) == (0, theirs.stderr)
+
+
+def test_dialects(tmp_path):
+    theirs, ours = (set(done.stdout.split(",")) for done in both("", "-show-dialects", tmp_path))
+    assert ours >= theirs and "linalg" in ours
 
 
 def test_timing_report(tmp_path):

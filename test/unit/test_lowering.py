@@ -116,6 +116,17 @@ def test_what_cannot_be_lowered_is_explained(text, message):
     assert message in error(text, "--pipeline=lower-llvm")
 
 
+def test_a_mask_in_a_resource_blob():
+    text = """func.func @main(%x: tensor<2x2xi8>) -> tensor<2x2xi8> {
+      %mask = arith.constant dense_resource<mask> : tensor<2x2xi1>
+      %zeros = arith.constant dense<0> : tensor<2x2xi8>
+      %kept = arith.select %mask, %x, %zeros : tensor<2x2xi1>, tensor<2x2xi8>
+      return %kept : tensor<2x2xi8>
+    }
+    {-# dialect_resources: { builtin: { mask: "0x0100000001000101" } } #-}"""
+    assert run(text, [[1, 2], [3, 4]]) == [[[1, 0], [3, 4]]]
+
+
 def test_each_leftover_op_is_named():
     text = 'func.func @f() {\n"a.one"() : () -> ()\n"torch.two"() : () -> ()\nreturn }'
     shown = error(text, "--pipeline=lower-llvm", "-allow-unregistered-dialect")

@@ -130,3 +130,20 @@ def test_a_long_loop_does_not_grow_the_stack(scratch, tmp_path):
       return %last : index
     }}""")
     assert run_measuring_memory(tmp_path / "p.mlir", 20_000_000, 64)[0] == [20_000_000]
+
+
+def test_a_loop_of_branches_does_not_grow_the_stack():
+    text = f"""func.func @main(%n: index, %size: index) -> index {{
+      {PRELUDE}
+      cf.br ^loop(%c0 : index)
+    ^loop(%state: index):
+      %m = memref.alloca(%size) : memref<?xindex>
+      memref.store %state, %m[%c1] : memref<?xindex>
+      %back = memref.load %m[%c1] : memref<?xindex>
+      %next = arith.addi %back, %c1 : index
+      %again = arith.cmpi ult, %next, %n : index
+      cf.cond_br %again, ^loop(%next : index), ^done
+    ^done:
+      return %next : index
+    }}"""
+    assert run(text, 100_000, 4096, flags=["-O0"]) == [100_000]

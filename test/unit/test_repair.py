@@ -274,6 +274,16 @@ def test_a_loop_with_a_bound_that_is_not_affine():
     assert [run(text, [n, 9], flags=["--repair"]) for n in (1, 5)] == [[[1, 9]], [[5, 1]]]
 
 
+def test_affine_operands_in_custom_syntax():
+    body = f"""scf.for %i = %c0 to %c1 step %c1 {{
+        %old = affine.load %m[%i + 1] : {M}
+        affine.for %j = 0 to %i {{ }}
+        affine.store %old, %m[%i] : {M}
+      }}
+      return %m : {M}"""
+    assert repaired(top(body, M)) == [[4, 4]]
+
+
 def test_casts_of_half_lowered_ir_are_kept():
     text = (
         "func.func @f(%x: i64) -> index { %0 = builtin.unrealized_conversion_cast %x : i64 to index return %0 : index }"

@@ -12,6 +12,7 @@ PASSES = {
     "expand-strided-copies": "passes.lowering.expand_strided_copies:ExpandStridedCopies",
     "expand-wide-floor-division": "passes.lowering.expand_wide_floor_division:ExpandWideFloorDivision",
     "free-temporaries": "passes.lowering.free_temporaries:FreeTemporaries",
+    "inline-boolean-weights": "passes.lowering.inline_boolean_weights:InlineBooleanWeights",
     "lower-layouts": "passes.lowering.lower_layouts:LowerLayouts",
     "lower-ml-program": "passes.lowering.lower_ml_program:LowerMlProgram",
     "lower-vector-scan": "passes.lowering.lower_vector_scan:LowerVectorScan",

@@ -4,6 +4,8 @@ from hclopt.diagnostics import Report
 from hclopt.ir import ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.ir.inventory import find
+from hclopt.ir.native import run_passes
 from hclopt.passes import Pass
 
 _LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall")
@@ -22,6 +24,8 @@ class BoundStack(Pass):
     """
 
     def run(self, root: ir.Operation, report: Report) -> None:
+        for function in _functions_to_lift(root):
+            run_passes(function, "lift-cf-to-scf")
         bodies: dict[ir.Block, ir.Operation] = {}
         for op in ops.walk(root, _STACK_USERS):
             if not _takes_stack(op):
@@ -40,6 +44,17 @@ class BoundStack(Pass):
                 bodies[in_loop.block] = op
         for block, cause in bodies.items():
             _restore_each_iteration(block, cause)
+
+
+def _functions_to_lift(root: ir.Operation) -> list[ir.Operation]:
+    """Those with an alloca of varying size among branches, where a loop has no body to save the stack pointer in."""
+    return [
+        function
+        for function in find(root, ("func.func",))
+        if len(blocks := ops.blocks(function)) > 1
+        and all(ops.terminator(block).name.startswith(("cf.", "func.")) for block in blocks)
+        and any(op.name == "memref.alloca" and len(op.operands) for block in blocks[1:] for op in ops.ops_in(block))
+    ]
 
 
 def _takes_stack(op: ir.Operation) -> bool:
