@@ -21,6 +21,8 @@ ENUMERATIONS = {
     "predicate": ("i64", PREDICATES),
 }
 HANDLES = {"stage": "OpHandle", "loop": "LoopHandle"}
+KEEP_SIGNATURE = "keep_signature"
+"""The attribute of a function that must go on being called as it is, whatever a schedule or a pass does inside."""
 
 Role = Literal["pure", "effect", "handle", "hint", "schedule"]
 
@@ -148,10 +150,8 @@ HCL_OPS = {
     "inter_kernel_to": _op(
         "schedule", "m:memref s:stage", "", "({%m} : {:m}, {%s}<<, {$fifo_depth}>>){attrs}", "fifo_depth:i32?"
     ),
-    "host_xcel_to": _op(
-        "schedule", "m:memref l:loop?", "", "({%m} : {:m}, {$device}<<, {%l}>>){attrs}", "device:device?"
-    ),
-    "clone": _op("schedule", "ss:stage*", "", "({$target}<<, {%ss}>>){attrs}", "target:symbol"),
+    "host_xcel_to": _op("hint", "m:memref l:loop?", "", "({%m} : {:m}, {$device}<<, {%l}>>){attrs}", "device:device?"),
+    "clone": _op("hint", "ss:stage*", "", "({$target}<<, {%ss}>>){attrs}", "target:symbol"),
     "customization": _op("handle", "", "", " {$sym_name}{function}", "sym_name:name function_type:type"),
     "end": _op("effect", "xs:any*", "", "<< {%xs} : {:xs}>>{attrs}"),
     "apply": _op("schedule", "xs:any*", "rs:any*", " {$callee}({%xs}){attrs} : ({:xs}) -> {:rs}", "callee:symbol"),

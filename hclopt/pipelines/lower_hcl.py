@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
+from hclopt.pipelines.schedule import Schedule
 from hclopt.pipelines.tree import Pipeline
 
 # Spelt out here so that a file without hcl ops never imports the dialect.
@@ -12,9 +13,10 @@ _MAPPED_LAYOUT = rb"memref<[^ ]*, (#|affine_map)"
 
 @dataclass(frozen=True)
 class LowerHcl(Pipeline):
-    """Lower the hcl and allo dialects to upstream ones, or say what cannot run on a CPU."""
+    """Apply the schedule and lower hcl and allo to upstream dialects, or say what cannot run on a CPU."""
 
     def stages(self, found: Inventory) -> Iterator[str]:
+        yield from Schedule().stages(found)
         present = {name.partition(".")[2] for name in found.counts if name.startswith(("hcl.", "allo."))}
         has_types, has_streams, has_maps = map(found.mentions, (_STAND_IN, _STREAM, _MAPPED_LAYOUT))
         if has_maps:

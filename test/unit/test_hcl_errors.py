@@ -45,7 +45,7 @@ def function(body):
         ('`"other.op"() : () -> ()', "unregistered dialect"),
         ('`hcl.print(%x) {format = "%s"} : i8', "'%s' in this format cannot print a number"),
         ('`hcl.print(%x) {format = "%d %d"} : i8', "needs more than the 1 operand"),
-        ("`hcl.partition(%m : memref<4xi8>, CompletePartition, 0)", "schedule op 'hcl.partition'"),
+        ("`hcl.partition(%m : memref<4xi8>, CompletePartition, 2)", "has no dimension 2"),
         (
             "`allo.grid_map(%m) sharding = [[0]] grid = [2] { allo.yield } : memref<4xi8>",
             "cannot lower 'allo.grid_map'",

@@ -1,6 +1,7 @@
-"""The steps of lower-hcl. Each works alone, and in any order."""
+"""The steps of lower-hcl, each of which works alone and in any order, and the passes behind hcl-opt's flags."""
 
 PASSES = {
+    "apply-schedule": "passes.schedule.apply_schedule:ApplySchedule",
     "check-hcl-lowered": "passes.hcl.check_hcl_lowered:CheckHclLowered",
     "drop-partitions": "passes.hcl.drop_partitions:DropPartitions",
     "drop-schedule-hints": "passes.hcl.drop_schedule_hints:DropScheduleHints",
@@ -11,6 +12,12 @@ PASSES = {
     "lower-streams": "passes.hcl.lower_streams:LowerStreams",
     "lower-structs": "passes.hcl.lower_structs:LowerStructs",
     "lower-transform-layout": "passes.hcl.lower_transform_layout:LowerTransformLayout",
+    "place-stages": "passes.hcl.place_stages:PlaceStages",
+    "print-module": "passes.hcl.print_module:PrintModule",
+    "results-to-arguments": "passes.hcl.results_to_arguments:ResultsToArguments",
+    "uncheck-schedule": "passes.schedule.uncheck_schedule:UncheckSchedule",
+    "widen-cast-operands": "passes.hcl.widen_cast_operands:WidenCastOperands",
+    "widen-interface": "passes.hcl.widen_interface:WidenInterface",
 }
 
-PIPELINES = {"lower-hcl": "pipelines.lower_hcl:LowerHcl"}
+PIPELINES = {"lower-hcl": "pipelines.lower_hcl:LowerHcl", "schedule": "pipelines.schedule:Schedule"}

@@ -20,11 +20,17 @@ def converted_copy(
     build: Builder, source: ir.Value, type_: ir.Type, convert: Callable[[Integers, ir.Value], ir.Value]
 ) -> ir.Value:
     copy = allocate(build, type_, source)
+    convert_into(build, source, copy, convert)
+    return copy
+
+
+def convert_into(
+    build: Builder, source: ir.Value, copy: ir.Value, convert: Callable[[Integers, ir.Value], ir.Value]
+) -> None:
     inner, indices = build.each_element(source)
     element = inner.value("memref.load", [source, *indices], source.type.element_type)
     store = inner.op("memref.store", [element, copy, *indices])
     store.operands[0] = convert(Integers(store), element)
-    return copy
 
 
 def free_if_local(buffer: ir.Value) -> None:

@@ -16,7 +16,7 @@ class DropScheduleHints(Pass):
         templates = dialect.named("customization")
         refused = [op for op in ops.walk(root, dialect.with_role("schedule")) if ops.enclosing(op, templates) is None]
         if refused:
-            help = "hclopt does not apply schedules; remove the op, or apply it first with the front end"
+            help = "run the schedule pipeline first"
             raise HcloptError(
                 Diagnostic(f"cannot lower the schedule op '{op.name}'", position(op.location), help=help)
                 for op in refused

@@ -1,0 +1,20 @@
+from dataclasses import dataclass
+
+from hclopt import output
+from hclopt.diagnostics import HcloptError, Report
+from hclopt.ir import printing
+from hclopt.ir.bindings import ir
+from hclopt.ir.inventory import Inventory
+from hclopt.passes import Pass
+
+
+@dataclass(frozen=True)
+class PrintModule(Pass):
+    """Print a lowered module on standard output, as hcl-opt does before it runs one."""
+
+    only_checks = True
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        if not Inventory(root).is_lowered():
+            raise HcloptError("print-module needs a module in the llvm dialect", help="run lower-llvm first")
+        output.write("-", printing.text(root) + b"\n")

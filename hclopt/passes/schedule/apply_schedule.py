@@ -1,0 +1,59 @@
+import importlib
+from collections import deque
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Report
+from hclopt.hcl import dialect
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.context import error_at
+from hclopt.ir.inventory import find
+from hclopt.passes import Pass
+from hclopt.passes.schedule import loops, templates
+from hclopt.passes.schedule.step import SCHEDULE_OPS, Schedule, Step
+
+# These are for tools further on.
+_KEPT = dialect.named("host_xcel_to", "clone")
+# These move no code, so they can stand in a loop, next to a buffer that is made there.
+_ANYWHERE = dialect.named("partition", "reshape", "reform", "unroll", "pipeline", "parallel", "bind")
+
+
+@dataclass(frozen=True)
+class ApplySchedule(Pass):
+    """Apply each function's schedule ops in order, and refuse any that could change the results."""
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        for function in find(root, ("func.func",)):
+            if found := ops.walk(function, SCHEDULE_OPS):
+                _apply_all(Schedule(function, report), found)
+        for template in ops.walk(root, templates.DEFINITIONS):
+            template.erase()
+        if stray := ops.walk(root, SCHEDULE_OPS - _KEPT):
+            raise error_at(stray[0], f"cannot apply '{stray[0].name}' outside a func.func")
+        for handle in reversed(ops.walk(root, loops.HANDLES)):
+            if not ops.is_used(handle.result):
+                handle.erase()
+
+
+def _apply_all(schedule: Schedule, found: list[ir.Operation]) -> None:
+    nested = [op for op in found if op.parent != schedule.function]
+    if misplaced := [op for op in nested if op.name not in _ANYWHERE]:
+        raise Step(misplaced[0], schedule).refusal("it must stand directly in the function's body")
+    direct = [op for op in found if op.parent == schedule.function]
+    pending = deque((op, 0) for op in (*nested, *sorted(direct, key=templates.comes_last)))
+    while pending:
+        op, depth = pending.popleft()
+        step = Step(op, schedule)
+        if op.name in templates.USES:
+            pending.extendleft((each, depth + 1) for each in reversed(templates.expand(step, depth)))
+            continue
+        try:
+            importlib.import_module(f"{__package__}.primitives.{dialect.short_name(op.name)}").apply(step)
+        except ModuleNotFoundError as error:
+            raise step.refusal(f"checking it needs the Python package '{error.name}'") from None
+        if op.name not in _KEPT:
+            op.erase()
+    if schedule.concurrent:
+        from hclopt.passes.schedule import races
+
+        races.warn(schedule)

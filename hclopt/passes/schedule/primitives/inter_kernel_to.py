@@ -1,0 +1,72 @@
+"""Turns a local array into a FIFO between the stage that writes it and the one that reads it."""
+
+import math
+
+import islpy as isl
+
+from hclopt.hcl import streams
+from hclopt.ir import effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.inventory import CONTAINERS
+from hclopt.passes.schedule import dependences
+from hclopt.passes.schedule.accesses import Model
+from hclopt.passes.schedule.retyping import Aliases
+from hclopt.passes.schedule.step import Step
+
+_DOUBT = "each element is written once, and then read once in the same order"
+
+
+def apply(step: Step) -> None:
+    array, depth = step.array(), step.number("fifo_depth", -1)
+    step.stage(1)
+    maker, old = ops.defining_op(array), array.type
+    if maker is None or maker.name not in effects.ALLOCATIONS:
+        raise step.refusal("only a buffer that this function allocates can become a stream")
+    if depth == 0:
+        raise step.refusal("its fifo_depth must be at least 1")
+    aliases = Aliases(step, array)
+    aliases.require_bodies()
+    aliases.require_users(streams.ACCESSES)
+    for value in aliases.values:
+        if (source := ops.defining_op(value)) is not None and value != array:
+            raise aliases.obstacle(source, "another buffer would have to become a stream as well")
+    for (name, is_result, _), function in aliases.ports.items():
+        if is_result or function == step.schedule.function:
+            raise aliases.obstacle(function, f"the stream would reach the callers of @{name}")
+    _check(step, array)
+    space = ir.StringAttr.get(f"stream:{math.prod(old.shape) if depth < 0 else depth}")
+    aliases.set_type(ir.MemRefType.get(old.shape, old.element_type, old.layout, space))
+    streams.shield(ops.enclosing(step.op, CONTAINERS))
+
+
+def _check(step: Step, array: ir.Value) -> None:
+    """A FIFO ignores the indices, so they must not have mattered."""
+    function = step.schedule.function
+    if len(ops.blocks(function)) > 1:
+        return step.undecided(f"{_DOUBT}: the function has branches")
+    model = Model(function)
+    root = model.buffer(array).root
+    every = [each for each in model.accesses(ops.children(function)) if each.op.name != "memref.dealloc"]
+    if unknown := [each for each in every if each.buffer.root is None and each.op.name in streams.ACCESSES]:
+        return step.undecided(_DOUBT, [dependences.mention(unknown[0])])
+    every = [each for each in every if each.buffer.root == root]
+    if inexact := [each for each in every if not each.is_exact]:
+        return step.undecided(_DOUBT, [dependences.mention(inexact[0])])
+    length = max((len(each.time) for each in every), default=1)
+    sides = [[each for each in every if each.writes == writing] for writing in (True, False)]
+    writes, reads = (dependences.timeline(model, side, length, array.type.shape) for side in sides)
+    passed = writes.apply_range(reads.reverse())
+    later = isl.Map.lex_lt(writes.domain().get_space())
+    problems = {
+        "an element is written more than once": not writes.is_injective(),
+        "an element is read more than once": not reads.is_injective(),
+        "the elements that are read are not those that are written": not writes.range().is_equal(reads.range()),
+        "an element is read before it is written": not passed.is_subset(later),
+        "the elements are read in another order than they are written": not (
+            passed.reverse().apply_range(later).apply_range(passed).is_subset(later)
+        ),
+    }
+    for problem in (problem for problem, holds in problems.items() if holds):
+        notes = [dependences.mention(side[0]) for side in sides if side]
+        raise step.refusal(f"a stream would break a dependence: {problem}", notes=notes)
+    return None

@@ -1,0 +1,89 @@
+"""Lets the second buffer hold what the first did, as well as its own contents."""
+
+import islpy as isl
+
+from hclopt.ir import effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.passes.schedule import dependences
+from hclopt.passes.schedule.accesses import Access, Model
+from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
+
+_DOUBT = "the two buffers can be one without changing the results"
+
+
+def apply(step: Step) -> None:
+    old, new, function = step.buffer(0), step.buffer(1), step.schedule.function
+    if old.type != new.type or old == new:
+        raise step.refusal("it needs two different buffers of one type")
+    maker, other = ops.defining_op(old), ops.defining_op(new)
+    if other is not None:
+        if len(other.operands) or other.name not in (*effects.ALLOCATIONS, "memref.get_global"):
+            if maker is None or maker.block != other.block or maker.is_before_in_block(other):
+                raise step.refusal("the second buffer is made after the first")
+        elif maker is None or maker.block != other.block:
+            other.move_before(ops.body(function).operations[0])
+        elif maker.is_before_in_block(other):
+            other.move_before(maker)
+    # Either buffer may now outlive the place where it was freed.
+    frees = [user for value in (old, new) for user, _ in ops.uses(value) if user.name == "memref.dealloc"]
+    for op in frees:
+        op.erase()
+    _check(step, old, new)
+    old.replace_all_uses_with(new)
+    if maker is not None and maker.name in (*effects.ALLOCATIONS, "memref.get_global"):
+        maker.erase()
+
+
+def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
+    """No read may come to see a write to the other buffer, and nothing that the caller sees may change."""
+    function = step.schedule.function
+    if len(ops.blocks(function)) > 1:
+        return step.undecided(f"{_DOUBT}: the function has branches")
+    model = Model(function)
+    every, buffers = model.accesses(ops.children(function)[:-1]), [model.buffer(old), model.buffer(new)]
+    sides = [[each for each in every if each.buffer.may_overlap(buffer)] for buffer in buffers]
+    for side, buffer in zip(sides, buffers, strict=True):
+        for each in side:
+            if each.buffer.view != buffer.view or (each.writes and each.indices and not each.is_exact):
+                return step.undecided(_DOUBT, [dependences.mention(each)])
+            if each.writes and each.indices is None and each.op.name != "linalg.fill":
+                return step.undecided(_DOUBT, [dependences.mention(each)])
+    if not _is_local(old):
+        return step.undecided(f"{_DOUBT}: the first is not local, so what it holds matters")
+    length = max((len(each.time) for each in every), default=1)
+
+    def timeline(accesses: list[Access]) -> isl.Map:
+        return dependences.timeline(model, accesses, length, old.type.shape)
+
+    writes = [timeline([each for each in side if each.writes]) for side in sides]
+    both = writes[0].union(writes[1])
+    earlier = isl.Map.lex_gt(both.domain().get_space())
+    for side, value, foreign in zip(sides, (old, new), reversed(writes), strict=True):
+        for read in (each for each in side if not each.writes):
+            moments = timeline([read]).wrap().flatten()
+            if _sees(moments, both, foreign, earlier):
+                return step.undecided(f"{_DOUBT}: a read would see the other's contents", [dependences.mention(read)])
+        escapes = any(_may_pass_on(user) for user, _ in ops.uses(value))
+        last = both.reverse().lexmax().intersect(foreign.reverse())
+        if (escapes or not _is_local(value)) and not last.is_empty():
+            return step.undecided(f"{_DOUBT}: the caller would see other contents")
+    return None
+
+
+def _sees(reads: isl.Set, writes: isl.Map, foreign: isl.Map, earlier: isl.Map) -> bool:
+    """Whether the last write before any read, given as its moment and its element, is a foreign one."""
+    length = earlier.dim(isl.dim_type.in_)
+    identity = isl.Map.identity(reads.get_space().map_from_set()).intersect_domain(reads)
+    moment = identity.project_out(isl.dim_type.out, length, reads.dim(isl.dim_type.set) - length)
+    element = identity.project_out(isl.dim_type.out, 0, length)
+    last = element.apply_range(writes.reverse()).intersect(moment.apply_range(earlier)).lexmax()
+    return not last.intersect_range(foreign.domain()).is_empty()
+
+
+def _may_pass_on(user: ir.Operation) -> bool:
+    return user.name not in SCHEDULE_OPS and (user.name == "func.return" or any(map(ops.is_buffer, user.results.types)))
+
+
+def _is_local(buffer: ir.Value) -> bool:
+    maker = ops.defining_op(buffer)
+    return maker is not None and maker.name in effects.ALLOCATIONS
