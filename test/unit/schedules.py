@@ -41,7 +41,7 @@ def statement(text, type_="!m", element="i32"):
             lines.append(f"{new} = arith.sub{suffix} {new}x, {new}y : {element}")
         elif number:
             lines.append(f"{new} = arith.{'add' if sign == '+' else 'mul'}{suffix} {old}, {new}x : {element}")
-    return "\n".join([*lines, f"affine.store {new}, {cell(target)}"])
+    return "\n".join([*lines, f"affine.store {new}, {cell(target)}", ""])
 
 
 def program(body, schedule="", element="i32", shape="16x16", before=""):

@@ -36,25 +36,26 @@ def random_stage(rng, name, target, sources):
     return nest(name, loops, statement(f"{written} = {formula}"))
 
 
-def random_step(rng, printed, number):
+def random_step(rng, printed, steps):
     """For the loops that the program has by now."""
     stages, names = {}, []
     for loop, stage in re.findall(r'loop_name = "([^"]+)"(?:, op_name = "(\w+)")?', printed):
         names.append(loop)
         if stage:
             stages[stage], names = [f"${stage}/{name}" for name in reversed(names)], []
-    loops = stages[rng.choice(sorted(stages))]
+    stage = rng.choice(sorted(stages))
+    loops, (source, target) = stages[stage], (f"%{name} : !m" for name in ("AT" if stage == "p" else "TB"))
     at = rng.randrange(len(loops))
-    loop, pair, array = loops[at], ", ".join(loops[max(at - 1, 0) :][:2]), f"%{rng.choice('ATTB')} : !m"
-    windows = [f"%r{n} : !m" for n in range(number) if f"_reuse_" in printed]
+    loop, pair, array = loops[at], ", ".join((loops * 2)[max(at - 1, 0) :][:2]), f"%{rng.choice('ATTB')} : !m"
+    windows = [f"%r{n} : !m" for n, step in enumerate(steps) if "reuse_at" in step]
     kinds = {
         "split": f"({loop}, {rng.randint(1, 5)})",
         "tile": f"({pair}, {rng.randint(2, 4)}, {rng.randint(2, 4)})",
         "reorder": f"({', '.join(rng.sample(loops, min(len(loops), rng.randint(2, 3))))})",
         "fuse": f"({pair})",
         "compute_at": f"($p, $c, {rng.choice(stages.get('c', loops))})",
-        "reuse_at": f"({rng.choice([array, array, *windows[-1:]])}, {loop}) -> !m",
-        "buffer_at": f"({array}, {loop}) -> !m",
+        "reuse_at": f"({rng.choice([array, source, source, *windows[-1:]])}, {loop}) -> !m",
+        "buffer_at": f"({rng.choice([array, target, target])}, {loop}) -> !m",
         "partition": f"({array}, {rng.choice(['Cyclic', 'Block'])}Partition, {rng.randrange(3)}, 5)",
         "reshape": f" {array} to memref<4x16x9xi32>",
         "reform": f"({array}) {{layout = affine_map<(a, b) -> (b, a)>}} -> !m",
@@ -62,7 +63,7 @@ def random_step(rng, printed, number):
         "replace": "(%T : !m, %B : !m)",
     }
     kind = rng.choices(list(kinds), [4, 4, 5, 3, 5, 8, 5, 1, 1, 1, 1, 1])[0]
-    results = f"%r{number}:{RESULTS[kind]} = " if kind in RESULTS else ""
+    results = f"%r{len(steps)}:{RESULTS[kind]} = " if kind in RESULTS else ""
     return f"{results}hcl.{kind}{kinds[kind]}"
 
 
@@ -76,11 +77,11 @@ def check_random_schedule(rng):
     for _ in range(rng.randint(3, 9)):
         if "op_name" not in printed:
             break
-        step = random_step(rng, printed, len(steps))
+        step = random_step(rng, printed, steps)
         try:
             printed = scheduled(program(body, "\n".join([*steps, step]), shape=SHAPE))
         except HcloptError as error:
-            assert "cannot apply" in str(error) or "undeclared SSA" in str(error), f"{error}\n{body}\n{steps}\n{step}"
+            assert "cannot apply" in str(error), f"{error}\n{body}\n{steps}\n{step}"
         else:
             steps.append(step)
     assert_keeps_results(body, "\n".join(steps), shape=SHAPE)

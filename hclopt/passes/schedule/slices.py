@@ -53,7 +53,8 @@ def emit(
         replacements.append(index)
         guards += others
     loops.move(nests.payload(nest), loops.when(build, space, guards))
-    for old, new in zip(own, replacements, strict=True):
+    # Innermost first, since an index may have been replaced by an outer one.
+    for old, new in zip(reversed(own), reversed(replacements), strict=True):
         old.replace_all_uses_with(new)
     copy.erase()
 
