@@ -36,6 +36,15 @@ SCATTER = nest(
     %at = arith.remui %wide, %c16 : index
     memref.store %v, %B[ROW, %at] : !m""",
 )
+LARGEST = nest(
+    "s",
+    ("i 7", "j 5"),
+    """%new = affine.load %A[%i, %j] : !m
+    %old = affine.load %C[0, 0] : !m
+    %wins = arith.cmpi sgt, %new, %old : i32
+    %best = arith.select %wins, %new, %old : i32
+    affine.store %best, %C[0, 0] : !m""",
+)
 CALLEE = """func.func private @cell(%X: !m, %i: index, %j: index) {
   STATEMENT
   return
@@ -55,6 +64,13 @@ LEGAL = {
     "swapped triangle": (TRIANGLE, SWAP),
     "tiled triangle": (TRIANGLE, "hcl.tile($s/i, $s/j, 4, 2)"),
     "integer sum in any order": (stage(TOTAL), SWAP),
+    "maximum in any order": (LARGEST, SWAP),
+    "histogram in any order": (
+        SCATTER.replace("ROW", "%at").replace(
+            "memref.store %v", "%n = memref.load %B[%at, %at] : !m\n%more = arith.addi %n, %v : i32\nmemref.store %more"
+        ),
+        SWAP,
+    ),
     "reduction outermost": (GEMM, "hcl.reorder($s/k, $s/j, $s/i)"),
     "scatter within a row": (SCATTER.replace("ROW", "%i"), SWAP),
     "write buffer keeps contents": (GEMM, "hcl.buffer_at(%C : !m, $s/i) -> !m"),
@@ -105,6 +121,12 @@ ILLEGAL = {
         stage("B[0, 0] = B[0, 0] ~ A[i, j]", ("i 4 reduction", "j 4 reduction")),
         SWAP,
         "dependence",
+    ),
+    "a choice that is no maximum": (LARGEST.replace("sgt", "ne"), SWAP, "dependence"),
+    "buffer for what is only read": (
+        STENCIL,
+        "%b = hcl.buffer_at(%A : !m, $p/i) -> !m",
+        "no affine.store",
     ),
     "prints": (
         nest("s", ("i 2", "j 2"), "hcl.print(%i) : index"),

@@ -128,7 +128,7 @@ class Model(Places):
     def _update(self, op: ir.Operation) -> reductions.Update | None:
         if (update := reductions.update_from(op)) is not None:
             self._updates[update.store.operands[0]] = update
-        return self._updates.get(op.operands[0]) if op.name == "affine.store" else update
+        return self._updates.get(op.operands[0]) if op.name in effects.STORES else update
 
     def _effects(
         self, op: ir.Operation, place: Place, frame: _Frame

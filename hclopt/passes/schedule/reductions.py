@@ -23,6 +23,13 @@ _RESIZES = {f"arith.{name}" for name in ("extsi", "extui", "trunci", "extf", "tr
     "fixed_to_fixed"
 )
 
+# The predicates that mean less or greater.
+_ORDERINGS = {
+    **dict.fromkeys(("arith.cmpi", *dialect.named("cmp_fixed")), tuple(range(2, 10))),
+    "arith.cmpf": (*range(2, 6), *range(9, 13)),
+}
+_STORE_FOR = {"affine.load": "affine.store", "memref.load": "memref.store"}
+
 
 class Update(NamedTuple):
     load: ir.Operation
@@ -32,22 +39,43 @@ class Update(NamedTuple):
 
 
 def update_from(load: ir.Operation) -> Update | None:
-    if load.name != "affine.load":
+    if load.name not in _STORE_FOR:
         return None
+    value, is_exact = _chosen(load) or _combined(load) or (None, False)
+    if value is None or len(users := ops.uses(value)) != 1:
+        return None
+    store, operand = users[0]
+    is_update = (store.name, operand) == (_STORE_FOR[load.name], 0) and store.block == load.block
+    return (
+        Update(load, store, is_exact) if is_update and _same_cell(load, store) and _undisturbed(load, store) else None
+    )
+
+
+def _combined(load: ir.Operation) -> tuple[ir.Value, bool] | None:
+    """The end of a chain of like ops that starts with the loaded value, and whether they are exact."""
     value = load.result
     chain: list[ir.Operation] = []
-    while len(users := ops.uses(value)) == 1 and users[0][0].block == load.block:
+    while len(users := ops.uses(value)) == 1 and len(users[0][0].results) == 1:
         user, operand = users[0]
-        if user.name == "affine.store":
-            is_update = operand == 0 and _commutes(chain) and _same_cell(load, user) and _undisturbed(load, user)
-            return Update(load, user, not any(op.name in _ROUNDING for op in chain)) if is_update else None
-        if len(user.results) != 1 or (user.name in _SUBTRACTIONS and operand == 1):
+        if user.name in _SUBTRACTIONS and operand == 1:
             return None
         if user.name in _RESIZES and not _holds(user.result.type, load.result.type):
             return None
         chain.append(user)
         value = user.result
-    return None
+    return (value, not any(op.name in _ROUNDING for op in chain)) if _commutes(chain) else None
+
+
+def _chosen(load: ir.Operation) -> tuple[ir.Value, bool] | None:
+    """The same for a minimum or maximum that is written as a comparison and a select."""
+    users = sorted((user for user, _ in ops.uses(load.result)), key=lambda op: op.name == "arith.select")
+    if len(users) != 2 or users[0].name not in _ORDERINGS or users[1].name != "arith.select":
+        return None
+    compare, select = users
+    is_ordering = compare.attributes["predicate"].value in _ORDERINGS[compare.name]
+    decides = len(ops.uses(compare.result)) == 1 and select.operands[0] == compare.result
+    is_choice = is_ordering and decides and set(compare.operands) == set(list(select.operands)[1:])
+    return (select.result, compare.name != "arith.cmpf") if is_choice else None
 
 
 def _commutes(chain: list[ir.Operation]) -> bool:
@@ -67,6 +95,8 @@ def _holds(wide: ir.Type, cell: ir.Type) -> bool:
 
 
 def _same_cell(load: ir.Operation, store: ir.Operation) -> bool:
+    if load.name == "memref.load":
+        return list(load.operands) == list(store.operands)[1:]
     space = Space()
     return bool(load.operands[0] == store.operands[1] and space.indices(load) == space.indices(store))
 
@@ -75,8 +105,6 @@ def _undisturbed(load: ir.Operation, store: ir.Operation) -> bool:
     """Whether nothing between the two may write the cell. A store through another name is a dependence of its own."""
     block = ops.ops_in(load.block)
     return all(
-        op.name in ("affine.load", "memref.load")
-        or is_pure(op)
-        or (op.name == "affine.store" and op.operands[1] != load.operands[0])
+        op.name in _STORE_FOR or is_pure(op) or (op.name in _STORE_FOR.values() and op.operands[1] != load.operands[0])
         for op in block[block.index(load) + 1 : block.index(store)]
     )

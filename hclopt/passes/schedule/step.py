@@ -60,6 +60,12 @@ class Step:
             raise self.refusal(f"cannot decide whether {doubt}", help, notes)
         self.warn(f"'{self.op.name}' is applied without knowing whether {doubt}")
 
+    def require_unnamed(self, doomed: ir.Operation) -> None:
+        """For an op that is going to be erased: no schedule op that is still to come may refer into it."""
+        for result in (result for op in ops.walk(doomed) for result in op.results):
+            for user in (user for user, _ in ops.uses(result) if user.name in SCHEDULE_OPS):
+                raise self.refusal(f"a later '{user.name}' refers to a buffer inside the stage", "apply that first")
+
     def warn(self, message: str) -> None:
         self.schedule.report(warning_at(self.op, message))
 

@@ -24,6 +24,7 @@ def unify(step: Step, shared: ir.Operation, other: ir.Operation, call: ir.Operat
     name, container = ops.symbol_name(shared), ops.enclosing(shared, CONTAINERS)
     calls = [op for op in ops.walk(container, ("func.call",)) if ops.string_attribute(op, "callee") == name]
     calls = [op for op in calls if ops.enclosing(op, CONTAINERS) == container]
+    step.require_unnamed(other)
     comparison = _Comparison(step, shared, other)
     comparison.blocks(shared, other)
     for op, expressions in reversed(comparison.changed):

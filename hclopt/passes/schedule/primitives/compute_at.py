@@ -97,6 +97,7 @@ class _Move:
         left = slices.pieces(unneeded, isl.Set.universe(unneeded.get_space()))
         if len(moved) + len(left) > _MOST_PIECES:
             raise self._step.refusal(f"it would take more than {_MOST_PIECES} copies of the producer")
+        self._step.require_unnamed(producer)
         build = Builder.before(ops.ops_in(ops.body(hosts[-1]))[0])
         for piece in moved:
             slices.emit(build, producer, piece, model.parameters, [loops.index(loop) for loop in hosts])
