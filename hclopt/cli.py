@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import click
 
-from hclopt import __version__, argv, diagnostics, flags
+from hclopt import __version__, argv, diagnostics, flags, hcl_opt
 from hclopt.diagnostics import Diagnostic, HcloptError, UsageError, show
 from hclopt.options import Instruments, Options, PrintFlags
 
@@ -20,10 +20,13 @@ Run MLIR passes on FILE (default: standard input), then print or run the result.
   hclopt input.mlir -affine-loop-tile=tile-size=8 -canonicalize
 
 Any pass is a flag, and a function pass reaches every function at any depth. One dash works as
-well as two. mlir-opt's own flags work too: --help-all lists them. --version names the version.
+well as two. The flags of mlir-opt and hcl-opt work too: --help-all lists them.
 """
 _COMMA_LISTS = ("shared_libs", "print_before", "print_after")
-_INFORMATION = [click.Option([name], is_flag=True) for name in ("--help", "--help-all", "--version")]
+_INFORMATION = [
+    click.Option([name], is_flag=True, help=help)
+    for name, help in (("--help", "This page."), ("--help-all", "With every flag."), ("--version", "The version."))
+]
 _OPTIONS = [*(option for section in flags.SECTIONS.values() for option in section), *flags.MLIR_OPT, *_INFORMATION]
 _COMMAND = click.Command("hclopt", params=[click.Argument(["inputs"], nargs=-1), *_OPTIONS], add_help_option=False)
 _TAKES_VALUE = {option.opts[-1].removeprefix("--"): not option.is_flag for option in _OPTIONS}
@@ -47,6 +50,7 @@ def parse(arguments: list[str]) -> Options:
     options = Options(
         requests=tuple(requests), printing=PrintFlags(**printing), instruments=Instruments(**instruments), **values
     )
+    options = hcl_opt.adapt(options)
     _refuse_ignored_flags(options)
     return options
 
@@ -57,10 +61,17 @@ def _take(values: dict[str, Any], names: tuple[str, ...]) -> dict[str, Any]:
 
 def _help(context: click.Context, everything: bool) -> str:
     page = click.HelpFormatter(width=100)
-    for title, section in {**flags.SECTIONS, **({"As in mlir-opt": flags.MLIR_OPT} if everything else {})}.items():
+    for title, section in {
+        **flags.SECTIONS,
+        "About": _INFORMATION,
+        **({"As in mlir-opt": flags.MLIR_OPT} if everything else {}),
+    }.items():
         with page.section(title):
             names = [(option.get_help_record(context) or ("",))[0] for option in section]
             page.write_dl([(name, option.help or "") for name, option in zip(names, section, strict=True)], col_max=44)
+    if everything:
+        with page.section("As in hcl-opt"):
+            page.write_text(", ".join(f"--{name}" for name in hcl_opt.FLAGS))
     return f"{_INTRODUCTION}\n{page.getvalue().rstrip()}"
 
 
@@ -120,7 +131,7 @@ def main() -> NoReturn:
 
         from hclopt.launch import launch
 
-        sys.exit(launch(options, list(_TAKES_VALUE)))
+        sys.exit(launch(options, [*_TAKES_VALUE, *hcl_opt.FLAGS]))
     except HcloptError as error:
         for diagnostic in error.diagnostics:
             show(diagnostic)

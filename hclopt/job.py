@@ -151,7 +151,7 @@ class Job:
         if not self.options.check_bounds:
             return steps
         end = next((number for number, step in enumerate(steps) if "llvm" in str(step)), len(steps))
-        return [*steps[:end], *resolve.pipeline("check-accesses"), *steps[end:]]
+        return [*steps[:end], *resolve.pipeline("schedule,check-accesses"), *steps[end:]]
 
     def lower(self, executor: Executor) -> None:
         if not Inventory(self.root).is_lowered():

@@ -13,10 +13,13 @@ from typing import NamedTuple
 from hclopt import files
 from hclopt.debug.watchers import short_name
 from hclopt.diagnostics import HcloptError, note
+from hclopt.hcl.dialect import KEEP_SIGNATURE
+from hclopt.ir import ops
+from hclopt.ir.inventory import find
 from hclopt.job import Job, Watcher
 from hclopt.pipelines import tree
 from hclopt.pipelines.executor import Executor
-from hclopt.runtime import comparison
+from hclopt.runtime import comparison, entry
 from hclopt.runtime.elements import Array
 from hclopt.supervisor import Announce, Child
 
@@ -34,6 +37,8 @@ class _Behaviour(NamedTuple):
 class CheckEach(Watcher):
     def start(self, job: Job) -> None:
         importlib.import_module("hclopt.runtime.jit")  # Once here, not in every child.
+        original = entry.find_function(job.root, job.options.entry)
+        self._unpinned = {name: ops.attribute(original, name) for name in ("sym_visibility", KEEP_SIGNATURE)}
         self._entry, self._arguments = job.entry_and_arguments()
         self._text = job.text()
         self._reference = self._observe(job, heap_filler=0x55)
@@ -58,6 +63,15 @@ class CheckEach(Watcher):
         elif difference := self._difference(job, behaviour):
             help = "--reduce shrinks the input; --save-temps keeps the IR before and after"
             raise HcloptError(f"{short_name(step)} {BLAME}: {difference}", self._entry.position, help)
+
+    def finish(self, job: Job) -> None:
+        """The output is not to show that the entry function was pinned."""
+        for function in () if job.options.run else find(job.root, ops.FUNCTIONS):
+            for name, value in self._unpinned.items() if ops.symbol_path(function) == self._entry.path else ():
+                if value is not None:
+                    function.attributes[name] = value
+                elif name in function.attributes:
+                    del function.attributes[name]
 
     def _difference(self, job: Job, behaviour: _Behaviour) -> str:
         if behaviour.failure:

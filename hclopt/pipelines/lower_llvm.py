@@ -5,7 +5,7 @@ from hclopt.ir.inventory import Inventory
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
-from hclopt.pipelines.tree import Pipeline
+from hclopt.pipelines.tree import Pipeline, Stage
 
 _LAYOUT = rb"memref<[^ ]*, (#|affine_map|strided)"
 _SMALL_FLOAT = rb"f[468]E\dM\d"
@@ -19,7 +19,9 @@ class LowerLlvm(Pipeline):
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
+        yield Stage("lower-hcl")
         yield from LowerHcl().stages(found)
+        yield Stage("bufferize")
         yield "check-lowerable"
         if not found.is_lowered():
             yield from inside_gpu_modules_too(found, _lower(found))
@@ -30,8 +32,10 @@ def _lower(found: Inventory) -> Iterator[str]:
     has_layouts, has_small_floats = found.mentions(_LAYOUT), found.mentions(_SMALL_FLOAT)
     if has_tensors(found) or found.has("linalg.softmax"):
         yield from tensors_to_buffers(found)
+    yield Stage("loops")
     yield from _to_loops(found)
     yield from _to_plain_buffers(found, has_layouts)
+    yield Stage("llvm")
     if found.has("async"):
         yield in_each_module(found, "async-func-to-async-runtime,async-to-async-runtime")
     if found.has("memref.alloca", "memref.cast", "memref.reshape", "llvm.alloca"):

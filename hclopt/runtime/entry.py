@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, note
-from hclopt.hcl import streams, types
+from hclopt.hcl import dialect, streams, types
 from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import layouts, ops
 from hclopt.ir.bindings import ir
@@ -45,10 +45,11 @@ class Entry:
 
 
 def select(root: ir.Operation, wanted: str | None) -> Entry:
-    """Also makes the function public, so that no pass removes it."""
+    """Also pins the function: no pass may remove it, or change its shapes and widths behind an equal LLVM signature."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
+    function.attributes[dialect.KEEP_SIGNATURE] = ir.UnitAttr.get()
     if function.name == "llvm.func":
         inputs = list(ops.body(function).arguments.types)
         returns = ops.walk(function, ("llvm.return",))

@@ -86,4 +86,4 @@ def test_bash_completion(typed, word, offered):
 
 
 def test_help_fits_two_screens():
-    assert len(hclopt("", "--help").stdout.splitlines()) <= 60 < len(hclopt("", "--help-all").stdout.splitlines())
+    assert len(hclopt("", "--help").stdout.splitlines()) <= 64 < len(hclopt("", "--help-all").stdout.splitlines())

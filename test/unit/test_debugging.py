@@ -42,7 +42,7 @@ def test_check_each_blames_the_pass_that_changes_the_results():
 
 def test_check_each_passes_a_whole_lowering():
     done = hclopt("", MATMUL, "--pipeline=lower-llvm", "--check-each")
-    assert "llvm.func" in done.stdout and done.stderr == ""
+    assert (done.stdout, done.stderr) == (hclopt("", MATMUL, "--pipeline=lower-llvm").stdout, "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs glibc's mallopt")
