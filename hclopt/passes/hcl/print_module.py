@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from hclopt import output
+from hclopt import files
 from hclopt.diagnostics import HcloptError, Report
 from hclopt.ir import printing
 from hclopt.ir.bindings import ir
@@ -17,4 +17,4 @@ class PrintModule(Pass):
     def run(self, root: ir.Operation, report: Report) -> None:
         if not Inventory(root).is_lowered():
             raise HcloptError("print-module needs a module in the llvm dialect", help="run lower-llvm first")
-        output.write("-", printing.text(root) + b"\n")
+        files.write("-", printing.text(root) + b"\n")
