@@ -90,10 +90,7 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
     if found.has("math.expm1"):
-        # The llvm conversion computes exp(x) - 1, which loses every digit for a small x. So libm goes first, once
-        # rsqrt, which it lacks, is out of its way.
-        yield "math-expand-ops{ops=rsqrt}"
-        yield in_each_module(found, "convert-math-to-libm")
+        yield "expand-expm1"
     if found.has("math"):
         yield "convert-math-to-llvm{approximate-log1p=false}"
     if found.has("math"):

@@ -34,6 +34,17 @@ def test_math(type_, x, tolerance):
     np.testing.assert_allclose(np.ravel(run(text, x)), wanted, rtol=tolerance)
 
 
+def test_expm1_is_precise_beside_ops_that_libm_conversion_lacks():
+    xs = [-800.0, -30.0, -0.99, -1e-9, 0.0, 1e-300, 3e-16, 1e-5, 0.99, 1.0, 700.0]
+    type_ = f"vector<{len(xs)}xf64>"
+    text = f"""func.func @main(%x: {type_}) -> {type_} {{
+      %e = math.expm1 %x : {type_}
+      %r = math.copysign %e, %x : {type_}
+      return %r : {type_}
+    }}"""
+    np.testing.assert_allclose(np.ravel(run(text, xs)), np.expm1(xs), rtol=1e-15)
+
+
 @pytest.mark.parametrize("a", [10**30, -(10**30), -14])
 @pytest.mark.parametrize("b", [7, -7])
 def test_wide_division_and_rounding_divisions(a, b):

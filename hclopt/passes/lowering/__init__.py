@@ -9,6 +9,7 @@ PASSES = {
     "decompose-pack": "passes.lowering.decompose_pack:DecomposePack",
     "decompose-softmax": "passes.lowering.decompose_softmax:DecomposeSoftmax",
     "drop-transform-scripts": "passes.lowering.drop_transform_scripts:DropTransformScripts",
+    "expand-expm1": "passes.lowering.expand_expm1:ExpandExpm1",
     "expand-strided-copies": "passes.lowering.expand_strided_copies:ExpandStridedCopies",
     "expand-wide-floor-division": "passes.lowering.expand_wide_floor_division:ExpandWideFloorDivision",
     "free-temporaries": "passes.lowering.free_temporaries:FreeTemporaries",
