@@ -7,6 +7,7 @@ import numpy as np
 from hclopt.diagnostics import HcloptError
 from hclopt.hcl import boundary
 from hclopt.ir.context import open_context
+from hclopt.options import PrintFlags
 from hclopt.pipelines import resolve
 from hclopt.pipelines.executor import Executor
 from hclopt.reader import Source, read
@@ -73,7 +74,7 @@ def scheduled(text, pipeline="schedule", warnings=None):
     with open_context(report):
         module = read(Source("test", text.encode()), report)
         Executor(report).run(resolve.pipeline(pipeline), module.operation)
-        return boundary.text(module.operation, False).decode()
+        return boundary.text(module.operation, PrintFlags()).decode()
 
 
 def refusal(text, pipeline="schedule"):
