@@ -16,6 +16,11 @@ def integer(width: int) -> ir.Type:
     return ir.IntegerType.get_signless(width)
 
 
+def condition_type(compared: ir.Type) -> str:
+    """How the result of comparing two values of this type is spelt: i1, in the same shape."""
+    return str(compared).replace(str(compared.element_type), "i1") if isinstance(compared, ir.ShapedType) else "i1"
+
+
 def segments(*sizes: int) -> dict[str, ir.Attribute]:
     return {"operandSegmentSizes": ir.DenseI32ArrayAttr.get(list(sizes))}
 

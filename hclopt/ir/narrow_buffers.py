@@ -27,12 +27,12 @@ def affects(pass_name: str) -> bool:
 
 
 def present(root: ir.Operation) -> bool:
-    return any(map(_is_narrow, ops.walk(root, ("memref.load", "memref.store"))))
+    return bool(_narrow_accesses(root))
 
 
 @contextlib.contextmanager
 def as_bytes(root: ir.Operation) -> Iterator[None]:
-    accesses = [op for op in ops.walk(root, ("memref.load", "memref.store")) if _is_narrow(op)]
+    accesses = _narrow_accesses(root)
     for access in accesses:
         _disguise(access)
     yield
@@ -42,6 +42,10 @@ def as_bytes(root: ir.Operation) -> Iterator[None]:
                 _reveal_value(op)
         for op in [each for each in ops.walk(root, (CAST,)) if _MARK in each.attributes]:
             _reveal_buffer(op)
+
+
+def _narrow_accesses(root: ir.Operation) -> list[ir.Operation]:
+    return [op for op in ops.walk(root, ("memref.load", "memref.store")) if _is_narrow(op)]
 
 
 def _is_narrow(access: ir.Operation) -> bool:

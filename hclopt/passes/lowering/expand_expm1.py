@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from hclopt.diagnostics import Report
 from hclopt.ir import ops
 from hclopt.ir.bindings import ir
-from hclopt.ir.builder import Builder
+from hclopt.ir.builder import Builder, condition_type
 from hclopt.passes import Pass
 
 
@@ -15,9 +15,8 @@ class ExpandExpm1(Pass):
         for op in ops.walk(root, ("math.expm1",)):
             type_ = op.result.type
             if isinstance(type_, ir.FloatType | ir.VectorType):
-                one, flag = "1.0", "i1"
-                if isinstance(type_, ir.VectorType):
-                    one, flag = "dense<1.0>", str(type_).replace(str(type_.element_type), "i1")
+                one = "dense<1.0>" if isinstance(type_, ir.VectorType) else "1.0"
+                flag = condition_type(type_)
                 # Kahan's method: near zero, x / log(exp(x)) undoes the rounding of exp(x).
                 text = f"""%one = arith.constant {one} : {type_}
                 %exp = math.exp %x : {type_}

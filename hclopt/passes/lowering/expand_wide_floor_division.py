@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from hclopt.diagnostics import Report
 from hclopt.ir import ops
 from hclopt.ir.bindings import ir
-from hclopt.ir.builder import Builder
+from hclopt.ir.builder import Builder, condition_type
 from hclopt.passes import Pass
 
 
@@ -16,7 +16,7 @@ class ExpandWideFloorDivision(Pass):
             type_ = op.result.type
             element = type_.element_type if isinstance(type_, ir.ShapedType) else type_
             if isinstance(element, ir.IntegerType) and element.width > 64:
-                flag = str(type_).replace(str(element), "i1")
+                flag = condition_type(type_)
                 # The remainder and the divisor differ in sign exactly when the quotient was rounded up.
                 text = f"""%quotient = arith.divsi %a, %b : {type_}
                 %rest = arith.remsi %a, %b : {type_}
