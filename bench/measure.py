@@ -1,11 +1,17 @@
-"""Times whole commands against each other."""
+"""Times commands and kernels against each other."""
 
 import os
+import re
+import shutil
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import NamedTuple
+
+HCLOPT = str(Path(sys.executable).with_name("hclopt"))
 
 
 class Sample(NamedTuple):
@@ -13,7 +19,12 @@ class Sample(NamedTuple):
     megabytes: float
 
 
-def run_once(command: list[str]) -> Sample:
+def require(tool: str, remedy: str) -> None:
+    if not shutil.which(tool):
+        sys.exit(f"{tool} is not installed: {remedy}")
+
+
+def run_once(command: Sequence[str]) -> Sample:
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     # The peak is that of the largest process, so for hclopt its worker.
@@ -24,14 +35,36 @@ def run_once(command: list[str]) -> Sample:
     return Sample(time.perf_counter() - start, usage.ru_maxrss / 1024)
 
 
-def compare(title: str, ours: list[str], peer: list[str], repeats: int) -> None:
-    """Prints a table row. The two run in turns, so that a change in the machine's load reaches both."""
-    pairs = [(run_once(ours), run_once(peer)) for _ in range(repeats)]
-    times = [a.seconds / b.seconds for a, b in pairs]
-    memory = statistics.median(a.megabytes / b.megabytes for a, b in pairs)
-    seconds = [statistics.median(sample.seconds for sample in side) for side in zip(*pairs, strict=True)]
-    print(
-        f"| {title} | {statistics.median(times):.2f} ({min(times):.2f}-{max(times):.2f}) | {memory:.2f} "
-        f"| {seconds[0]:.2f} / {seconds[1]:.2f} |",
-        flush=True,
-    )
+def kernel_seconds(arguments: Sequence[str], calls: int) -> float:
+    """The median that `--run --repeat` reports."""
+    done = subprocess.run([HCLOPT, *arguments, "--run", "-O3", f"--repeat={calls}"], capture_output=True, text=True)
+    if not (found := re.search(r"ran in ([\d.]+) ms", done.stderr)):
+        sys.exit(f"failed: hclopt {' '.join(arguments)}\n{done.stderr}")
+    return float(found[1]) / 1000
+
+
+def call_seconds(call: Callable[[], object], calls: int, prepare: Callable[[], object] = tuple) -> float:
+    times = []
+    for _ in range(calls):
+        prepare()
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def ratios(numerators: Sequence[float], denominators: Sequence[float]) -> list[float]:
+    return [a / b for a, b in zip(numerators, denominators, strict=True)]
+
+
+def spread(values: Sequence[float]) -> str:
+    return f"{statistics.median(values):.2f} ({min(values):.2f}-{max(values):.2f})"
+
+
+def row(*cells: object) -> None:
+    print(f"| {' | '.join(map(str, cells))} |", flush=True)
+
+
+def header(*titles: str) -> None:
+    row(*titles)
+    print("|---" * len(titles) + "|")

@@ -78,7 +78,6 @@ def _help(context: click.Context, everything: bool) -> str:
 def _refuse_ignored_flags(o: Options) -> None:
     executes = o.run or o.check_each
     writes_ir = not (o.run or o.print_pipeline or o.reduce)
-    compiles = executes or o.emit in ("llvm", "obj", "shared")
     is_batch = len(o.inputs) > 1 or o.output_dir is not None
     # A misspelt flag reads as a pass, and then its value as a second file.
     passes = ", ".join(f"-{request.text}" for request in o.requests if request.kind == "flag")
@@ -96,14 +95,13 @@ def _refuse_ignored_flags(o: Options) -> None:
         (o.run and not o.reduce and o.output != "-", "--run writes to standard output; use --results to save values"),
         (o.emit != "mlir" and not writes_ir, "--emit does not go with --run, --reduce or --print-pipeline"),
         (o.bytecode_version is not None and o.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"),
-        (o.opt_level is not None and not compiles, "-O needs --run or --emit=llvm, obj or shared"),
-        (o.target_cpu is not None and not compiles, "--target-cpu needs --run or --emit=llvm, obj or shared"),
+        (o.repeat is not None and (not o.run or o.reduce), "--repeat needs --run, and does not go with --reduce"),
         (o.shared_libs and not (executes or o.emit == "shared"), "--shared-libs needs --run or --emit=shared"),
         (
             o.printing != PrintFlags() and o.run and not o.instruments.prints_ir,
             "--run prints no IR to apply -mlir-print to",
         ),
-        (o.no_implicit_module and compiles, "compiling needs a module, so --no-implicit-module does not go with it"),
+        (o.no_implicit_module and o.compiles, "compiling needs a module, so --no-implicit-module does not go with it"),
         (o.split_marker is not None and (o.reduce or o.save_temps), "--reduce and --save-temps take no split input"),
         (o.split_marker is not None and o.emit in ("obj", "shared"), "object files cannot be joined by split markers"),
         (

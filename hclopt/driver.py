@@ -11,7 +11,7 @@ from hclopt.ir.bindings import skip_op_classes
 from hclopt.ir.context import open_context
 from hclopt.job import Job, Watcher
 from hclopt.options import Options
-from hclopt.pipelines import registry, resolve, upstream
+from hclopt.pipelines import registry, resolve, tuning, upstream
 from hclopt.reader import Source
 
 # Until the process ends: freeing a large module takes as long as a pass.
@@ -23,7 +23,9 @@ def check_request(options: Options, flags: Sequence[str]) -> None:
     skip_op_classes()
     with open_context(show):
         if not options.no_implicit_module:
-            resolve.requests(options.requests, flags)
+            steps = resolve.requests(options.requests, flags)
+            if not options.run_reproducer:
+                tuning.apply(steps, options)
         for name in (*options.instruments.print_before, *options.instruments.print_after):
             if not registry.knows(name) and not upstream.exists(name):
                 raise UsageError(f"cannot print the IR around '{name}': there is no such pass")

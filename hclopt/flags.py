@@ -76,9 +76,15 @@ SECTIONS = {
         _value("--expect", "FILE.npz", "Fail if the results differ from these."),
         _value("--rtol", "X", "Relative tolerance for reals. Default: 1e-5.", type=_TOLERANCE),
         _value("--atol", "X", "Absolute tolerance for reals. Default: 1e-8.", type=_TOLERANCE),
+        _value("--repeat", "N", "Run N times, and report the time apart from compiling.", type=click.IntRange(1)),
         _value("--opt-level", "N", "LLVM's optimisation; also -O0 to -O3.", type=click.IntRange(0, 3)),
         _value("--shared-libs", "A,B", "Libraries that the program calls into.", multiple=True),
         _value("--target-cpu", "CPU", "Generate code for this CPU. Default: the host's."),
+    ],
+    "With --pipeline=optimize": [
+        _switch("--fast-math", "Also allow reassociation and fused multiply-add."),
+        _value("--threads", "N", "Run parallel loops on this many threads.", type=click.IntRange(1, 1024)),
+        _switch("--remarks", "Say what was done to each loop nest, or why not."),
     ],
     "Debugging": [
         _switch("--diff", "Show what each pass changed."),

@@ -5,18 +5,19 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hclopt import files
-from hclopt.diagnostics import Diagnostic, HcloptError, note
+from hclopt.diagnostics import Diagnostic, HcloptError, count, note
 from hclopt.ir import printing
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
 from hclopt.ir.inventory import Inventory
 from hclopt.messages import Messages
 from hclopt.options import Options, PipelineRequest, PrintFlags
-from hclopt.pipelines import resolve, tree
+from hclopt.pipelines import resolve, tree, tuning
 from hclopt.pipelines.executor import Executor
 from hclopt.pipelines.managers import Managers
 from hclopt.pipelines.reach import missed_function_warnings
@@ -54,6 +55,7 @@ class Job:
         self._watchers = watchers
         self._resources = resources.read(source.data)
         self._hcl_is_lowered = False
+        self._started = time.perf_counter()
 
     def perform(self) -> bytes:
         """Returns what goes to the output."""
@@ -92,6 +94,7 @@ class Job:
             self.steps = resolve.requests(requests)
             self.module = self._read_module({call.name for call in tree.calls(self.steps)})
             self.root = self.module.operation
+        self.steps = tuning.apply(self.steps, options)
         if options.printing.debuginfo or options.emit == "bytecode":
             self.source.name_locations(self.root)
         if options.verify_roundtrip:
@@ -225,14 +228,22 @@ class Job:
             self.module, function, options.opt_level, options.target_cpu, options.shared_libs, self._fail
         )
         self.announce(f"running @{function.name}")
-        return program.call(values, read_back)
+        compiled = time.perf_counter()
+        outcome = program.call(values, read_back)
+        if options.repeat:
+            for _ in range(options.repeat - 1):
+                program.call(values)
+            self.report(_timing(function, compiled - self._started, program.seconds))
+        return outcome
 
     def _run(self) -> bytes:
         from hclopt.runtime import comparison, results
 
         options = self.options
+        paused = time.perf_counter()
         function, values = self.entry_and_arguments()
         reference = None if options.expect is None else comparison.load(options.expect)
+        self._started += time.perf_counter() - paused
         self._run_passes(lower=True)
         outcome = self.execute(function, values, read_back=options.results is not None or reference is not None)
         self.announce("writing the results")
@@ -250,6 +261,15 @@ class Job:
         self.report(failure)
         self.announce("")
         os._exit(1)
+
+
+def _timing(function: Entry, compiling: float, runs: Sequence[float]) -> Diagnostic:
+    ordered = sorted(1000 * seconds for seconds in runs)
+    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    return note(
+        f"@{function.name} ran in {median:.3f} ms (median of {count(len(runs), 'run')}, from {ordered[0]:.3f} to "
+        f"{ordered[-1]:.3f}); compiling took {1000 * compiling:.0f} ms"
+    )
 
 
 def _load_irdl(path: str) -> None:

@@ -89,9 +89,14 @@ class Options:
     rtol: float | None = None
     atol: float | None = None
     check_bounds: bool = False
+    repeat: int | None = None
     opt_level: int | None = None
     shared_libs: tuple[str, ...] = ()
     target_cpu: str | None = None
+
+    fast_math: bool = False
+    threads: int | None = None
+    remarks: bool = False
 
     diff: bool = False
     timing: bool = False
@@ -106,6 +111,10 @@ class Options:
     quiet: bool = False
     verbosity: str = "remarks"
     without_notes: bool = False
+
+    @property
+    def compiles(self) -> bool:
+        return self.run or self.check_each or self.emit in ("llvm", "obj", "shared")
 
     @property
     def only_lists(self) -> bool:

@@ -30,3 +30,12 @@ def expand(
     floor = build.arith("floordivsi", left, right)
     is_division = isinstance(expression, ir.AffineFloorDivExpr)
     return floor if is_division else build.arith("subi", left, build.arith("muli", floor, right))
+
+
+def constraints_of(condition: ir.Operation) -> tuple[ir.AffineMap, list[bool]]:
+    """Of an affine.if: its expressions as a map, and which of them are equalities."""
+    # The bindings cannot take a set out of its attribute, but a set reads as a map once its comparisons are gone.
+    inputs, _, text = str(condition.attributes["condition"]).removeprefix("affine_set<").partition(" : (")
+    pieces = [piece for piece in text.removesuffix(")>").split(", ") if piece]
+    results = ", ".join(piece.removesuffix(" >= 0").removesuffix(" == 0") for piece in pieces)
+    return ir.Attribute.parse(f"affine_map<{inputs} -> ({results})>").value, [p.endswith("== 0") for p in pieces]

@@ -28,6 +28,21 @@ def strides_and_offset(type_: ir.MemRefType) -> tuple[list[int | None], int | No
     return [None if each == dynamic else each for each in strides], None if offset == dynamic else offset
 
 
+def has_distinct_elements(type_: ir.MemRefType) -> bool:
+    """A layout can give two indices one address, as a stride of zero does."""
+    if has_identity_layout(type_):
+        return True
+    strided = strides_and_offset(type_)
+    if strided is None or None in strided[0] or not type_.has_static_shape:
+        return False
+    reach = 0
+    for stride, extent in sorted((abs(s or 0), n) for s, n in zip(strided[0], type_.shape, strict=True) if n > 1):
+        if stride <= reach:
+            return False
+        reach += stride * (extent - 1)
+    return True
+
+
 def stored_shape(type_: ir.MemRefType) -> list[int] | None:
     """The box around everything that the layout map yields. None if that depends on run-time values or is negative."""
     if not type_.has_static_shape or type_.affine_map.n_symbols:

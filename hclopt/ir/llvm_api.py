@@ -10,7 +10,8 @@ from hclopt.ir.bindings import library_path
 from hclopt.ir.capture import native_stderr
 
 _POSITION_INDEPENDENT = 2
-_OBJECT_FILE = 1
+_ASSEMBLY, _OBJECT_FILE = 0, 1
+_WIDE_SUM = b"define void @f(ptr %p) {%x = load <16 x float>, ptr %p %y = fadd <16 x float> %x, %x store <16 x float> %y, ptr %p ret void}"
 
 
 @functools.cache
@@ -69,9 +70,9 @@ class TargetMachine:
     def optimized_text(self, llvm_ir: bytes) -> bytes:
         return bytes(_call("PrintModuleToString", c_char_p, self._optimize(llvm_ir)))
 
-    def object_file(self, llvm_ir: bytes) -> bytes:
+    def object_file(self, llvm_ir: bytes, form: int = _OBJECT_FILE) -> bytes:
         buffer, problem = c_void_p(), c_char_p()
-        arguments = (self._machine, self._optimize(llvm_ir), _OBJECT_FILE, byref(problem), byref(buffer))
+        arguments = (self._machine, self._optimize(llvm_ir), form, byref(problem), byref(buffer))
         if _call("TargetMachineEmitToMemoryBuffer", c_int, *arguments):
             raise _failure(problem)
         return ctypes.string_at(_call("GetBufferStart", c_void_p, buffer), _call("GetBufferSize", c_size_t, buffer))
@@ -89,6 +90,16 @@ class TargetMachine:
         if error := _call("RunPasses", c_void_p, module, passes, self._machine, tuning):
             raise _failure(c_char_p(_call("GetErrorMessage", c_char_p, error)))
         return module
+
+
+def vector_bits(cpu: str | None) -> int:
+    """The width of the widest vector registers of a CPU, or of the host."""
+    if cpu is None:
+        features = _call("GetHostCPUFeatures", c_char_p).split(b",")
+        return 512 if b"+avx512f" in features else 256 if b"+avx" in features else 128
+    # The C API does not tell a named CPU's features, but the code for it does.
+    assembly = TargetMachine(cpu, 0).object_file(_WIDE_SUM, _ASSEMBLY)
+    return 512 if b"%zmm" in assembly else 256 if b"%ymm" in assembly else 128
 
 
 def _failure(message: c_char_p) -> HcloptError:

@@ -28,7 +28,7 @@ def has_tensors(found: Inventory) -> bool:
     return found.has("tensor", "tosa", "shape", "sparse_tensor", "ml_program") or found.mentions(_TENSOR_TYPE)
 
 
-def tensors_to_buffers(found: Inventory) -> Iterator[str]:
+def tensors_to_buffers(found: Inventory, fuse: bool = False) -> Iterator[str]:
     sparse = found.has("sparse_tensor") or found.mentions(_SPARSE_TYPE)
     if found.mentions(_BOOLEAN_WEIGHTS):
         yield "inline-boolean-weights"
@@ -42,6 +42,8 @@ def tensors_to_buffers(found: Inventory) -> Iterator[str]:
         yield in_each_module(found, "sparsification-and-bufferization,sparse-storage-specifier-to-llvm")
         yield "canonicalize,expand-realloc"
     else:
+        if fuse and found.has("linalg"):
+            yield "linalg-fuse-elementwise-ops"
         yield in_each_module(found, _ONE_SHOT)
     yield "free-temporaries"
 

@@ -5,7 +5,7 @@ import importlib
 from typing import Any
 
 from hclopt.diagnostics import UsageError
-from hclopt.passes import Pass, hcl, lowering, repair
+from hclopt.passes import Pass, hcl, lowering, optimize, repair
 from hclopt.pipelines.syntax import parse_options
 from hclopt.pipelines.tree import Pipeline
 
@@ -13,11 +13,18 @@ PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
     **hcl.PIPELINES,
     "bufferize": "pipelines.bufferize:Bufferize",
+    "optimize": "pipelines.optimize:Optimize",
     "outline": "passes.outline:Outline",
     "cleanup": "pipelines.cleanup:Cleanup",
 }
 
-PASSES = {**lowering.PASSES, **hcl.PASSES, **repair.PASSES, "memref-dce": "passes.memref_dce:MemrefDce"}
+PASSES = {
+    **lowering.PASSES,
+    **hcl.PASSES,
+    **repair.PASSES,
+    **optimize.PASSES,
+    "memref-dce": "passes.memref_dce:MemrefDce",
+}
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import time
 from collections.abc import Callable, Sequence
 
 from mlir.execution_engine import ExecutionEngine
@@ -35,6 +36,8 @@ class Program:
         on_failure: Callable[[Diagnostic], None],
     ) -> None:
         self._entry = entry
+        self.seconds: list[float] = []
+        """Of each call so far."""
         root = module.operation
         function = find_function(root, entry.path)
         link.flatten(root, function)
@@ -61,9 +64,13 @@ class Program:
         # So that what a program printed is not lost when it crashes.
         stdout = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
         libc.setvbuf(stdout, None, _LINE_BUFFERED, ctypes.c_size_t(0))
-        self._engine.initialize()
+        if not self.seconds:
+            self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
-        self._thunk(marshal.place(marshal.words(marshal.place(marshal.words(table)))))
+        packed = marshal.place(marshal.words(marshal.place(marshal.words(table))))
+        start = time.perf_counter()
+        self._thunk(packed)
+        self.seconds.append(time.perf_counter() - start)
         libc.fflush(None)
         results = [marshal.read_result(slot, address) for slot, address in zip(entry.results, outputs, strict=True)]
         if not read_back:

@@ -70,3 +70,13 @@ def run_here(text, values, repair=False):
         Executor(said.append).run(resolve.pipeline("lower-llvm"), module.operation)
         outcome = jit.Program(module, function, 0, None, (), said.append).call(given)
         return [result.tolist() for result in outcome.results], said
+
+
+def compile_here(text, pipeline, opt_level):
+    """The program, its entry and the diagnostics."""
+    said = []
+    with open_context(said.append):
+        module = read(Source("input.mlir", text.encode()), said.append)
+        function = entry.select(module.operation, None)
+        Executor(said.append).run(resolve.pipeline(pipeline), module.operation)
+        return jit.Program(module, function, opt_level, None, (), said.append), function, said

@@ -195,16 +195,5 @@ def _is_in(op: ir.Operation, function: ir.Operation) -> bool:
 
 
 def _has_distinct_elements(value: ir.Value) -> bool:
-    """A layout can give two indices one address, as a stride of zero does."""
     type_ = value.type
-    if not isinstance(type_, ir.MemRefType) or layouts.has_identity_layout(type_) or is_partitioned(type_):
-        return True
-    strided = layouts.strides_and_offset(type_)
-    if strided is None or None in strided[0] or not type_.has_static_shape:
-        return False
-    reach = 0
-    for stride, extent in sorted((abs(s or 0), n) for s, n in zip(strided[0], type_.shape, strict=True) if n > 1):
-        if stride <= reach:
-            return False
-        reach += stride * (extent - 1)
-    return True
+    return not isinstance(type_, ir.MemRefType) or is_partitioned(type_) or layouts.has_distinct_elements(type_)

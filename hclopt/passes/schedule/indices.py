@@ -67,15 +67,6 @@ def terms(expression: ir.AffineExpr) -> list[ir.AffineExpr]:
     return terms(expression.lhs) + terms(expression.rhs) if isinstance(expression, ir.AffineAddExpr) else [expression]
 
 
-def constraints_of(condition: ir.Operation) -> tuple[ir.AffineMap, list[bool]]:
-    """Of an affine.if: its expressions as a map, and which of them are equalities."""
-    # The bindings cannot take a set out of its attribute, but a set reads as a map once its comparisons are gone.
-    inputs, _, text = str(condition.attributes["condition"]).removeprefix("affine_set<").partition(" : (")
-    pieces = [piece for piece in text.removesuffix(")>").split(", ") if piece]
-    results = ", ".join(piece.removesuffix(" >= 0").removesuffix(" == 0") for piece in pieces)
-    return ir.Attribute.parse(f"affine_map<{inputs} -> ({results})>").value, [p.endswith("== 0") for p in pieces]
-
-
 class Space:
     """Numbers the values that expressions mention. It looks through constants and affine.apply."""
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from hclopt.ir import ops
+from hclopt.ir import affine, ops
 from hclopt.ir.bindings import ir
 from hclopt.passes.schedule import indices, loops
 from hclopt.passes.schedule.indices import Space
@@ -73,7 +73,7 @@ class Places:
         return _restricted(replace(inner, known={**place.known, loops.index(op): variable}), found)
 
     def _enter_condition(self, place: Place, op: ir.Operation, region: int) -> Place:
-        space, (map_, equalities) = Space(), indices.constraints_of(op)
+        space, (map_, equalities) = Space(), affine.constraints_of(op)
         sides = [self.expression(place, space, each) for each in space.results(map_, list(op.operands))]
         found = [side and f"{side} {'=' if equal else '>='} 0" for side, equal in zip(sides, equalities, strict=True)]
         if region == 1:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hclopt.diagnostics import note
-from hclopt.ir import layouts, ops
+from hclopt.ir import affine, layouts, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
@@ -148,7 +148,7 @@ def _expressions(space: Space, op: ir.Operation) -> tuple[list[ir.AffineExpr], l
         lower, upper, _ = loops.range_of(space, op)
         return [*lower, *upper], [False] * len(lower) + [True] * len(upper)
     if op.name == "affine.if":
-        map_, equalities = indices.constraints_of(op)
+        map_, equalities = affine.constraints_of(op)
         return space.results(map_, list(op.operands)), equalities
     # Its users look through an affine.apply, unless they take it as data.
     found = [space.of(op.result)] if op.name == "affine.apply" else space.indices(op)

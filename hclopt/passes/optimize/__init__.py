@@ -1,0 +1,6 @@
+"""The loop optimiser. It reads loop nests into a small tree, rewrites the tree, and writes it back as MLIR."""
+
+PASSES = {
+    "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
+    "optimize-loops": "passes.optimize.optimize_loops:OptimizeLoops",
+}

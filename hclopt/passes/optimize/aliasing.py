@@ -1,0 +1,69 @@
+"""Proves that buffers do not overlap, or builds the test that tells at run time."""
+
+import itertools
+from collections.abc import Collection, Sequence
+
+from hclopt.ir import effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder, integer
+
+Pair = tuple[ir.Value, ir.Value]
+
+
+def root(buffer: ir.Value) -> ir.Value:
+    while (maker := ops.defining_op(buffer)) is not None and maker.name in effects.VIEWS:
+        buffer = maker.operands[0]
+    return buffer
+
+
+def _origin(buffer: ir.Value) -> str:
+    maker = ops.defining_op(buffer)
+    if maker is None:
+        owner = buffer.owner.owner.operation
+        return "argument" if owner.name == "func.func" and buffer.owner == ops.body(owner) else "unknown"
+    return (
+        "fresh" if maker.name in effects.ALLOCATIONS else "global" if maker.name == "memref.get_global" else "unknown"
+    )
+
+
+def _are_apart(first: ir.Value, second: ir.Value) -> bool:
+    first, second = root(first), root(second)
+    origins = {_origin(first), _origin(second)}
+    if origins == {"global"}:
+        return ops.string_attribute(first.owner.operation, "name") != ops.string_attribute(
+            second.owner.operation, "name"
+        )
+    return bool(first != second and "fresh" in origins and "unknown" not in origins)
+
+
+def doubtful_pairs(buffers: Sequence[ir.Value], written: Collection[ir.Value]) -> list[Pair]:
+    pairs = itertools.combinations(buffers, 2)
+    return [(a, b) for a, b in pairs if (a in written or b in written) and not _are_apart(a, b)]
+
+
+def all_apart(build: Builder, pairs: Sequence[Pair]) -> ir.Value:
+    extents = {buffer: _extent(build, buffer) for buffer in dict.fromkeys(itertools.chain(*pairs))}
+    found = build.constant(1, integer(1))
+    for first, second in pairs:
+        orders = [build.compare("ule", extents[a][1], extents[b][0]) for a, b in ((first, second), (second, first))]
+        found = build.arith("andi", found, build.arith("ori", *orders))
+    return found
+
+
+def _extent(build: Builder, buffer: ir.Value) -> tuple[ir.Value, ir.Value]:
+    """The first address that the buffer can reach, and the one after the last."""
+    type_, index = buffer.type, ir.IndexType.get()
+    element = type_.element_type
+    # LLVM pads an element to a power of two.
+    size = build.index(8 if element == index else 1 << ((element.width + 7) // 8 - 1).bit_length())
+    start = build.value("memref.extract_aligned_pointer_as_index", [buffer], index)
+    results = [ir.MemRefType.get([], element), *[index] * (1 + 2 * type_.rank)]
+    _, offset, *rest = build.op("memref.extract_strided_metadata", [buffer], results).results
+    zero, one = build.index(0), build.index(1)
+    low, high = offset, build.arith("addi", offset, one)
+    for extent, stride in zip(rest[: type_.rank], rest[type_.rank :], strict=True):
+        reach = build.arith("muli", build.arith("subi", extent, one), stride)
+        low = build.arith("addi", low, build.arith("minsi", reach, zero))
+        high = build.arith("addi", high, build.arith("maxsi", reach, zero))
+    first, end = (build.arith("addi", start, build.arith("muli", each, size)) for each in (low, high))
+    return first, end

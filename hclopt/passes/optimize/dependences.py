@@ -1,0 +1,163 @@
+"""Asks isl whether two stores can touch one element in a given order. Different buffers are taken not to overlap."""
+
+from __future__ import annotations
+
+import functools
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from hclopt.ir import integer_sets
+from hclopt.passes.optimize.linear import Linear
+from hclopt.passes.optimize.tree import Cell, If, Loop, Node, Store
+
+
+class Context(NamedTuple):
+    """What is known around a piece of the tree."""
+
+    loops: tuple[Loop, ...] = ()
+    facts: tuple[Linear, ...] = ()
+    """Each is at least zero."""
+
+    def inside(self, *loops: Loop) -> Context:
+        return Context(self.loops + loops, self.facts + tuple(each for loop in loops for each in loop.constraints))
+
+    def given(self, facts: Iterable[Linear]) -> Context:
+        return Context(self.loops, (*self.facts, *facts))
+
+    @property
+    def indices(self) -> tuple[Linear, ...]:
+        return tuple(loop.index for loop in self.loops)
+
+    def implies(self, condition: Linear) -> bool:
+        if condition.number is not None:
+            return condition.number >= 0
+        facts = [*self.facts, -condition - 1]
+        return not _solvable([f"{fact.text()} >= 0" for fact in facts], _variables(facts))
+
+    def open(self, conditions: Iterable[Linear]) -> list[Linear]:
+        return [condition for condition in conditions if not self.implies(condition)]
+
+
+class Site(NamedTuple):
+    """A store, with what lies between it and the piece of the tree in question."""
+
+    store: Store
+    path: tuple[tuple[int, Node], ...]
+    """Each node on the way, the store included, with its place among its siblings."""
+    facts: tuple[Linear, ...]
+    refuted: tuple[tuple[Linear, ...], ...]
+    """The conditions of the branches that were not taken."""
+
+    @property
+    def loops(self) -> list[Loop]:
+        return [node for _, node in self.path if isinstance(node, Loop)]
+
+
+Order = Callable[[Site, Site], "str | None"]
+"""A condition on `a_NAME` and `b_NAME`, the loop indices of the first site and the second. None for false."""
+
+
+def sites(nodes: Sequence[Node]) -> list[Site]:
+    def visit(body: Sequence[Node], outer: Site, first: int = 0) -> Iterator[Site]:
+        for place, node in enumerate(body, first):
+            here = outer._replace(path=(*outer.path, (place, node)))
+            if isinstance(node, Store):
+                yield here._replace(store=node)
+            elif isinstance(node, If):
+                yield from visit(node.body, here._replace(facts=here.facts + node.conditions))
+                others = here._replace(refuted=(*here.refuted, node.conditions))
+                yield from visit(node.otherwise, others, len(node.body))
+            else:
+                facts = node.constraints if isinstance(node, Loop) else ()
+                yield from visit(node.body, here._replace(facts=here.facts + facts))
+
+    return list(visit(nodes, Site(None, (), (), ())))  # type: ignore[arg-type]
+
+
+def depends(context: Context, firsts: Sequence[Site], seconds: Sequence[Site], order: Order) -> bool:
+    """Whether some pair, in that order, touches one element that at least one of them writes."""
+    for first, second in itertools.product(firsts, seconds):
+        pairs = [(first.store.target, cell) for cell in second.store.cells]
+        pairs += [(cell, second.store.target) for cell in first.store.reads]
+        pairs = [(a, b) for a, b in dict.fromkeys(pairs) if a.buffer is b.buffer]
+        if pairs and (condition := order(first, second)) is not None:
+            if any(meet(context, first, a, second, b, condition) for a, b in pairs):
+                return True
+    return False
+
+
+def meet(context: Context, first: Site, a: Cell, second: Site, b: Cell, condition: str = "true") -> bool:
+    """Whether `a` at the first site can be the element that `b` is at the second."""
+    clauses = [f"{fact.text()} >= 0" for fact in context.facts]
+    names = set(_variables(context.facts))
+    subscripts = []
+    for prefix, site, cell in (("a_", first, a), ("b_", second, b)):
+        own = {loop.name: prefix + loop.name for loop in site.loops}
+
+        def spell(name: str, own: dict[str, str] = own) -> str:
+            return own.get(name, name)
+
+        clauses += [f"{fact.text(spell)} >= 0" for fact in site.facts]
+        clauses += [f"({' or '.join(f'{each.text(spell)} < 0' for each in group)})" for group in site.refuted]
+        names.update(map(spell, _variables([*site.facts, *cell.indices, *itertools.chain(*site.refuted)])))
+        subscripts.append([index.text(spell) for index in cell.indices])
+    clauses += [f"{left} = {right}" for left, right in zip(*subscripts, strict=True)]
+    return _solvable([*clauses, f"({condition})"], names)
+
+
+def _variables(linears: Iterable[Linear]) -> frozenset[str]:
+    return frozenset().union(*(linear.variables for linear in linears))
+
+
+def _solvable(clauses: Sequence[str], names: Iterable[str]) -> bool:
+    return _has_points(f"{{ [{', '.join(sorted(names))}] : {' and '.join(clauses)} }}")
+
+
+@functools.lru_cache(maxsize=4096)
+def _has_points(text: str) -> bool:
+    return not integer_sets.is_empty(text)
+
+
+def earlier(names: Sequence[str], first: str = "a", second: str = "b", or_equal: bool = False) -> str:
+    """Lexicographically."""
+    text = "true" if or_equal else "false"
+    for name in reversed(names):
+        text = f"({first}_{name} < {second}_{name} or ({first}_{name} = {second}_{name} and {text}))"
+    return text
+
+
+def carries(context: Context, loop: Loop) -> bool:
+    """Whether any two iterations depend on each other."""
+    found = sites([loop])
+    return depends(context, found, found, lambda *_: f"a_{loop.name} < b_{loop.name}")
+
+
+def allows_order(context: Context, band: Sequence[Loop], wanted: Sequence[Loop]) -> bool:
+    """Whether perfectly nested loops may be nested in another order."""
+    found, (old, new) = sites(band[:1]), ([loop.name for loop in each] for each in (band, wanted))
+    return not depends(context, found, found, lambda *_: f"{earlier(old)} and {earlier(new, 'b', 'a')}")
+
+
+def allows_lockstep(
+    context: Context, loop: Loop, width: int, is_shared: Callable[[Node], bool], as_lanes: bool
+) -> bool:
+    """Whether `width` iterations may go through the body together.
+
+    They share the nodes for which `is_shared` holds, and take each other node in turns. As lanes of a vector, they
+    take a store at once.
+    """
+    near = f"a_{loop.name} < b_{loop.name} < a_{loop.name} + {width}"
+
+    def overtakes(first: Site, second: Site) -> str | None:
+        shared: list[str] = []
+        for (a, node), (b, _) in zip(first.path[1:], second.path[1:], strict=False):
+            if a != b or not is_shared(node):
+                is_swapped = b < a or (a == b and as_lanes)
+                return f"{near} and {earlier(shared, 'b', 'a', is_swapped)}" if shared or is_swapped else None
+            if isinstance(node, Loop):
+                shared.append(node.name)
+        raise AssertionError("a path ends in a store, which is never shared")
+
+    found = sites([loop])
+    return not depends(context, found, found, overtakes)

@@ -1,0 +1,112 @@
+"""Splits a loop into several, each with a part of its body."""
+
+import math
+from collections.abc import Sequence
+
+from hclopt.passes.optimize import dependences, tree
+from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.linear import ZERO, Linear, number
+from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, Loop, Node
+
+
+def may_part(context: Context, loop: Loop, earlier: Sequence[Node], later: Sequence[Node]) -> bool:
+    """Whether all iterations of `earlier` may run before any of `later`."""
+    firsts, seconds = (dependences.sites([loop.holding(nodes)]) for nodes in (later, earlier))
+    return not dependences.depends(context, firsts, seconds, lambda *_: f"a_{loop.name} < b_{loop.name}")
+
+
+def distribute(context: Context, loop: Loop) -> list[Loop]:
+    """As far as dependences allow, at every depth. Registers that this tears apart need `spill`."""
+    return _distribute(context, loop, _accumulators(loop))
+
+
+def _distribute(context: Context, loop: Loop, may_tear: set[Buffer]) -> list[Loop]:
+    inner = context.inside(loop)
+    body = [part for n in loop.body for part in (_distribute(inner, n, may_tear) if isinstance(n, Loop) else [n])]
+    pieces, start = [], 0
+    for cut in range(1, len(body)):
+        earlier, later = body[start:cut], body[cut:]
+        torn = {cell.buffer for cell in _registers(earlier) if loop.name in cell.variables}
+        torn &= {cell.buffer for cell in _registers(later)}
+        if torn <= may_tear and may_part(context, loop, earlier, later):
+            pieces.append(loop.holding(earlier))
+            start = cut
+    return [*pieces, loop.holding(body[start:])]
+
+
+def _registers(nodes: Sequence[Node]) -> list[Cell]:
+    return [cell for cell in tree.cells(nodes) if not cell.in_memory]
+
+
+def _accumulators(loop: Loop) -> set[Buffer]:
+    """Registers that an inner loop updates. Only those are worth a buffer."""
+    return {
+        site.store.target.buffer
+        for site in dependences.sites([loop])
+        if not (target := site.store.target).in_memory
+        and target.type in BYTES
+        and site.loops[-1].name not in target.variables
+    }
+
+
+def spill(pieces: Sequence[Loop]) -> tuple[tuple[Buffer, ...], Body] | None:
+    """Gives a buffer to each register that lives from one piece of a loop into another.
+
+    None if one would be larger than the arrays at hand.
+    """
+    homes: dict[Cell, list[tuple[Loop, ...]]] = {}
+    for site in dependences.sites(pieces):
+        for cell in _registers([site.store]):
+            homes.setdefault(cell, []).append(tuple(loop for loop in site.loops if loop.name in cell.variables))
+    arrays = [cell.buffer for cell in tree.cells(pieces) if cell.in_memory]
+    moves: dict[Cell, Cell] = {}
+    for cell, found in homes.items():
+        if len(set(found)) == 1:
+            continue
+        box = _box(found[0])
+        if box is None or cell.type not in BYTES or not _is_modest([extent for _, extent in box], arrays):
+            return None
+        indices = tuple(loop.index - start for loop, (start, _) in zip(found[0], box, strict=True))
+        moves[cell] = Cell(tree.scratch(cell.type, [extent for _, extent in box]), indices)
+    return tuple(cell.buffer for cell in moves.values()), tree.redirect(pieces, moves.get)
+
+
+def _box(loops: Sequence[Loop]) -> list[tuple[Linear, Linear]] | None:
+    """The start and the extent of each loop, whatever the others' indices."""
+    ranges: dict[str, tuple[Linear, Linear]] = {}
+
+    def extreme(bound: Linear, is_high: bool) -> Linear | None:
+        values = {}
+        for name in bound.variables & ranges.keys():
+            if (factor := bound.coefficient(name)) is None:
+                return None
+            values[name] = ranges[name][(factor > 0) == is_high]
+        return bound.substitute(values)
+
+    for loop in loops:
+        low, high = extreme(loop.lower[0], False), extreme(loop.upper[0], True)
+        if low is None or high is None:
+            return None
+        ranges[loop.name] = (low, high - 1)
+    return [
+        (low, last - low + 1 if (last - low).number is None else _natural(last - low + 1))
+        for low, last in ranges.values()
+    ]
+
+
+def _natural(extent: Linear) -> Linear:
+    return number(extent.constant) if extent.constant > 0 else ZERO
+
+
+def _is_modest(shape: Sequence[Linear], arrays: Sequence[Buffer]) -> bool:
+    extents = [extent.number for extent in shape]
+    if len(shape) <= 1:
+        return True
+    for array in arrays:
+        theirs = [extent and extent.number for extent in array.shape]
+        if None in extents or None in theirs:
+            if len(shape) <= len(array.shape):
+                return True
+        elif math.prod(filter(None, extents)) <= 4 * math.prod(filter(None, theirs)):
+            return True
+    return False

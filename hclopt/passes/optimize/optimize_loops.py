@@ -1,0 +1,130 @@
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Diagnostic, Report, count, note
+from hclopt.ir import ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.builder import Builder, quoted, relocate
+from hclopt.ir.context import position
+from hclopt.ir.inventory import find
+from hclopt.passes import Pass
+from hclopt.passes.optimize import aliasing, costs, emission, machine, runs, tree
+from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.extraction import Extraction, Unsupported
+from hclopt.passes.optimize.planner import Planner
+from hclopt.passes.optimize.private_cells import PrivateCells
+from hclopt.passes.optimize.settings import Settings
+
+# Below this many ops, a test for overlap and a call cost more than can be won.
+_LEAST_WORK = 256
+_MARK = "hclopt.optimized"
+
+
+@dataclass(frozen=True)
+class OptimizeLoops(Settings, Pass):
+    """Distribute, interchange, fuse, tile, jam and vectorise affine and scf loops on memrefs, keeping every bit.
+
+    Each nest moves into a function of its own. Where its buffers might overlap, a test picks between that and the
+    original.
+    """
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        target = machine.describe(self.cpu, self.vector_bits)
+        say = report if self.remarks else lambda _: None
+
+        def refuse(loop: ir.Operation, obstacle: Unsupported) -> None:
+            cause = () if obstacle.op == loop else (note("here", position(obstacle.op.location)),)
+            say(Diagnostic(f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause))
+
+        taken: dict[ir.Block, set[str]] = {}
+        for function in find(root, ("func.func",)):
+            if _MARK in function.attributes or ops.enclosing(function, ("gpu.module",)) is not None:
+                continue
+            if function.block not in taken:
+                taken[function.block] = {ops.symbol_name(op) for op in ops.ops_in(function.block)}
+            private = PrivateCells()
+            found = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
+            names = _fresh_names(f"{ops.symbol_name(function)}_loops", taken[function.block])
+            readings = [(run, Extraction(run, private)) for run in found]
+            planned = [(*each, _optimize(function, *each, Planner(target, self.threads), names, say)) for each in readings]
+            # Last first, because a run may use the results of those before it.
+            for run, read, callee in reversed(planned):
+                if callee:
+                    _replace(run, read, callee)
+
+
+def _fresh_names(stem: str, taken: set[str]) -> Iterator[str]:
+    for number in itertools.count():
+        if (name := f"{stem}{number}") not in taken:
+            taken.add(name)
+            yield f"@{quoted(name)}"
+
+
+def _optimize(
+    function: ir.Operation, run: list[ir.Operation], read: Extraction, planner: Planner, names: Iterator[str], say: Report
+) -> str | None:
+    """Adds a function that does the run's work, and gives its name. None if there is nothing to gain."""
+    if costs.work(Context(), read.body) < _LEAST_WORK:
+        for op in run:
+            say(Diagnostic("not optimised: it is too short to gain", position(op.location), "remark"))
+        return None
+    body = planner.improve(Context(), read.body)
+    for remark in _remarks(run, read, planner):
+        say(remark)
+    if not planner.done:
+        return None
+    parameters: dict[str | tree.Buffer, str] = {buffer: buffer.type for buffer in read.buffers.values()}
+    parameters |= {given.name: given.type for given in read.scalars.values()}
+    parsed = ir.Module.parse("\n".join(emission.functions(names, parameters, body, list(read.results.values()))))
+    relocate(parsed.operation, run[0].location)
+    added = [op.clone(ir.InsertionPoint(function)).operation for op in ops.children(parsed.operation)]
+    for op in added:
+        op.attributes[_MARK] = ir.UnitAttr.get()
+    return ops.symbol_name(added[0])
+
+
+def _doubtful(read: Extraction) -> list[aliasing.Pair]:
+    changed = {store.target.buffer for store in tree.stores(read.body)}
+    return aliasing.doubtful_pairs(list(read.buffers), [value for value, each in read.buffers.items() if each in changed])
+
+
+def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
+    results, inputs, doubtful = list(read.results), [*read.buffers, *read.scalars], _doubtful(read)
+    build, types = Builder.before(run[0]), [value.type for value in results]
+    users = [ops.uses(value) for value in results]
+
+    def call(at: Builder) -> ir.Operation:
+        return at.op("func.call", inputs, types, callee=ir.FlatSymbolRefAttr.get(callee))
+
+    if doubtful:
+        replacement = build.op("scf.if", [aliasing.all_apart(build, doubtful)], types, regions=2)
+        fast, slow = (Builder.at_end(region.blocks.append(), build.location) for region in replacement.regions)
+        fast.op("scf.yield", list(call(fast).results))
+        for op in run:
+            ops.body(replacement, 1).append(op)
+        slow.op("scf.yield", results)
+    else:
+        replacement = call(build)
+    for found, value in zip(users, replacement.results, strict=True):
+        for user, slot in found:
+            user.operands[slot] = value
+    for op in () if doubtful else reversed(run):
+        op.erase()
+
+
+def _remarks(run: list[ir.Operation], read: Extraction, planner: Planner) -> Iterator[Diagnostic]:
+    """One for each nest, with a note for each loop in it."""
+    for nest in run:
+        inside = [label for label, op in read.loops.items() if op == nest or nest in list(ops.ancestors(op))]
+        said = {
+            label: list(dict.fromkeys(text for each, text in planner.done + planner.undone if each == label))
+            for label in inside
+        }
+        notes = tuple(
+            note("; ".join(texts), position(read.loops[label].location)) for label, texts in said.items() if texts
+        )
+        message = "optimised" if planner.done else "not optimised: no transformation is both legal and promising"
+        if planner.done and (tests := len(_doubtful(read))):
+            message += f", if a test finds no overlap in {count(tests, 'pair')} of buffers"
+        yield Diagnostic(message, position(nest.location), "remark", notes)

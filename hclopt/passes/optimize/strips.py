@@ -1,0 +1,134 @@
+"""Runs several iterations of a loop together: as lanes of vectors, or as copies that share their inner loops."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from hclopt.passes.optimize import costs, dependences, distribution, tree
+from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.interchange import simplify
+from hclopt.passes.optimize.linear import variable
+from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, If, Loop, Node, Scope, Store
+
+
+def whole_strips(loop: Loop, width: int) -> tuple[Loop, Loop]:
+    """The iterations that fill strips of `width`, with that step, and the rest. The loop has one lower bound."""
+    (start,) = loop.lower
+    ends = tuple(start + ((high - start) // width) * width for high in loop.upper)
+    whole = replace(loop, upper=ends, step=width)
+    if len(ends) > 1:
+        raise AssertionError("the start of the rest would be a minimum")
+    # Where the loop is empty, `ends` lies before its start.
+    rest = replace(loop, lower=ends if loop.trips else (*ends, start), threads=1, is_remainder=True)
+    return whole, rest
+
+
+def can_be_cut(loop: Loop) -> bool:
+    return len(loop.lower) == len(loop.upper) == loop.step == 1
+
+
+def present(*loops: Loop) -> list[Loop]:
+    return [loop for loop in loops if loop.trips != 0]
+
+
+def can_vectorize(context: Context, loop: Loop, lanes: int) -> bool:
+    return (
+        can_be_cut(loop)
+        and not tree.steers(loop.name, loop.body)
+        and not any(isinstance(node, Scope) for node in tree.walk(loop.body))
+        and all(costs.has_vector_form(store) for store in tree.stores(loop.body))
+        and dependences.allows_lockstep(context, loop, lanes, lambda node: not isinstance(node, Store), as_lanes=True)
+    )
+
+
+def vectorize(loop: Loop, widths: Sequence[int]) -> list[Loop]:
+    """In strips of each width in turn. A constant rest becomes one strip of its own width."""
+    if not widths or loop.trips == 0:
+        return present(loop)
+    if loop.trips is not None and loop.trips < widths[0]:
+        return [replace(loop, step=loop.trips, lanes=loop.trips)]
+    (start,), (end,) = loop.lower[-1:], loop.upper
+    whole, rest = whole_strips(replace(loop, lower=(start,)), widths[0])
+    whole = replace(whole, lower=loop.lower, lanes=widths[0])
+    return [whole, *vectorize(rest, widths if loop.trips else widths[1:])]
+
+
+def _is_shared(name: str, node: Node) -> bool:
+    return isinstance(node, Loop | If) and name not in node.bound_variables and bool(tree.loops([node]))
+
+
+def shares_inner_loops(loop: Loop) -> bool:
+    found = dependences.sites([loop])
+    inner = [site for site in found if len(site.loops) > 1]
+    return bool(inner) and all(
+        _is_shared(loop.name, node) for site in inner for _, node in site.path[1:] if tree.loops([node])
+    )
+
+
+def can_jam(context: Context, loop: Loop, copies: int) -> bool:
+    return can_be_cut(loop) and dependences.allows_lockstep(
+        context, loop, copies, lambda node: _is_shared(loop.name, node), as_lanes=False
+    )
+
+
+def jam(loop: Loop, copies: int) -> tuple[Loop, Loop]:
+    """Unroll-and-jam. Gives the jammed loop and the rest."""
+
+    def interleave(body: Body) -> Body:
+        found: list[Node] = []
+        for node in body:
+            if _is_shared(loop.name, node):
+                found.append(tree.with_bodies(node, interleave))
+            else:
+                found += [n for copy in range(copies) for n in tree.substitute([node], {loop.name: loop.index + copy})]
+        return tuple(found)
+
+    whole, rest = whole_strips(loop, copies)
+    return whole.holding(interleave(loop.body)), rest
+
+
+def split_triangle(context: Context, loop: Loop, width: int) -> tuple[Loop, tuple[Buffer, ...], Loop, Loop] | None:
+    """For a loop whose first inner loop grows with it. Within a strip, the part that all iterations share goes first.
+
+    Gives the loop over whole strips, the buffers that it needs, and the two loops over one strip: the rectangle and
+    the triangle.
+    """
+    place, inner = next(((n, node) for n, node in enumerate(loop.body) if tree.loops([node])), (0, None))
+    if not isinstance(inner, Loop) or not can_be_cut(loop) or not can_be_cut(inner) or tree.loops(inner.body):
+        return None
+    if loop.name in inner.lower[0].variables or inner.upper[0].coefficient(loop.name) != 1:
+        return None
+    first = variable(f"{loop.name}s")
+    over = replace(whole_strips(loop, width)[0], name=f"{loop.name}s")
+    strip = replace(loop, lower=(first,), upper=(first + width,), threads=1)
+    corner, inside = inner.upper[0].substitute({loop.name: first}), context.inside(over)
+    earlier = [*loop.body[:place], replace(inner, upper=(corner,))]
+    later = [replace(simplify(inside, inner.within([corner])), is_remainder=True), *loop.body[place + 1 :]]
+    if not distribution.may_part(inside, strip, earlier, later):
+        return None
+    pieces = [strip.holding(earlier), replace(strip, body=tuple(later), is_remainder=True)]
+    if (spilt := distribution.spill(pieces)) is None:
+        return None
+    buffers, (rectangle, triangle) = spilt
+    assert isinstance(rectangle, Loop) and isinstance(triangle, Loop)
+    return over, buffers, rectangle, triangle
+
+
+def split_at_write(loop: Loop) -> list[Loop] | None:
+    """For a loop that reads one element throughout and writes it once: before that iteration, it, and after it."""
+    found = tree.stores(loop.body)
+    for target in (store.target for store in found if costs.stride(store.target, loop.name) == 1):
+        for cell in (cell for store in found for cell in store.reads):
+            if _is_in_row(cell, target, loop.name) and can_be_cut(loop):
+                at = loop.index + cell.indices[-1] - target.indices[-1]
+                return [loop.within(upper=[at]), loop.within([at], [at + 1]), loop.within([at + 1])]
+    return None
+
+
+def _is_in_row(cell: Cell, target: Cell, name: str) -> bool:
+    same_row = cell.buffer is target.buffer and cell.indices[:-1] == target.indices[:-1]
+    return same_row and cell.in_memory and name not in cell.variables
+
+
+def widest_element(nodes: Sequence[Node]) -> str:
+    types = [cell.type for cell in tree.cells(nodes) if cell.type in BYTES]
+    return max(types, key=BYTES.__getitem__, default="i32")

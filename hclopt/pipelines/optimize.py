@@ -1,0 +1,38 @@
+import dataclasses
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hclopt.ir.inventory import Inventory
+from hclopt.passes.optimize.settings import Settings
+from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
+from hclopt.pipelines.lower_hcl import LowerHcl
+from hclopt.pipelines.scopes import inside_gpu_modules_too
+from hclopt.pipelines.tree import Pipeline
+
+
+@dataclass(frozen=True)
+class Optimize(Settings, Pipeline):
+    """Make the loops of affine, scf and linalg programs fast, with results that stay the same bit for bit."""
+
+    fast_math: bool = field(default=False, metadata={"help": "Also allow reassociation and fused multiply-add"})
+
+    def stages(self, found: Inventory) -> Iterator[str]:
+        if found.has("transform"):
+            yield "drop-transform-scripts"
+        yield from LowerHcl().stages(found)
+        if has_tensors(found) or found.has("linalg.softmax"):
+            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, fuse=True))
+        if found.has("memref.copy"):
+            yield "expand-strided-copies"
+        if found.has("linalg"):
+            yield "convert-linalg-to-loops"
+        if found.has("scf.forall"):
+            yield "scf-forall-to-for"
+        if self.fast_math:
+            yield "allow-fast-math"
+        if found.has("scf", "affine"):
+            settings = [
+                (each.name.replace("_", "-"), getattr(self, each.name), each) for each in dataclasses.fields(Settings)
+            ]
+            options = " ".join(f"{name}={value}".lower() for name, value, each in settings if value != each.default)
+            yield f"canonicalize,cse,loop-invariant-code-motion,optimize-loops{{{options}}}"
