@@ -9,6 +9,6 @@ dependencies:
   - click>=8.1
   - numpy>=1.24
   - rich>=13
-  - islpy
-  - hatchling
   - pip
+  - pip:
+      - islpy>=2025.2

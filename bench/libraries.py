@@ -77,4 +77,8 @@ def measure(wanted: argparse.Namespace, scratch: Path) -> None:
                 times, peer = zip(*([side() for side in sides] for _ in range(wanted.repeats)), strict=True)
                 if not np.allclose(np.load(scratch / "results.npz")[case.output], case.peer(), rtol=1e-3, atol=1e-3):
                     sys.exit(f"{title}: the results differ")
-                row(title, spread(ratios(peer, times)), " / ".join(f"{1000 * statistics.median(t):.1f}" for t in (times, peer)))
+                row(
+                    title,
+                    spread(ratios(peer, times)),
+                    " / ".join(f"{1000 * statistics.median(t):.1f}" for t in (times, peer)),
+                )

@@ -61,8 +61,15 @@ def attention(heads: int, length: int, width: int) -> str:
     given, flat = tensor(1, heads, length, width), tensor(heads, length, width)
     turned, flat_turned = tensor(1, heads, width, length), tensor(heads, width, length)
     scores, flat_scores = tensor(1, heads, length, length), tensor(heads, length, length)
-    rows, places, column = tensor(1, heads, length), tensor(1, heads, length, element="i64"), tensor(1, heads, length, 1)
-    parallel, reduced = '["parallel", "parallel", "parallel", "parallel"]', '["parallel", "parallel", "parallel", "reduction"]'
+    rows, places, column = (
+        tensor(1, heads, length),
+        tensor(1, heads, length, element="i64"),
+        tensor(1, heads, length, 1),
+    )
+    parallel, reduced = (
+        '["parallel", "parallel", "parallel", "parallel"]',
+        '["parallel", "parallel", "parallel", "reduction"]',
+    )
     return f"""\
 #each = affine_map<(b, h, i, j) -> (b, h, i, j)>
 #row = affine_map<(b, h, i, j) -> (b, h, i)>
@@ -134,7 +141,8 @@ func.func @main(%q: {given}, %k: {given}, %v: {given}) -> {given} {{
   %11 = tensor.empty() : {flat}
   %12 = linalg.fill ins(%zero : f32) outs(%11 : {flat}) -> {flat}
   %13 = linalg.batch_matmul ins(%w3, %v3 : {flat_scores}, {flat}) outs(%12 : {flat}) -> {flat}
-  %result = tensor.expand_shape %13 [[0, 1], [2], [3]] output_shape [1, {heads}, {length}, {width}] : {flat} into {given}
+  %result = tensor.expand_shape %13 [[0, 1], [2], [3]] output_shape [1, {heads}, {length}, {width}]
+      : {flat} into {given}
   return %result : {given}
 }}
 """

@@ -115,11 +115,14 @@ class _Writer:
         if op.name in ("affine.apply", "affine.min", "affine.max"):
             return _fold(name, self._map(op.attributes["map"].value, operands))
         if dialect == "math":
-            return f"{ {'powf': 'pow', 'absf': 'fabs'}.get(name, name) }{'f' * (str(op.result.type) == 'f32')}({', '.join(inputs)})"
+            function = {"powf": "pow", "absf": "fabs"}.get(name, name) + "f" * (str(op.result.type) == "f32")
+            return f"{function}({', '.join(inputs)})"
         if name == "constant":
             value = op.attributes["value"].value
             if isinstance(value, float):
-                return value.hex() if math.isfinite(value) else str(value).replace("inf", "INFINITY").replace("nan", "NAN")
+                return (
+                    value.hex() if math.isfinite(value) else str(value).replace("inf", "INFINITY").replace("nan", "NAN")
+                )
             return str(int(value))
         if name in ("cmpf", "cmpi"):
             test = (_REAL_TESTS if name == "cmpf" else _INTEGER_TESTS)[op.attributes["predicate"].value]

@@ -50,6 +50,10 @@ def drive(
     given: Input, options: Options, announce: Callable[[str], None], watchers: Callable[[], Sequence[Watcher]] = tuple
 ) -> int:
     """Returns the exit status."""
+    if options.run or options.check_each:
+        from hclopt.runtime import process
+
+        process.prepare()
     parts, outputs, status = list(_parts(given, options.split_marker)), [], 0
     for source in parts:
         _last_job[:] = [job := Job(source, options, announce, watchers())]

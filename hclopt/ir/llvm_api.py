@@ -11,7 +11,12 @@ from hclopt.ir.capture import native_stderr
 
 _POSITION_INDEPENDENT = 2
 _ASSEMBLY, _OBJECT_FILE = 0, 1
-_WIDE_SUM = b"define void @f(ptr %p) {%x = load <16 x float>, ptr %p %y = fadd <16 x float> %x, %x store <16 x float> %y, ptr %p ret void}"
+_WIDE_SUM = b"""define void @f(ptr %p) {
+  %x = load <16 x float>, ptr %p
+  %y = fadd <16 x float> %x, %x
+  store <16 x float> %y, ptr %p
+  ret void
+}"""
 
 
 @functools.cache

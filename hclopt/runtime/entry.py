@@ -9,7 +9,7 @@ from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import layouts, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, position
-from hclopt.ir.inventory import find
+from hclopt.ir.inventory import Inventory, find
 from hclopt.runtime.elements import Complex, Element, FixedPoint, Integer, Real
 
 _MOST_LISTED = 12
@@ -37,6 +37,8 @@ class Entry:
     position: Position | None
     arguments: tuple[Slot, ...]
     results: tuple[Slot, ...]
+    manages_memory: bool
+    """Whether the program may free an argument, or keep a buffer that it returns as a tensor."""
 
     def refusal(self, message: str, help: str = "") -> HcloptError:
         arguments, results = (", ".join(slot.text for slot in slots) for slots in (self.arguments, self.results))
@@ -62,7 +64,17 @@ def select(root: ir.Operation, wanted: str | None) -> Entry:
         position(function.location),
         _slots(function, inputs, ops.string_attribute(function, "itypes")),
         _slots(function, results, ops.string_attribute(function, "otypes")),
+        _manages_memory(root),
     )
+
+
+def _manages_memory(root: ir.Operation) -> bool:
+    found = Inventory(root)
+    if found.has("bufferization", "llvm.call", "memref.realloc", "ml_program", "async"):
+        return True
+    makers = [ops.defining_op(op.operands[0]) for op in find(root, ("memref.dealloc",))]
+    frees_others = any(maker is None or maker.name != "memref.alloc" for maker in makers)
+    return frees_others or any(map(ops.is_declaration, find(root, ops.FUNCTIONS)))
 
 
 def find_function(root: ir.Operation, wanted: str | None) -> ir.Operation:

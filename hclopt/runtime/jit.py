@@ -55,11 +55,28 @@ class Program:
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
     def call(self, values: Sequence[Array], read_back: bool = False) -> Outcome:
+        """Copies the arguments in and the results out. Afterwards it frees what it is sure to own."""
+        owned: set[int] = set()
+
+        def allocate(size: int) -> int:
+            owned.add(address := marshal.allocate(size))
+            return address
+
+        outcome = self._call(values, read_back, allocate, owned.add)
+        for address in () if self._entry.manages_memory else owned:
+            marshal.release(address)
+        return outcome
+
+    def _call(
+        self, values: Sequence[Array], read_back: bool, allocate: Callable[[int], int], adopt: Callable[[int], None]
+    ) -> Outcome:
         entry = self._entry
-        passed = [marshal.pass_argument(slot, value) for slot, value in zip(entry.arguments, values, strict=True)]
-        inputs = [marshal.place(data) for parameters, _ in passed for data in parameters]
-        outputs = [marshal.allocate(marshal.result_size(slot)) for slot in entry.results]
-        table = marshal.place(marshal.words(*inputs, *outputs))
+        passed = [
+            marshal.pass_argument(slot, value, allocate) for slot, value in zip(entry.arguments, values, strict=True)
+        ]
+        inputs = [marshal.place(data, allocate) for parameters, _ in passed for data in parameters]
+        outputs = [allocate(marshal.result_size(slot)) for slot in entry.results]
+        table = marshal.place(marshal.words(*inputs, *outputs), allocate)
         libc = ctypes.CDLL(None)
         # So that what a program printed is not lost when it crashes.
         stdout = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
@@ -67,12 +84,17 @@ class Program:
         if not self.seconds:
             self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
-        packed = marshal.place(marshal.words(marshal.place(marshal.words(table))))
+        packed = marshal.place(marshal.words(marshal.place(marshal.words(table), allocate)), allocate)
         start = time.perf_counter()
         self._thunk(packed)
         self.seconds.append(time.perf_counter() - start)
         libc.fflush(None)
         results = [marshal.read_result(slot, address) for slot, address in zip(entry.results, outputs, strict=True)]
+        given = {view.address for _, view in passed if view}
+        for slot, descriptor in zip(entry.results, outputs, strict=True):
+            is_new = slot.form == "tensor" and slot.shape is not None
+            if is_new and (address := marshal.allocation_of(descriptor)) and address not in given:
+                adopt(address)
         if not read_back:
             return Outcome(results, [])
         # A tensor is a value: the function may have reused its buffer, but cannot have changed it.

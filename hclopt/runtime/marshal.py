@@ -2,8 +2,9 @@
 
 import ctypes
 import math
+import mmap
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from hclopt.runtime.elements import Array, Integer
 from hclopt.runtime.entry import Slot
 
 _ALIGNMENT = 4096
+# As numpy does.
+_HUGE_PAGES_FROM = 4 << 20
 _libc = ctypes.CDLL(None)
 
 
@@ -22,11 +25,23 @@ def allocate(size: int) -> int:
     address = ctypes.c_void_p()
     if _libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(_ALIGNMENT), ctypes.c_size_t(max(size, 1))):
         raise MemoryError
+    if size >= _HUGE_PAGES_FROM and hasattr(mmap, "MADV_HUGEPAGE"):
+        _libc.madvise(address, ctypes.c_size_t(size), mmap.MADV_HUGEPAGE)
     ctypes.memset(address, 0, size)
     return address.value or 0
 
 
-def place(data: bytes) -> int:
+def release(address: int) -> None:
+    _libc.free(ctypes.c_void_p(address))
+
+
+def allocation_of(descriptor: int) -> int | None:
+    """None for a constant, which MLIR marks with this address."""
+    (address,) = _read_words(descriptor, 1)
+    return None if address == 0xDEADBEEF else address
+
+
+def place(data: bytes, allocate: Callable[[int], int]) -> int:
     address = allocate(len(data))
     ctypes.memmove(address, data, len(data))
     return address
@@ -110,7 +125,7 @@ def result_size(slot: Slot) -> int:
     return 8 * (3 + 2 * stored_rank(slot))
 
 
-def pass_argument(slot: Slot, values: Array) -> tuple[list[bytes], View | None]:
+def pass_argument(slot: Slot, values: Array, allocate: Callable[[int], int]) -> tuple[list[bytes], View | None]:
     """The bytes of each LLVM parameter, and the buffer if there is one."""
     data = slot.element.encode(values)
     if slot.form == "scalar":
@@ -126,7 +141,7 @@ def pass_argument(slot: Slot, values: Array) -> tuple[list[bytes], View | None]:
     view = view._replace(address=allocate(before + end * size) + before)
     view.array(size)[_stored_indices(slot)] = np.frombuffer(data, f"V{size}").reshape(values.shape)
     if slot.shape is None:
-        return [words(len(shape)), words(place(words(*view.fields())))], view
+        return [words(len(shape)), words(place(words(*view.fields()), allocate))], view
     return [words(field) for field in view.fields()], view
 
 

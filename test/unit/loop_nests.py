@@ -127,7 +127,9 @@ class Generator:
         total = f"%local[] : memref<{self.element}>" if in_local else target
         for depth, name in enumerate(order):
             if is_framed and depth == 2:
-                self.lines.append(f"affine.store {self.value(f'affine.load {self.cell(list(order[:2]), exact=True)}')}, {total}")
+                self.lines.append(
+                    f"affine.store {self.value(f'affine.load {self.cell(list(order[:2]), exact=True)}')}, {total}"
+                )
             self.lines.append(self.header(name, list(order[:depth])) + " {")
         arrays = [self.random.choice([0, 1, 1, 2, 3]) for _ in range(2)]
         left, right = (
@@ -137,7 +139,9 @@ class Generator:
         term = self.combine(self.combine(left, "%scale", "mul"), right, self.random.choice(["mul", "mul", "add"]))
         self.lines += [f"affine.store {self.combine(self.value(f'affine.load {total}'), term, 'sub')}, {total}", "}"]
         if is_framed:
-            self.lines.append(f"affine.store {self.combine(self.value(f'affine.load {total}'), '%scale', 'mul')}, {target}")
+            self.lines.append(
+                f"affine.store {self.combine(self.value(f'affine.load {total}'), '%scale', 'mul')}, {target}"
+            )
         self.lines += ["}", "}"]
 
     def sweeps(self):

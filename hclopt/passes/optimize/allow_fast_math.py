@@ -8,7 +8,7 @@ from hclopt.passes import Pass
 
 @dataclass(frozen=True)
 class AllowFastMath(Pass):
-    """Let sums and products of reals be reassociated, and fused into multiply-adds. NaN and infinity keep their rules."""
+    """Let sums and products of reals be reassociated, and fused into multiply-adds. NaN keeps its rules."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
         for op in ops.walk(root, ("arith.addf", "arith.subf", "arith.mulf")):

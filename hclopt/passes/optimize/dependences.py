@@ -81,9 +81,9 @@ def depends(context: Context, firsts: Sequence[Site], seconds: Sequence[Site], o
         pairs = [(first.store.target, cell) for cell in second.store.cells]
         pairs += [(cell, second.store.target) for cell in first.store.reads]
         pairs = [(a, b) for a, b in dict.fromkeys(pairs) if a.buffer is b.buffer]
-        if pairs and (condition := order(first, second)) is not None:
-            if any(meet(context, first, a, second, b, condition) for a, b in pairs):
-                return True
+        condition = order(first, second) if pairs else None
+        if condition is not None and any(meet(context, first, a, second, b, condition) for a, b in pairs):
+            return True
     return False
 
 

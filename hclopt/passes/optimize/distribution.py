@@ -103,7 +103,7 @@ def _is_modest(shape: Sequence[Linear], arrays: Sequence[Buffer]) -> bool:
     if len(shape) <= 1:
         return True
     for array in arrays:
-        theirs = [extent and extent.number for extent in array.shape]
+        theirs = [None if extent is None else extent.number for extent in array.shape]
         if None in extents or None in theirs:
             if len(shape) <= len(array.shape):
                 return True

@@ -13,7 +13,6 @@ from hclopt.passes.optimize.linear import Linear, number
 from hclopt.passes.optimize.tree import BYTES, Apply, Body, Buffer, Cell, Given, If, Index, Loop, Scope, Store, Value
 
 _MOST_STACK_BYTES = 32 << 10
-_LEAVE_ALONE = "#llvm.loop_annotation<vectorize = <disable = true>, unroll = <disable = true>>"
 
 Typed = tuple[str, str]
 """An SSA name and its type."""
@@ -205,8 +204,13 @@ class _Writer:
     def _written(self, body: Body) -> list[Cell]:
         return list(dict.fromkeys(store.target for store in tree.stores(body)))
 
-    def _region(self, inside: _Visible, body: Body, yielded: Sequence[Cell]) -> tuple[list[str], list[Typed]]:
+    def _region(
+        self, inside: _Visible, body: Body, yielded: Sequence[Cell], prefetched: Sequence[Cell] = ()
+    ) -> tuple[list[str], list[Typed]]:
         outside, self._now, self._lines = (self._now, self._lines), inside, []
+        for cell in prefetched:
+            address = self._address(cell).replace("] : ", "], read, locality<2>, data : ", 1)
+            self._lines.append(f"memref.prefetch {address}")
         self._write(body)
         results = [self._now.registers[cell] for cell in yielded]
         lines = [*self._lines, f"scf.yield {_list(results)}"]
@@ -252,11 +256,8 @@ class _Writer:
         )
         head = f"scf.for {index} = {start} to {end} step {step}"
         head += f" iter_args({pairs}) -> ({_types(initial)})" * bool(carried)
-        is_final = loop.is_remainder or inside.lanes > 1
-        lines, _ = self._region(inside, loop.body, carried)
-        self._with_results(
-            carried, initial, [head + " {", *lines, "}" + f" {{loop_annotation = {_LEAVE_ALONE}}}" * is_final]
-        )
+        lines, _ = self._region(inside, loop.body, carried, loop.prefetched)
+        self._with_results(carried, initial, [head + " {", *lines, "}" + _annotation(loop, inside.lanes > 1)])
 
     def _scope(self, scope: Scope) -> None:
         on_heap = []
@@ -287,9 +288,8 @@ class _Writer:
         passed = [*self._now.names.values(), *self._now.registers.values()]
         # Where iterations differ in length, dealing them out in turn evens the load.
         in_turns = tree.steers(loop.name, loop.body)
-        size = self._op(
-            f"affine.apply affine_map<(a, b) -> (((b - a) ceildiv {loop.step * loop.threads}) * {loop.step})>({start}, {end})"
-        )
+        fair = f"((b - a) ceildiv {loop.step * loop.threads}) * {loop.step}"
+        size = self._op(f"affine.apply affine_map<(a, b) -> ({fair})>({start}, {end})")
 
         def call(thread: str) -> str:
             offset = self._op(f"arith.muli {thread}, {step if in_turns else size} : index")
@@ -316,6 +316,15 @@ class _Writer:
         self._lines.append("}")
         self._lines += [call(zero), f"async.await_all {group}"]
         self._now.forget({cell.buffer for cell in self._written(loop.body)})
+
+
+def _annotation(loop: Loop, is_vector_code: bool) -> str:
+    """What LLVM should not try."""
+    is_final = loop.is_remainder or is_vector_code
+    is_tiny = loop.trips is not None and loop.trips <= 4
+    is_rolled = is_final or not loop.may_unroll or (bool(tree.loops(loop.body)) and not is_tiny)
+    disabled = [f"{name} = <disable = true>" for name in ["vectorize"] * is_final + ["unroll"] * is_rolled]
+    return f" {{loop_annotation = #llvm.loop_annotation<{', '.join(disabled)}>}}" if disabled else ""
 
 
 def _types(values: Sequence[Typed]) -> str:

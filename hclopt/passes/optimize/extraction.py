@@ -49,6 +49,7 @@ class Extraction:
         self._private = private
         self._registers: dict[tuple[ir.Value, ir.Block], Cell] = {}
         self._values: dict[ir.Value, Value] = {}
+        self._affine_forms: dict[Value, Linear] = {}
         self._uses_left: dict[ir.Value, int] = {}
         self._indices: list[Linear] = []
         self._names = (f"i{count}" for count in itertools.count())
@@ -75,7 +76,7 @@ class Extraction:
                     op.result, _extreme(op.name[-3:], self._map(op, op.attributes["map"].value, list(op.operands)))
                 )
             elif is_scalar_op(op):
-                self._define(op.result, _apply(op, [self._use(op, value) for value in op.operands]))
+                self._define(op.result, self._apply(op, [self._use(op, value) for value in op.operands]))
             else:
                 raise Unsupported(op, f"it contains '{op.name}'")
 
@@ -91,15 +92,30 @@ class Extraction:
             raise Unsupported(op, f"it works on values of type {value.type}")
         maker = ops.defining_op(value)
         if maker is not None and maker.name == "arith.constant":
-            return _apply(maker, [])
+            return self._apply(maker, [])
         given = self.scalars.setdefault(value, Given(f"p{len(self.scalars)}", str(value.type)))
         return Index(variable(given.name)) if given.type == "index" else given
 
+    def _apply(self, op: ir.Operation, operands: Sequence[Value]) -> Value:
+        """As data, index arithmetic stays as written, because it may wrap around. Its affine form serves addresses."""
+        attributes = ", ".join(f'"{name}" = {op.attributes[name]}' for name in op.attributes if name.isidentifier())
+        applied = Apply(op.name, tuple(operands), str(op.result.type), attributes)
+        linears = [linear for each in operands if (linear := self._affine_form(each)) is not None]
+        linear = None
+        if applied.type == "index" and op.name in ("arith.constant", "index.constant"):
+            linear = number(int(op.attributes["value"].value))
+        elif applied.type == "index" and len(linears) == len(operands) == 2:
+            linear = _combine(op.name.partition(".")[2], *linears)
+        if linear is not None and max(map(abs, (linear.constant, *linear.terms.values()))) < _LARGEST_CONSTANT:
+            self._affine_forms[applied] = linear
+        return applied
+
+    def _affine_form(self, value: Value) -> Linear | None:
+        return value.linear if isinstance(value, Index) else self._affine_forms.get(value)
+
     def _linear(self, op: ir.Operation, value: ir.Value) -> Linear:
-        found = self._use(op, value)
-        if not isinstance(found, Index):
-            raise Unsupported(op, "an index or a bound in it is not affine")
-        return found.linear
+        (linear,) = self._bounds(op, value, "")
+        return linear
 
     def _map(self, op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[Linear]:
         inputs = [self._linear(op, value) for value in operands]
@@ -143,13 +159,12 @@ class Extraction:
             return
         stored = op.operands[0]
         value = self._use(op, stored)
-        is_local = stored in self._pending and isinstance(value, Apply | Cell)
-        self._save_readers({cell.buffer}, but=stored if is_local else None)
+        reads = {read.buffer for read in tree.reads_of(value)}
+        # Reading it back is cheaper than computing it again, and spares a register if it read this buffer.
+        reads_back = stored in self._pending and bool(cell.buffer in reads or (reads and isinstance(value, Apply)))
+        self._save_readers({cell.buffer}, but=stored if reads_back else None)
         self._nodes.append(Store(cell, value))
-        if is_local and cell.buffer in {read.buffer for read in tree.reads_of(value)}:
-            self._values[stored] = cell
-        elif is_local and isinstance(value, Apply) and value.operands:
-            # Reading it back is cheaper than computing it again.
+        if reads_back:
             self._values[stored] = cell
 
     def _save_readers(self, changing: set[Buffer], but: ir.Value | None = None, costly_too: bool = False) -> None:
@@ -160,7 +175,7 @@ class Extraction:
             parts = tree.parts(value)
             is_stale = any(isinstance(part, Cell) and part.buffer in changing for part in parts)
             is_costly = costly_too and any(isinstance(part, Apply) and _is_costly(part) for part in parts)
-            if (is_stale or is_costly) and (but is None or result != but):
+            if (is_stale or is_costly) and value not in self._affine_forms and (but is None or result != but):
                 self._values[result] = self._held(value)
 
     def _held(self, value: Value) -> Cell:
@@ -257,9 +272,9 @@ class Extraction:
         def visit(part: Value) -> list[Linear]:
             if isinstance(part, Apply) and part.name == joiner:
                 return [bound for operand in part.operands for bound in visit(operand)]
-            if not isinstance(part, Index):
+            if (linear := self._affine_form(part)) is None:
                 raise Unsupported(op, "an index or a bound in it is not affine")
-            return [part.linear]
+            return [linear]
 
         return visit(self._use(op, value))
 
@@ -273,20 +288,6 @@ def _extreme(which: str, linears: Sequence[Linear]) -> Value:
     for linear in linears[1:]:
         found = Apply(f"arith.{which}si", (found, Index(linear)), "index")
     return found
-
-
-def _apply(op: ir.Operation, operands: Sequence[Value]) -> Value:
-    """Index arithmetic stays affine for as long as it can."""
-    type_, linears = str(op.result.type), [each.linear for each in operands if isinstance(each, Index)]
-    linear = None
-    if type_ == "index" and op.name in ("arith.constant", "index.constant"):
-        linear = number(int(op.attributes["value"].value))
-    elif type_ == "index" and len(linears) == len(operands) == 2:
-        linear = _combine(op.name.partition(".")[2], *linears)
-    if linear is not None and max(map(abs, (linear.constant, *linear.terms.values()))) < _LARGEST_CONSTANT:
-        return Index(linear)
-    attributes = ", ".join(f'"{name}" = {op.attributes[name]}' for name in op.attributes if name.isidentifier())
-    return Apply(op.name, tuple(operands), type_, attributes)
 
 
 def _combine(name: str, left: Linear, right: Linear) -> Linear | None:

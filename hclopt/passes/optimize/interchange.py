@@ -30,9 +30,6 @@ def rebound(context: Context, band: Sequence[Loop], wanted: Sequence[Loop]) -> l
                 return None
         headers.insert(0, replace(loop, lower=tightest(lower, max), upper=tightest(upper, min)))
         constraints = list(tightest([*others, *headers[0].entry_conditions], min))
-    # A condition on none of the indices was part of some loop's entry conditions, and still is.
-    if any(each.variables.isdisjoint(loop.name for loop in band) for loop in band for each in loop.constraints):
-        return None
     for depth, header in enumerate(headers):
         headers[depth] = simplify(context.inside(*headers[:depth]), header)
     return headers
@@ -74,7 +71,7 @@ def for_unit_stride(context: Context, loop: Loop) -> Loop | None:
     if tree.loops(band[-1].body):
         return None
     cost = {each: _cost_as_innermost(context, band, each) for each in band}
-    for best in sorted(reversed(band), key=cost.__getitem__):
+    for best in sorted(band, key=lambda each: (cost[each], -band.index(each))):
         if cost[best] > cost[band[-1]] - 1:
             break
         if permuted := permute(context, band, [*(each for each in band if each is not best), best]):

@@ -47,7 +47,9 @@ class OptimizeLoops(Settings, Pass):
             found = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
             names = _fresh_names(f"{ops.symbol_name(function)}_loops", taken[function.block])
             readings = [(run, Extraction(run, private)) for run in found]
-            planned = [(*each, _optimize(function, *each, Planner(target, self.threads), names, say)) for each in readings]
+            planned = [
+                (*each, _optimize(function, *each, Planner(target, self.threads), names, say)) for each in readings
+            ]
             # Last first, because a run may use the results of those before it.
             for run, read, callee in reversed(planned):
                 if callee:
@@ -62,7 +64,12 @@ def _fresh_names(stem: str, taken: set[str]) -> Iterator[str]:
 
 
 def _optimize(
-    function: ir.Operation, run: list[ir.Operation], read: Extraction, planner: Planner, names: Iterator[str], say: Report
+    function: ir.Operation,
+    run: list[ir.Operation],
+    read: Extraction,
+    planner: Planner,
+    names: Iterator[str],
+    say: Report,
 ) -> str | None:
     """Adds a function that does the run's work, and gives its name. None if there is nothing to gain."""
     if costs.work(Context(), read.body) < _LEAST_WORK:
@@ -86,7 +93,9 @@ def _optimize(
 
 def _doubtful(read: Extraction) -> list[aliasing.Pair]:
     changed = {store.target.buffer for store in tree.stores(read.body)}
-    return aliasing.doubtful_pairs(list(read.buffers), [value for value, each in read.buffers.items() if each in changed])
+    return aliasing.doubtful_pairs(
+        list(read.buffers), [value for value, each in read.buffers.items() if each in changed]
+    )
 
 
 def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:

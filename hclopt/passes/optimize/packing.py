@@ -29,7 +29,7 @@ class Blocking(NamedTuple):
 
 
 def _loop(name: str, start: Linear, ends: Iterable[Linear], body: Iterable[Node], step: int = 1) -> Loop:
-    return Loop(name, (start,), (), tuple(body), step).within(upper=ends)
+    return Loop(name, (start,), (), tuple(body), step, may_unroll=False).within(upper=ends)
 
 
 def choose(context: Context, found: Contraction, machine: Machine, threads: int) -> Blocking:
@@ -74,7 +74,8 @@ class _Kernel:
 
     def _split_reductions(self) -> None:
         """The innermost reductions that fit go into a panel whole, and the next one a piece at a time."""
-        around, whole, size = list(self._found.reductions), [], 1
+        around, size = list(self._found.reductions), 1
+        whole: list[Loop] = []
         while len(around) > 1 and (trips := around[-1].trips) and size * trips <= self._blocking.depth:
             whole.insert(0, around.pop())
             size *= trips
@@ -99,6 +100,12 @@ class _Kernel:
         found, (height, width, block_rows, _) = self._found, self._blocking
         ends = [self._block + block_rows, *found.rows.upper]
         tiles = _loop(f"{found.rows.name}t", self._block, ends, self._tile(), height)
+        # Tiles go down the columns, where the processor does not look ahead by itself.
+        below = [
+            {found.rows.name: self._tile_row + height + row, found.columns.name: self._tile_column}
+            for row in range(height)
+        ]
+        tiles = replace(tiles, prefetched=tuple(map(found.store.target.substitute, below)))
         panels = replace(found.columns, name=f"{found.columns.name}t", step=width, body=(*self._pack_columns(), tiles))
         piece = [*self._pack_rows(ends), *tree.nest([*found.beside, panels], panels.body)]
         work = Scope((*self._packed_rows, *self._packed_columns, self._edge), tree.nest(self._pieces, piece))
@@ -140,7 +147,10 @@ class _Kernel:
         found, width = self._found, self._blocking.tile_columns
         cells = [Cell(buffer, (self._position, self._column - self._tile_column)) for buffer in self._packed_columns]
         copies = [Store(cell, operand) for cell, operand in zip(cells, found.column_operands, strict=True)]
-        whole = tree.nest(self._in_piece, [self._across(copies)])
+        sources = [cell for store in copies for cell in store.reads if costs.runs_along(cell, found.columns.name)]
+        ahead = tuple(cell.substitute({found.columns.name: self._tile_column + 2 * width - 1}) for cell in sources)
+        last = replace(self._in_piece[-1], prefetched=ahead if len(self._in_piece) == 1 else ())
+        whole = tree.nest([*self._in_piece[:-1], last], [self._across(copies)])
         trips = found.columns.trips
         if trips is not None and trips % width == 0:
             return whole

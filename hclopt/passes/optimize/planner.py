@@ -313,7 +313,8 @@ class Planner:
                     obstacles.append(obstacle)
                     found.append(node)
                 else:
-                    found += strips.vectorize(node, [self._inner_lanes(node)])
+                    for piece in strips.aligned(node, self._machine.lanes(strips.widest_element(node.body))):
+                        found += strips.vectorize(piece, [self._inner_lanes(node)])
                     self._did(loop, f"vectorised, {min(self._inner_lanes(node), node.trips or 64)} at a time")
             return tuple(found)
 

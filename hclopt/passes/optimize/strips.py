@@ -11,15 +11,12 @@ from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, If, Loop, Nod
 
 
 def whole_strips(loop: Loop, width: int) -> tuple[Loop, Loop]:
-    """The iterations that fill strips of `width`, with that step, and the rest. The loop has one lower bound."""
-    (start,) = loop.lower
-    ends = tuple(start + ((high - start) // width) * width for high in loop.upper)
-    whole = replace(loop, upper=ends, step=width)
-    if len(ends) > 1:
-        raise AssertionError("the start of the rest would be a minimum")
-    # Where the loop is empty, `ends` lies before its start.
-    rest = replace(loop, lower=ends if loop.trips else (*ends, start), threads=1, is_remainder=True)
-    return whole, rest
+    """The iterations that fill strips of `width`, with that step, and the rest."""
+    (start,), (end,) = loop.lower, loop.upper
+    middle = start + ((end - start) // width) * width
+    # Where the loop is empty, `middle` lies before its start.
+    rest = replace(loop, lower=(middle,) if loop.trips else (middle, start), threads=1, is_remainder=True)
+    return replace(loop, upper=(middle,), step=width), rest
 
 
 def can_be_cut(loop: Loop) -> bool:
@@ -35,7 +32,7 @@ def can_vectorize(context: Context, loop: Loop, lanes: int) -> bool:
         can_be_cut(loop)
         and not tree.steers(loop.name, loop.body)
         and not any(isinstance(node, Scope) for node in tree.walk(loop.body))
-        and all(costs.has_vector_form(store) for store in tree.stores(loop.body))
+        and all(costs.has_vector_form(s) and loop.name in s.target.variables for s in tree.stores(loop.body))
         and dependences.allows_lockstep(context, loop, lanes, lambda node: not isinstance(node, Store), as_lanes=True)
     )
 
@@ -46,10 +43,25 @@ def vectorize(loop: Loop, widths: Sequence[int]) -> list[Loop]:
         return present(loop)
     if loop.trips is not None and loop.trips < widths[0]:
         return [replace(loop, step=loop.trips, lanes=loop.trips)]
-    (start,), (end,) = loop.lower[-1:], loop.upper
-    whole, rest = whole_strips(replace(loop, lower=(start,)), widths[0])
+    # What wider strips have left keeps the original start as its last lower bound.
+    whole, rest = whole_strips(replace(loop, lower=loop.lower[-1:]), widths[0])
     whole = replace(whole, lower=loop.lower, lanes=widths[0])
     return [whole, *vectorize(rest, widths if loop.trips else widths[1:])]
+
+
+def aligned(loop: Loop, lanes: int) -> list[Loop]:
+    """With the iterations apart that come before its last store reaches a multiple of `lanes` in its row.
+
+    If the buffer itself is aligned, no later vector is then written across two cache lines.
+    """
+    target = [store.target for store in tree.stores(loop.body)][-1]
+    if not target.in_memory or costs.stride(target, loop.name) != 1 or (loop.trips or 0) < 8 * lanes:
+        return [loop]
+    first, row = target.indices[-1].substitute({loop.name: loop.lower[0]}).number, target.buffer.shape[-1]
+    if first is None or (len(target.indices) > 1 and (row is None or row.constant % lanes)):
+        return [loop]
+    start = loop.lower[0] + -first % lanes
+    return present(replace(loop, upper=(start,), threads=1), replace(loop, lower=(start,)))
 
 
 def _is_shared(name: str, node: Node) -> bool:

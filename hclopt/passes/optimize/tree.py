@@ -117,6 +117,10 @@ class Loop:
     threads: int = 1
     is_remainder: bool = False
     """Too short for LLVM to unroll or vectorise with profit."""
+    may_unroll: bool = True
+    """Unrolling what gains nothing from it is most of LLVM's time."""
+    prefetched: tuple[Cell, ...] = ()
+    """At the start of each iteration. They need not exist."""
     label: str = ""
     """What remarks call it."""
 
