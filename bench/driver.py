@@ -1,11 +1,13 @@
 """Whole commands: hclopt against mlir-opt, against the floor that Python sets, and against itself."""
 
 import argparse
+import compileall
 import statistics
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import hclopt
 from bench import generate
 from bench.measure import HCLOPT, header, ratios, require, row, run_once, spread
 
@@ -63,6 +65,8 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
 
 def measure(wanted: argparse.Namespace, scratch: Path) -> None:
     require(wanted.peer, "apt-get install mlir-22-tools, or give --peer")
+    # As pip does, unless the install is editable.
+    compileall.compile_dir(hclopt.__path__[0], quiet=1)
     header("Ratio", "Time: median (range)", "Peak memory", "Seconds")
     for title, *commands in comparisons(scratch, wanted.peer):
         if wanted.only in title:

@@ -4,7 +4,6 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 from hclopt import debug, files
@@ -23,7 +22,7 @@ class _Running(NamedTuple):
 
 
 def run(options: Options, announce: Announce) -> int:
-    tasks = [replace(options, inputs=(path,), output=target) for path, target in _targets(options).items()]
+    tasks = [options._replace(inputs=(path,), output=target) for path, target in _targets(options).items()]
     announce(f"working on {count(len(tasks), 'file')}")
     waiting, most = list(enumerate(tasks))[::-1], options.jobs or os.cpu_count() or 1
     running: dict[int, _Running] = {}

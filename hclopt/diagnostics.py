@@ -1,11 +1,8 @@
 """One diagnostic type, the exceptions that carry it, and its rendering."""
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "remark", "note"]
@@ -27,18 +24,16 @@ class Position(NamedTuple):
         return f"{self.file}:{self.line}:{self.column}" if self.column >= 0 else self.file
 
 
-@dataclass(frozen=True)
-class Diagnostic:
+class Diagnostic(NamedTuple):
     message: str
     position: Position | None = None
     severity: Severity = "error"
-    notes: tuple[Diagnostic, ...] = ()
+    notes: "tuple[Diagnostic, ...]" = ()
     help: str = ""
     origin: Literal["hclopt", "mlir", "survived", "silent"] = "hclopt"
     """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
 
 
-@dataclass
 class _Style:
     form: str = "text"
     """text, json or github."""

@@ -12,6 +12,7 @@ from hclopt.ir.context import open_context
 from hclopt.job import Job, Watcher
 from hclopt.options import Options
 from hclopt.pipelines import registry, resolve, tuning, upstream
+from hclopt.pipelines.executor import Unattributed
 from hclopt.reader import Source
 
 # Until the process ends: freeing a large module takes as long as a pass.
@@ -73,6 +74,11 @@ def attempt(job: Job) -> tuple[bytes, int]:
     try:
         with open_context(job.report, allow_unregistered=job.options.allow_unregistered_dialect):
             output = job.perform()
+    except Unattributed:
+        careful = Job(job.source.afresh(), job.options, job.announce)
+        careful.may_defer_verifying, careful.messages.shows_only_errors = False, True
+        careful.messages.listen = job.messages.listen
+        return attempt(careful)
     except HcloptError as error:
         status = error.status
         for diagnostic in error.diagnostics:

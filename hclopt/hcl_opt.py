@@ -1,7 +1,5 @@
 """hcl-opt's flags, as a table over hclopt's own passes. Nothing here imports MLIR."""
 
-from dataclasses import replace
-
 from hclopt.diagnostics import UsageError
 from hclopt.options import Options, PipelineRequest
 
@@ -41,12 +39,12 @@ def adapt(options: Options) -> Options:
             raise _mixed(requests)
         given = {_flag(each) for each in requests if _is_on(each)}
         requests = [PipelineRequest("pipeline", passes) for flag, passes in _STEPS if flag in given]
-        options = replace(options, allow_unregistered_dialect=True)
+        options = options._replace(allow_unregistered_dialect=True)
         if "jit" in given:
-            options = replace(options, run=True, entry=options.entry or "top")
+            options = options._replace(run=True, entry=options.entry or "top")
     if any(_flag(each) == _UNCHECKED and _is_on(each) for each in options.requests):
         requests.insert(0, PipelineRequest("pipeline", "uncheck-schedule"))
-    return replace(options, requests=tuple(requests))
+    return options._replace(requests=tuple(requests))
 
 
 def _flag(request: PipelineRequest) -> str | None:

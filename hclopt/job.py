@@ -30,6 +30,10 @@ if TYPE_CHECKING:
     from hclopt.runtime.results import Outcome
 
 
+# From this size on, verifying after every upstream pass takes a time that one can notice.
+_LARGE_BYTES = 200_000
+
+
 class Watcher:
     """Looks on while a job runs its passes, which it then takes one at a time."""
 
@@ -55,6 +59,8 @@ class Job:
         self._watchers = watchers
         self._resources = resources.read(source.data)
         self._hcl_is_lowered = False
+        is_watched = bool(watchers or options.verify_diagnostics)
+        self.may_defer_verifying = len(source.data) >= _LARGE_BYTES and not is_watched
         self._started = time.perf_counter()
 
     def perform(self) -> bytes:
@@ -134,7 +140,7 @@ class Job:
 
     def _run_passes(self, lower: bool) -> None:
         options = self.options
-        managers = Managers(options.instruments, options.printing)
+        managers = Managers(options.instruments, options.printing, self.may_defer_verifying)
         executor = Executor(self.report, self._observe, managers, one_pass_at_a_time=bool(self._watchers))
         for watcher in self._watchers:
             watcher.start(self)

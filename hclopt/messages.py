@@ -1,9 +1,6 @@
 """The way of a diagnostic from wherever it arose to the user."""
 
-from dataclasses import replace
-
 from hclopt.diagnostics import Diagnostic, Position, Report, show
-from hclopt.expectations import Expectations
 from hclopt.options import Options
 from hclopt.reader import Source, resources
 
@@ -23,7 +20,10 @@ class Messages:
         """Is told of each error."""
         self.has_fatal_warnings = False
         self.expectations = None
+        self.shows_only_errors = options.quiet
         if options.verify_diagnostics:
+            from hclopt.expectations import Expectations
+
             only_expected = options.verify_diagnostics == "only-expected"
             self.expectations = Expectations(source.name, source.data, only_expected, self._show)
 
@@ -39,16 +39,16 @@ class Messages:
             return
         if self._options.werror and diagnostic.severity == "warning":
             self.has_fatal_warnings = True
-            diagnostic = replace(diagnostic, severity="error", message=f"{diagnostic.message} [--werror]")
+            diagnostic = diagnostic._replace(severity="error", message=f"{diagnostic.message} [--werror]")
         self._show(diagnostic)
 
     def _show(self, diagnostic: Diagnostic) -> None:
         options = self._options
         if diagnostic.severity == "error":
             self.listen(diagnostic)
-        if diagnostic.severity in _SHOWN["errors" if options.quiet else options.verbosity]:
+        if diagnostic.severity in _SHOWN["errors" if self.shows_only_errors else options.verbosity]:
             notes = () if options.without_notes else tuple(map(self._with_file, diagnostic.notes))
-            show(replace(self._with_file(diagnostic), notes=notes), self._source.line_at)
+            show(self._with_file(diagnostic)._replace(notes=notes), self._source.line_at)
 
     def _with_file(self, diagnostic: Diagnostic) -> Diagnostic:
-        return replace(diagnostic, position=diagnostic.position or Position(self._source.name))
+        return diagnostic._replace(position=diagnostic.position or Position(self._source.name))

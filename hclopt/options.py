@@ -1,6 +1,5 @@
 """What the user asked for. The driver sees this and never the command line."""
 
-from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 
@@ -27,7 +26,8 @@ class PrintFlags(NamedTuple):
 class Instruments(NamedTuple):
     """What mlir-opt's flags ask of the pass manager."""
 
-    verify_each: bool = True
+    verify_each: bool | None = None
+    """None leaves it to the size of the input."""
     mlir_timing: bool = False
     statistics: bool = False
     statistics_display: str = "pipeline"
@@ -46,8 +46,7 @@ class Instruments(NamedTuple):
         return bool(chosen or self.print_before_all or self.print_after_all or self.print_after_failure)
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     inputs: tuple[str, ...] = ("-",)
     output: str = "-"
     output_dir: str | None = None
@@ -55,7 +54,7 @@ class Options:
     timeout: float | None = None
     emit: str = "mlir"
     bytecode_version: int | None = None
-    printing: PrintFlags = field(default_factory=PrintFlags)
+    printing: PrintFlags = PrintFlags()
 
     allow_unregistered_dialect: bool = False
     no_implicit_module: bool = False
@@ -68,7 +67,7 @@ class Options:
 
     requests: tuple[PipelineRequest, ...] = ()
     run_reproducer: bool = False
-    instruments: Instruments = field(default_factory=Instruments)
+    instruments: Instruments = Instruments()
     start_at: str | None = None
     stop_after: str | None = None
     lowering: str = "lower-llvm"

@@ -5,7 +5,6 @@ import os
 import shlex
 import tempfile
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING, BinaryIO
 
 from hclopt import files
@@ -25,6 +24,11 @@ def explain(ending: Ending, given: files.Input, options: Options) -> int:
         with files.scratch_file() as last, open(os.devnull, "wb") as silence:
             mute = {1: silence.fileno(), 2: silence.fileno()}
             again = Child(lambda announce: _replay(given, options, last, announce), options.timeout, mute).wait()
+            if again.is_explained and again.status == 1 and not ending.is_explained:
+                # The pass crashed on invalid IR, which the replay, verifying at each step, traces to its source.
+                return (
+                    Child(lambda announce: _replay(given, options, last, announce), options.timeout).wait().exit_status
+                )
             if again.status == ending.status and again.was_in_pass:
                 ending, path = again, _keep(files.contents(last), options.crash_reproducer)
     if not ending.is_explained:
@@ -59,5 +63,5 @@ def _replay(given: files.Input, options: Options, last: BinaryIO, announce: Anno
 
     driver.check_request(options, ())
     plain = Instruments(verify_each=options.instruments.verify_each)
-    harmless = replace(options, output=os.devnull, results=None, generate_reproducer=None, instruments=plain)
+    harmless = options._replace(output=os.devnull, results=None, generate_reproducer=None, instruments=plain)
     return driver.drive(given, harmless, announce, lambda: [KeepLast()])

@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
 from hclopt import debug, driver, files
@@ -49,7 +48,7 @@ def _gist(message: str) -> str:
 class _Reducer:
     def __init__(self, given: files.Input, options: Options, best_path: str) -> None:
         self._name, self._text, self._best_path = given.name, given.data, best_path
-        self._options = replace(options, reduce=False, results=None, diff=False, timing=False)
+        self._options = options._replace(reduce=False, results=None, diff=False, timing=False)
         self._timeout = options.timeout
         self._rejected: set[bytes] = set()
         self._last_report = start = time.monotonic()
@@ -59,7 +58,7 @@ class _Reducer:
             raise HcloptError("this input does not fail, so there is nothing to reduce", Position(given.name), help)
         # A smaller program may well loop for ever.
         self._timeout = options.timeout or 2 + 10 * (time.monotonic() - start)
-        self._options = replace(self._options, run_reproducer=False, start_at=None, stop_after=None, check_bounds=False)
+        self._options = self._options._replace(run_reproducer=False, start_at=None, stop_after=None, check_bounds=False)
         self._say(f"reducing while this holds: {self._symptom}")
         self._keep()
 
@@ -127,7 +126,7 @@ class _Reducer:
             shrink.thin_out(range(len(lines)), accepts_without)
 
     def _read(self, text: bytes) -> Job:
-        quiet = replace(self._options, requests=(), quiet=True, verify_diagnostics=None, werror=False)
+        quiet = self._options._replace(requests=(), quiet=True, verify_diagnostics=None, werror=False)
         job = Job(Source(self._name, text), quiet, lambda _: None)
         job.read()
         return job
@@ -164,8 +163,8 @@ class _Reducer:
     def _try(self, text: bytes, steps: Sequence[str] | None) -> _Trial:
         options = self._options
         if steps is not None:
-            options = replace(
-                options, requests=(PipelineRequest("pass-pipeline", f"builtin.module({','.join(steps)})"),)
+            options = options._replace(
+                requests=(PipelineRequest("pass-pipeline", f"builtin.module({','.join(steps)})"),)
             )
 
         def work(announce: Announce) -> int:

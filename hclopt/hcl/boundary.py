@@ -3,7 +3,6 @@
 import contextlib
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.hcl import dialect, printer, signedness, streams, types
@@ -25,8 +24,8 @@ def restore_text(text: str) -> str:
 
 def restore_message(diagnostic: Diagnostic) -> Diagnostic:
     notes = tuple(map(restore_message, diagnostic.notes))
-    return replace(
-        diagnostic, message=restore_text(diagnostic.message), help=restore_text(diagnostic.help), notes=notes
+    return diagnostic._replace(
+        message=restore_text(diagnostic.message), help=restore_text(diagnostic.help), notes=notes
     )
 
 

@@ -3,7 +3,6 @@
 import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
-from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity, note
 from hclopt.ir.bindings import ir
@@ -43,7 +42,7 @@ def native_errors(otherwise: str) -> Iterator[None]:
     except (ir.MLIRError, ValueError):
         raise HcloptError(errors or [Diagnostic(otherwise, origin="silent")]) from None
     for survived in errors:
-        _current_report.get()(replace(survived, severity="warning", origin="survived"))
+        _current_report.get()(survived._replace(severity="warning", origin="survived"))
 
 
 @contextlib.contextmanager

@@ -6,7 +6,7 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
 from hclopt.diagnostics import HcloptError, UsageError
-from hclopt.ir.bindings import library_path
+from hclopt.installation import library_path
 from hclopt.ir.capture import native_stderr
 
 _POSITION_INDEPENDENT = 2

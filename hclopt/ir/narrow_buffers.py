@@ -7,8 +7,9 @@ pass each such access is disguised as one of i8, and afterwards the result gets 
 import contextlib
 from collections.abc import Iterator
 
+from hclopt.installation import wheel_version
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir, wheel_version
+from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder, integer
 
 _AFFECTED_PASSES = {

@@ -10,7 +10,8 @@ import sys
 from typing import Any
 
 from hclopt.files import contents, scratch_file
-from hclopt.ir.bindings import ir, library_path, wheel_version
+from hclopt.installation import library_path, wheel_version
+from hclopt.ir.bindings import ir
 from hclopt.options import PrintFlags
 
 _TESTED = {("22.1.8.4", "linux", "x86_64")}

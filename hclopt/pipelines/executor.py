@@ -18,6 +18,10 @@ Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
 
 
+class Unattributed(HcloptError):
+    """A failure after passes whose results were not verified, so that any of them may be at fault."""
+
+
 class Executor:
     """Gives each top-level step a pass manager of its own, so that a failure or a crash has a name."""
 
@@ -38,21 +42,27 @@ class Executor:
         window = window or Window()
         if self._managers.reports and not self._one_pass_at_a_time and window.is_whole:
             steps = _as_one_step(steps, root)
+        is_verified = True
         for step in self._expand(steps, root, window):
+            # hclopt's passes and the user's may rely on valid IR, and are not trusted to leave it.
+            is_checked = self._managers.verifies_each or (self._managers.defers and not _is_upstream(step))
+            if is_checked and not is_verified:
+                is_verified = _verify_late(root)
             try:
                 with self._observe(step), self._managers.around_own_passes(step, root):
                     self._run_step(step, root)
-                    if self._managers.verifies_each and _may_be_unverified(step):
+                    if is_checked and _may_be_unverified(step):
                         verify(root)
             except HcloptError as error:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
-                raise
+                raise error if is_verified or not self._managers.defers else Unattributed(error.diagnostics) from None
             finally:
                 self._managers.finish()
+            is_verified = is_checked
         window.check_both_ends_were_met()
-        if not self._managers.verifies_each:
-            verify(root)
+        if not is_verified:
+            (_verify_late if self._managers.defers else verify)(root)
 
     def _expand(self, steps: Iterable[Step], op: ir.Operation, window: Window) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
@@ -117,6 +127,18 @@ class Executor:
 
     def _run_native(self, passes: str, op: ir.Operation) -> None:
         self._managers.run(passes, op)
+
+
+def _verify_late(root: ir.Operation) -> bool:
+    try:
+        verify(root)
+    except HcloptError as error:
+        raise Unattributed(error.diagnostics) from None
+    return True
+
+
+def _is_upstream(step: Step) -> bool:
+    return all(isinstance(call, Native) for call in tree.calls([step]))
 
 
 def _as_one_step(steps: Sequence[Step], root: ir.Operation) -> Sequence[Step]:

@@ -1,6 +1,5 @@
 """The texts that say what exists: lists of passes, pipelines and dialects, and completion scripts."""
 
-import dataclasses
 import inspect
 import re
 import shutil
@@ -10,7 +9,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from hclopt.diagnostics import HcloptError
-from hclopt.ir.bindings import PassManager, installed_file, ir
+from hclopt.installation import installed_file
+from hclopt.ir.bindings import PassManager, ir
 from hclopt.ir.context import native_errors
 from hclopt.pipelines import registry, tree, upstream
 
@@ -94,7 +94,7 @@ def _dump_lines(steps: Sequence[tree.Step], indent: str) -> Iterator[str]:
     for number, step in enumerate(steps):
         end = ",\n" if number < len(steps) - 1 else "\n"
         if isinstance(step, tree.Nest | tree.Dynamic):
-            yield f"{indent}{str(dataclasses.replace(step, steps=()))[:-1]}\n"
+            yield f"{indent}{str(step._replace(steps=()))[:-1]}\n"
             yield from _dump_lines(step.steps, indent + "  ")
             yield f"{indent}){end}"
         else:

@@ -14,16 +14,20 @@ from hclopt.options import Instruments, PrintFlags
 from hclopt.pipelines import tree
 
 _NONE = Instruments()
-_DUMP = re.compile(r"^(?=// -----// IR Dump )", re.MULTILINE)
-_HEADER = re.compile(r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)")
+_DUMP = r"(?m)^(?=// -----// IR Dump )"
+_HEADER = r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)"
 
 
 class Managers:
-    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN) -> None:
+    def __init__(
+        self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN, may_defer: bool = False
+    ) -> None:
         self._wanted, self._flags = wanted, flags
         self._cache: dict[tuple[str, str], NativePipeline] = {}
-        self.verifies_each = wanted.verify_each
         self.reports = wanted.prints_ir or wanted.mlir_timing or wanted.statistics
+        self.defers = may_defer and wanted.verify_each is None and not self.reports
+        """Whether a run of upstream passes is verified once, at its end."""
+        self.verifies_each = wanted.verify_each is not False and not self.defers
 
     def run(self, passes: str, op: ir.Operation) -> None:
         if (op.name, passes) not in self._cache:
@@ -41,7 +45,7 @@ class Managers:
 
     def _create(self, anchor: str, passes: str) -> NativePipeline:
         wanted, flags = self._wanted, self._flags
-        pipeline = NativePipeline(anchor, passes, wanted.verify_each)
+        pipeline = NativePipeline(anchor, passes, self.verifies_each)
         if wanted.mlir_timing:
             pipeline.manager.enable_timing()
         if wanted.statistics:
@@ -76,8 +80,8 @@ class Managers:
             with native_stderr() as captured:
                 yield
         finally:
-            for dump in _DUMP.split(captured.text):
-                header = _HEADER.match(dump)
+            for dump in re.split(_DUMP, captured.text):
+                header = re.match(_HEADER, dump)
                 if not header or self._is_chosen(header[1], header[2]) or " Failed (" in header[0]:
                     _write(dump)
 

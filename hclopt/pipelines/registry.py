@@ -1,13 +1,15 @@
 """hclopt's own passes and pipelines by name. Each is imported only when it is used."""
 
-import dataclasses
 import importlib
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from hclopt.diagnostics import UsageError
 from hclopt.passes import Pass, hcl, lowering, optimize, repair
 from hclopt.pipelines.syntax import parse_options
 from hclopt.pipelines.tree import Pipeline
+
+if TYPE_CHECKING:
+    from dataclasses import Field
 
 PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
@@ -38,7 +40,9 @@ def load(name: str) -> Any:
     return getattr(importlib.import_module(f"hclopt.{module}"), class_name)
 
 
-def option_fields(name: str) -> "dict[str, dataclasses.Field[Any]]":
+def option_fields(name: str) -> "dict[str, Field[Any]]":
+    import dataclasses
+
     return {field.name.replace("_", "-"): field for field in dataclasses.fields(load(name))}
 
 

@@ -1,11 +1,8 @@
 """The one tree that flags, `--pipeline`, `--pass-pipeline` and named pipelines all build."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 from hclopt.ir.inventory import Inventory
 from hclopt.passes import Pass
@@ -25,56 +22,62 @@ class Pipeline(ABC):
         """Yields `--pipeline` text. Each piece has run, and `found` shows its result, before the next is asked for."""
 
 
-@dataclass(frozen=True)
-class Call:
-    """A pass or pipeline, with its options as they were written."""
+def _spelt(call: "Call") -> str:
+    """With its options as they were written."""
+    return f"{call.name}{{{call.options}}}" if call.options else call.name
+
+
+class Native(NamedTuple):
+    """An upstream pass or pipeline."""
 
     name: str
     options: str
 
     def __str__(self) -> str:
-        return f"{self.name}{{{self.options}}}" if self.options else self.name
+        return _spelt(self)
 
 
-@dataclass(frozen=True)
-class Native(Call):
-    """An upstream pass or pipeline."""
-
-
-@dataclass(frozen=True)
-class Own(Call):
+class Own(NamedTuple):
+    name: str
+    options: str
     implementation: Pass
 
+    def __str__(self) -> str:
+        return _spelt(self)
 
-@dataclass(frozen=True)
-class Named(Call):
+
+class Named(NamedTuple):
+    name: str
+    options: str
     implementation: Pipeline
 
+    def __str__(self) -> str:
+        return _spelt(self)
 
-@dataclass(frozen=True)
-class Nest:
+
+class Nest(NamedTuple):
     """Runs on the direct children that have the anchor's name, as upstream."""
 
     anchor: str
-    steps: tuple[Step, ...]
+    steps: "tuple[Step, ...]"
 
     def __str__(self) -> str:
         return f"{self.anchor}({text(self.steps)})"
 
 
-@dataclass(frozen=True)
-class Dynamic:
+class Dynamic(NamedTuple):
     """Runs on the ops with these names at any depth."""
 
     anchors: tuple[str, ...]
-    steps: tuple[Step, ...]
+    steps: "tuple[Step, ...]"
 
     def __str__(self) -> str:
         options = "" if self.anchors == ("func.func",) else f"{{op={','.join(self.anchors)}}}"
         return f"dynamic{options}({text(self.steps)})"
 
 
-Step = Native | Own | Named | Nest | Dynamic
+Call = Native | Own | Named
+Step = Call | Nest | Dynamic
 
 
 def text(steps: Iterable[Step]) -> str:
@@ -91,7 +94,7 @@ def single_passes(steps: Iterable[Step]) -> Iterator[Step]:
     """The same pipeline with one pass to each nest."""
     for step in steps:
         if isinstance(step, Nest | Dynamic):
-            yield from (replace(step, steps=(inner,)) for inner in single_passes(step.steps))
+            yield from (step._replace(steps=(inner,)) for inner in single_passes(step.steps))
         else:
             yield step
 

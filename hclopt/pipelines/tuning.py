@@ -1,7 +1,6 @@
 """Hands --fast-math, --threads, --remarks and --target-cpu to the `optimize` pipeline, wherever it stands."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic, UsageError
 from hclopt.options import Options
@@ -29,7 +28,7 @@ def _tuned(steps: Sequence[tree.Step], settings: str) -> list[tree.Step]:
     found: list[tree.Step] = []
     for step in steps:
         if isinstance(step, tree.Nest | tree.Dynamic):
-            step = replace(step, steps=tuple(_tuned(step.steps, settings)))
+            step = step._replace(steps=tuple(_tuned(step.steps, settings)))
         elif isinstance(step, tree.Named) and step.name == "optimize":
             text = f"{step.options} {settings}".strip()
             created = registry.create(step.name, text)

@@ -12,9 +12,7 @@ __all__ = ["Source", "read"]
 
 # Even when these parse, as unregistered ops or as plain loads and stores, they would not be understood.
 _MARKS = (b"hcl", b"allo.", b"allo\0", b"std.", b"stream:", b"extra_itypes", b"extra_otypes", b"Verification failed")
-_NEEDS_TRANSLATING = re.compile(
-    rb"(?<![\w%@.])(hcl[.\0]|allo[.\0]|std\.|stream:\d|extra_[io]types|Verification failed)"
-)
+_NEEDS_TRANSLATING = rb"(?<![\w%@.])(hcl[.\0]|allo[.\0]|std\.|stream:\d|extra_[io]types|Verification failed)"
 
 
 def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | None = None) -> ir.Module:
@@ -22,7 +20,7 @@ def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | 
     failure = None
     # Bytecode has no separators between its strings.
     marked = any(mark in source.data for mark in _MARKS) and (
-        source.is_bytecode or _NEEDS_TRANSLATING.search(source.data)
+        source.is_bytecode or re.search(_NEEDS_TRANSLATING, source.data)
     )
     if not marked:
         try:

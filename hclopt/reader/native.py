@@ -3,7 +3,6 @@
 from hclopt.diagnostics import HcloptError
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
-from hclopt.reader.remedies import explain
 from hclopt.reader.source import Source
 
 
@@ -18,4 +17,7 @@ def parse(source: Source) -> ir.Module:
     except HcloptError as error:
         if source.is_verbatim:
             raise
+
+        from hclopt.reader.remedies import explain
+
         raise HcloptError(explain(diagnostic, source) for diagnostic in error.diagnostics) from None

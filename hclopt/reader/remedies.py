@@ -1,7 +1,6 @@
 """Adds the cause and the remedy to the parser's errors, where they are known."""
 
 import re
-from dataclasses import replace
 
 from hclopt.diagnostics import Diagnostic
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, LLVM_MAJOR, OLD_TOSA_REMEDY, dialect_remedy
@@ -25,25 +24,24 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         message = re.split(r"\. If this is intended", diagnostic.message)[0].strip()
         generic = "--allow-unregistered-dialect accepts it in generic form, though it cannot be lowered"
         help = dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; {generic}"
-        return replace(diagnostic, message=message, notes=(), help=help)
+        return diagnostic._replace(message=message, notes=(), help=help)
     if (producer := _PRODUCER.match(source.data)) and int(producer[2]) > LLVM_MAJOR:
-        return replace(
-            diagnostic,
+        return diagnostic._replace(
             help=f"this bytecode is from a newer LLVM ({producer[1].decode()}) than hclopt's ({LLVM_MAJOR}); "
             "have the tool that wrote it print text instead, which usually still parses",
         )
     if source.is_bytecode:
-        return replace(diagnostic, help="the bytecode is damaged or from another LLVM; try the same IR as text")
+        return diagnostic._replace(help="the bytecode is damaged or from another LLVM; try the same IR as text")
     if b"\x1b[" in line:
-        return replace(diagnostic, help="this line has a terminal's colour codes; save the IR without colour")
+        return diagnostic._replace(help="this line has a terminal's colour codes; save the IR without colour")
     if source.data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
-        return replace(diagnostic, help="the file starts with a byte-order mark; save it as UTF-8 without one")
+        return diagnostic._replace(help="the file starts with a byte-order mark; save it as UTF-8 without one")
     if re.search(rb'opaque<"(_|elided_large_const)"', line):
-        return replace(diagnostic, help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
+        return diagnostic._replace(help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
     if "'tosa." in diagnostic.message and re.search(
         "operands|requires attribute|is unknown|unregistered", diagnostic.message
     ):
-        return replace(diagnostic, help=OLD_TOSA_REMEDY)
+        return diagnostic._replace(help=OLD_TOSA_REMEDY)
     return diagnostic
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
-from hclopt.ir import text as syntax
+if TYPE_CHECKING:
+    from hclopt.ir.text import Cursor
 
 Resources = dict[str, dict[str, str]]
 """For each group, its entries as they are written."""
@@ -11,27 +13,31 @@ Resources = dict[str, dict[str, str]]
 REPRODUCER = "mlir_reproducer"
 DROPPED_WARNING = "ignoring unknown external resources"
 
-_SECTION = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|\b(external_resources)\s*:")
-_VALUE = re.compile(rf"{syntax.STRING}|true|false")
-_ESCAPE = re.compile(rb'\\([0-9A-Fa-f]{2}|["\\nt])')
+_ESCAPE = rb'\\([0-9A-Fa-f]{2}|["\\nt])'
 
 
 def read(data: bytes) -> Resources:
     found: Resources = {}
-    text = data[data.find(b"{-#") :].decode("latin-1") if b"external_resources" in data and b"{-#" in data else ""
-    for section in (each for each in _SECTION.finditer(text) if each[1]):
+    if b"{-#" not in data or b"external_resources" not in data:
+        return found
+
+    from hclopt.ir import text as syntax
+
+    text, entry_value = data[data.find(b"{-#") :].decode("latin-1"), re.compile(rf"{syntax.STRING}|true|false")
+    sections = re.finditer(rf"{syntax.STRING}|{syntax.COMMENT}|\b(external_resources)\s*:", text)
+    for section in (each for each in sections if each[1]):
         cursor = syntax.Cursor(text, section.end())
         try:
             for group in _entries(cursor):
                 for key in _entries(cursor):
-                    if value := cursor.match(_VALUE):
+                    if value := cursor.match(entry_value):
                         found.setdefault(group, {})[key] = value[0]
         except syntax.TextError:
             break  # The native parser reports it.
     return found
 
 
-def _entries(cursor: syntax.Cursor) -> Iterator[str]:
+def _entries(cursor: "Cursor") -> Iterator[str]:
     cursor.expect("{")
     while not cursor.accept("}"):
         name = cursor.string() if cursor.sees('"') else cursor.word()
@@ -72,7 +78,7 @@ def pipeline_of(resources: Resources) -> str | None:
     def unescaped(found: re.Match[bytes]) -> bytes:
         return bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else simple.get(found[1], found[1])
 
-    return _ESCAPE.sub(unescaped, literal[1:-1].encode("latin-1")).decode(errors="replace")
+    return re.sub(_ESCAPE, unescaped, literal[1:-1].encode("latin-1")).decode(errors="replace")
 
 
 def reproducer(printed: bytes, pipeline: str) -> bytes:

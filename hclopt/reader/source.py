@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import functools
-from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from hclopt.diagnostics import Diagnostic, Position
 from hclopt.ir import context, ops
 from hclopt.ir.bindings import ir
-from hclopt.reader.source_map import Lines, SourceMap
+from hclopt.reader.lines import Lines
+
+if TYPE_CHECKING:
+    from hclopt.reader.source_map import SourceMap
 
 BYTECODE_MAGIC = b"ML\xefR"
 # The file name that MLIR gives to text parsed from memory.
@@ -16,18 +19,18 @@ _IN_MEMORY = "-"
 _lines_of = functools.lru_cache(maxsize=4)(Lines)
 
 
-@dataclass
 class Source:
-    name: str
-    data: bytes
-    can_reopen: bool = False
-    start: tuple[int, int] = (0, 0)
-    """Where this part of a split file begins, which MLIR takes for the place of its implicit module."""
-    maps: list[SourceMap] = field(default_factory=list)
-    """Each rewriting of the text, in order. MLIR parsed the last."""
-    has_hcl: bool = False
-    is_verbatim: bool = False
-    """Whether MLIR's errors are wanted exactly as they are."""
+    def __init__(self, name: str, data: bytes, can_reopen: bool = False, start: tuple[int, int] = (0, 0)) -> None:
+        """`start` is where this part of a split file begins, which MLIR takes for the place of its implicit module."""
+        self.name, self.data, self.can_reopen, self.start = name, data, can_reopen, start
+        self.maps: list[SourceMap] = []
+        """Each rewriting of the text, in order. MLIR parsed the last."""
+        self.has_hcl = False
+        self.is_verbatim = False
+        """Whether MLIR's errors are wanted exactly as they are."""
+
+    def afresh(self) -> Source:
+        return Source(self.name, self.data, self.can_reopen, self.start)
 
     @property
     def is_bytecode(self) -> bool:
@@ -65,7 +68,7 @@ class Source:
             position = position._replace(file=self.name)
         if position == (self.name, 0, 0):
             position = Position(self.name, *self.start)
-        return replace(diagnostic, position=position, notes=tuple(map(self.locate, diagnostic.notes)))
+        return diagnostic._replace(position=position, notes=tuple(map(self.locate, diagnostic.notes)))
 
     def name_locations(self, root: ir.Operation) -> None:
         """Gives IR that was parsed from memory the locations that it would have had from its file."""

@@ -13,8 +13,9 @@ from hclopt.ir.context import native_errors, position
 from hclopt.ir.rewriter import Edit
 from hclopt.reader import names
 from hclopt.reader.generic_form import full_name
+from hclopt.reader.lines import Lines
 from hclopt.reader.source import Source
-from hclopt.reader.source_map import Lines, SourceMap
+from hclopt.reader.source_map import SourceMap
 
 _MOST_PARSES = 400
 _MARK = "hclopt.stray"

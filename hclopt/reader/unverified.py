@@ -15,7 +15,7 @@ from hclopt.ir.builder import CAST, Builder
 from hclopt.ir.context import native_errors
 from hclopt.reader import names
 from hclopt.reader.generic_form import Block, Dump, Node, full_name
-from hclopt.reader.source_map import Lines
+from hclopt.reader.lines import Lines
 
 
 def build(dump: Dump, text: str) -> ir.Module:

@@ -10,8 +10,9 @@ from pathlib import Path
 from mlir.dialects.llvm import translate_module_to_llvmir
 
 from hclopt.diagnostics import HcloptError
+from hclopt.installation import library_path
 from hclopt.ir import llvm_api, llvm_target
-from hclopt.ir.bindings import ir, library_path
+from hclopt.ir.bindings import ir
 from hclopt.ir.context import verify
 from hclopt.runtime import libraries, link
 

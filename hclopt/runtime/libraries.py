@@ -7,8 +7,9 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.installation import library_path
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir, library_path
+from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 
 # Smallest first: the last two bring in all of libMLIR.

@@ -7,20 +7,24 @@ import time
 import pytest
 from support import COMMAND, error, hclopt
 
-from hclopt import cli
-from hclopt.ir.bindings import installed_file
+from hclopt import argv, usage
+from hclopt.installation import installed_file
 
 ADD = "func.func @main(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
 
 
 def test_passes_keep_their_order_whatever_their_spelling():
-    options = cli.parse(["-cse", "f.mlir", "--pipeline", "a,b", "-o=x", "--sccp=k=1 j", "-pass-pipeline=c(d)"])
+    options = usage.options_from(
+        argv.read(["-cse", "f.mlir", "--pipeline", "a,b", "-o=x", "--sccp=k=1 j", "-pass-pipeline=c(d)"])
+    )
     assert [request.text for request in options.requests] == ["cse", "a,b", "sccp=k=1 j", "c(d)"]
     assert (options.inputs, options.output) == (("f.mlir",), "x")
 
 
 def test_values_that_look_like_flags():
-    options = cli.parse(["-run", "--arg", "-1.5", "-arg", "-inf", "-O3", "-allow-unregistered-dialect=false"])
+    options = usage.options_from(
+        argv.read(["-run", "--arg", "-1.5", "-arg", "-inf", "-O3", "-allow-unregistered-dialect=false"])
+    )
     assert (options.arguments, options.opt_level, options.allow_unregistered_dialect) == (("-1.5", "-inf"), 3, False)
 
 

@@ -1,7 +1,5 @@
 """Warns of loops that are said to run in parallel, but whose iterations depend on each other."""
 
-from dataclasses import replace
-
 from hclopt.ir.context import warning_at
 from hclopt.passes.schedule import dependences, loops
 from hclopt.passes.schedule.accesses import Model
@@ -21,4 +19,4 @@ def warn(schedule: Schedule) -> None:
         loop = find_loop(stages[stage], name) if stage in stages else None
         if loop is not None and (found := dependences.carried_by(Model.around(loop), loop)):
             message = f"{warning.message} {'carries' if found.is_certain else 'may carry'} {found}"
-            schedule.report(replace(warning, message=message, notes=found.notes()))
+            schedule.report(warning._replace(message=message, notes=found.notes()))
