@@ -1,5 +1,4 @@
-// With llvm.emit_c_interface, C calls this as _mlir_ciface_transpose: see transpose_main.c.
-func.func @transpose(%in: memref<2x3xi32>, %out: memref<3x2xi32>) attributes {llvm.emit_c_interface} {
+func.func @transpose(%in: memref<2x3xi32>, %out: memref<3x2xi32>) {
   %turned = memref.transpose %in (i, j) -> (j, i) : memref<2x3xi32> to memref<3x2xi32, strided<[1, 3]>>
   memref.copy %turned, %out : memref<3x2xi32, strided<[1, 3]>> to memref<3x2xi32>
   return

@@ -12,7 +12,7 @@ from hclopt.diagnostics import UsageError, count, note, show, style
 from hclopt.options import Options
 from hclopt.supervisor import Announce, Child
 
-_SUFFIXES = {"mlir": ".mlir", "bytecode": ".mlirbc", "llvm": ".ll", "obj": ".o", "shared": ".so"}
+_SUFFIXES = {"mlir": ".mlir", "bytecode": ".mlirbc", "llvm": ".ll", "obj": ".o", "shared": ".so", "ptx": ".ptx"}
 
 
 class _Running(NamedTuple):

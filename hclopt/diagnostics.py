@@ -33,6 +33,9 @@ class Diagnostic(NamedTuple):
     origin: Literal["hclopt", "mlir", "survived", "silent"] = "hclopt"
     """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
 
+    def __str__(self) -> str:
+        return "".join(text for text, _ in _styled(self, lambda _: None)).rstrip()
+
 
 class _Style:
     form: str = "text"
@@ -57,6 +60,9 @@ class HcloptError(Exception):
     def __init__(self, problem: str | Iterable[Diagnostic], position: Position | None = None, help: str = "") -> None:
         self.diagnostics = [Diagnostic(problem, position, help=help)] if isinstance(problem, str) else list(problem)
         super().__init__("\n".join(diagnostic.message for diagnostic in self.diagnostics))
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.diagnostics))
 
 
 class UsageError(HcloptError):

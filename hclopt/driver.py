@@ -1,5 +1,6 @@
 """One input: splits it if asked to, gives each part a job, and writes what they produce."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +11,10 @@ from hclopt.files import Input
 from hclopt.ir.bindings import skip_op_classes
 from hclopt.ir.context import open_context
 from hclopt.job import Job, Watcher
-from hclopt.options import Options
-from hclopt.pipelines import registry, resolve, tuning, upstream
+from hclopt.options import Options, PipelineRequest
+from hclopt.pipelines import resolve, tuning
 from hclopt.pipelines.executor import Unattributed
-from hclopt.reader import Source
+from hclopt.reader import Source, intake
 
 # Until the process ends: freeing a large module takes as long as a pass.
 _last_job: list[Job] = []
@@ -22,15 +23,23 @@ _last_job: list[Job] = []
 def check_request(options: Options, flags: Sequence[str]) -> None:
     """Raises for what is wrong whatever the input. `flags` are offered for a misspelt pass."""
     skip_op_classes()
+    # Standard output is for the IR, whatever a user's pass prints.
+    sys.stdout = sys.stderr
+    for path in options.load:
+        from hclopt.pipelines import plugins
+
+        plugins.load_file(path)
     with open_context(show):
+        if options.config.pipelines:
+            resolve.definitions(options.config).check_names(flags)
         if not options.no_implicit_module:
-            steps = resolve.requests(options.requests, flags)
+            steps = resolve.requests(options.requests, options.config, flags)
             if not options.run_reproducer:
                 tuning.apply(steps, options)
         for name in (*options.instruments.print_before, *options.instruments.print_after):
-            if not registry.knows(name) and not upstream.exists(name):
+            if not resolve.exists(name):
                 raise UsageError(f"cannot print the IR around '{name}': there is no such pass")
-    to_terminal = options.output == "-" and options.output_dir is None and sys.stdout.isatty()
+    to_terminal = options.output == "-" and options.output_dir is None and os.isatty(1)
     if options.emit in ("bytecode", "obj", "shared") and to_terminal:
         raise UsageError(f"--emit={options.emit} is binary and standard output is a terminal", help="add -o FILE")
 
@@ -38,8 +47,10 @@ def check_request(options: Options, flags: Sequence[str]) -> None:
 def list_what_exists(options: Options, flags: Sequence[str]) -> int:
     from hclopt.pipelines import listing
 
+    check_request(options._replace(requests=()), flags)
     with open_context(show):
-        text = listing.pipelines() if options.list_pipelines else ""
+        resolve.requests([PipelineRequest("flag", name) for name in options.config.pipelines], options.config)
+        text = listing.pipelines(options.config) if options.list_pipelines else ""
         text += "" if options.list_passes is None else listing.passes(options.list_passes)
         text += listing.dialects() if options.show_dialects else ""
         text += listing.completion(options.completion, flags) if options.completion else ""
@@ -51,10 +62,8 @@ def drive(
     given: Input, options: Options, announce: Callable[[str], None], watchers: Callable[[], Sequence[Watcher]] = tuple
 ) -> int:
     """Returns the exit status."""
-    if options.run or options.check_each:
-        from hclopt.runtime import process
-
-        process.prepare()
+    prepare_process(options)
+    given = intake.prepare(given)
     parts, outputs, status = list(_parts(given, options.split_marker)), [], 0
     for source in parts:
         _last_job[:] = [job := Job(source, options, announce, watchers())]
@@ -65,7 +74,16 @@ def drive(
     if status == 0 or (options.output == "-" and len(parts) > 1):
         separator = f"{options.output_split_marker}\n" if options.output_split_marker else ""
         files.write(options.output, separator.encode().join(outputs))
+        if options.header:
+            files.write(f"{os.path.splitext(options.output)[0]}.h", _last_job[0].header.encode())
     return status
+
+
+def prepare_process(options: Options) -> None:
+    if options.run or options.check_each:
+        from hclopt.runtime import process
+
+        process.prepare()
 
 
 def attempt(job: Job) -> tuple[bytes, int]:
@@ -75,7 +93,7 @@ def attempt(job: Job) -> tuple[bytes, int]:
         with open_context(job.report, allow_unregistered=job.options.allow_unregistered_dialect):
             output = job.perform()
     except Unattributed:
-        careful = Job(job.source.afresh(), job.options, job.announce)
+        _last_job[:] = [careful := Job(job.source.afresh(), job.options, job.announce)]
         careful.may_defer_verifying, careful.messages.shows_only_errors = False, True
         careful.messages.listen = job.messages.listen
         return attempt(careful)

@@ -1,11 +1,14 @@
 """Reads input, and writes output so that a file is replaced whole or not at all."""
 
+import codecs
 import contextlib
 import os
 import stat
 from typing import BinaryIO, NamedTuple
 
 from hclopt.diagnostics import HcloptError, Position
+
+MOST_BYTES = 2 << 30
 
 
 class Input(NamedTuple):
@@ -19,10 +22,35 @@ def read(path: str) -> Input:
     name = "<stdin>" if path == "-" else path
     try:
         with open(0 if path == "-" else path, "rb", closefd=path != "-") as stream:
-            data = stream.read()
+            data = _read_within_limit(stream)
     except OSError as error:
         raise HcloptError(f"cannot read the input: {error.strerror}", Position(name)) from None
+    except MemoryError:
+        raise HcloptError("the input does not fit into memory", Position(name)) from None
+    if data is None:
+        raise HcloptError(f"the input is larger than the limit of {MOST_BYTES >> 30} GiB", Position(name))
     return Input(name, data, path != "-" and os.path.isfile(path) and path.isprintable())
+
+
+def _read_within_limit(stream: BinaryIO) -> bytes | None:
+    status = os.fstat(stream.fileno())
+    if stat.S_ISREG(status.st_mode):
+        return stream.read() if status.st_size <= MOST_BYTES else None
+    pieces, size = [], 0
+    while size <= MOST_BYTES and (piece := stream.read(1 << 20)):
+        pieces.append(piece)
+        size += len(piece)
+    return b"".join(pieces) if size <= MOST_BYTES else None
+
+
+def as_utf8(name: str, data: bytes) -> bytes:
+    """Without a byte-order mark. Windows PowerShell's `>` writes UTF-16 with one."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        try:
+            return data.decode("utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16").encode()
+        except UnicodeError as error:
+            raise HcloptError(f"the file starts as UTF-16 does, but is not: {error}", Position(name)) from None
+    return data.removeprefix(codecs.BOM_UTF8)
 
 
 def scratch_file() -> BinaryIO:

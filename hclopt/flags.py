@@ -66,6 +66,8 @@ SECTIONS = {
     "Passes": [
         Flag("--pipeline -", "A,B{opt=1}", "Named pipelines or passes, in order."),
         Flag("-p --pass-pipeline -", "TEXT", "mlir-opt's text, with its exact nesting."),
+        Flag("--config", "FILE", "Pipelines of your own. Default: the nearest hclopt.toml or pyproject.toml."),
+        Flag("--load", "FILE.py", "Run this file, and use the passes that it defines.", is_repeatable=True),
         _switch("--repair", "Mend invalid IR where that is safe, and report each mend."),
         _switch("--print-pipeline", "Print the passes that this input gets, instead of IR."),
         _switch("--list-pipelines", "List the named pipelines."),
@@ -75,10 +77,11 @@ SECTIONS = {
         Flag("-o --output", "FILE", "Write here, and only on success."),
         _choice(
             "--emit",
-            "mlir bytecode llvm obj shared",
-            "mlir (the default), bytecode, llvm, obj or shared.",
+            "mlir bytecode llvm obj shared ptx",
+            "mlir (the default), bytecode, llvm, obj, shared or ptx.",
             metavar="FORM",
         ),
+        _switch("--header", "Write a C header beside an object file or a shared library."),
         Flag("--output-dir", "DIR", "Write one output for each FILE here."),
         Flag("-j --jobs", "N", "Work on this many files at once; 0 is one for each core.", kind=int),
     ],

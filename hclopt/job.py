@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from hclopt import files
 from hclopt.diagnostics import Diagnostic, HcloptError, count, note
-from hclopt.ir import printing
+from hclopt.ir import ops, printing
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
 from hclopt.ir.inventory import Inventory
@@ -56,6 +56,7 @@ class Job:
         self.report = self.messages.report
         self.steps: list[tree.Step] = []
         self.steps_taken: list[tree.Step] = []
+        self.header = ""
         self._watchers = watchers
         self._resources = resources.read(source.data)
         self._hcl_is_lowered = False
@@ -78,7 +79,13 @@ class Job:
             return self._pipeline_text()
         if options.run:
             return self._run()
-        self._run_passes(lower=options.emit not in ("mlir", "bytecode"))
+        if options.header:
+            from hclopt.runtime import header
+
+            exported = header.export(self.root, self.report)
+        self.run_passes(lower=options.emit not in ("mlir", "bytecode"))
+        if options.header:
+            self.header = header.text(self.root, exported)
         return self._emit()
 
     def read(self) -> None:
@@ -95,9 +102,9 @@ class Job:
                 self.root = ir.Operation.parse(
                     self.source.data.decode(errors="replace"), source_name=self.source.name
                 ).operation
-            self.steps = resolve.requests(requests, root=self.root.name)
+            self.steps = resolve.requests(requests, options.config, root=self.root.name)
         else:
-            self.steps = resolve.requests(requests)
+            self.steps = resolve.requests(requests, options.config)
             self.module = self._read_module({call.name for call in tree.calls(self.steps)})
             self.root = self.module.operation
         self.steps = tuning.apply(self.steps, options)
@@ -122,6 +129,14 @@ class Job:
             repair.mend_valid(module.operation, pass_names, self.report)
         return module
 
+    def continued(self, options: Options) -> Job:
+        """A job that applies other options to a copy of the IR as it now stands."""
+        job = Job(self.source, options, self.announce)
+        job.module = ops.clone_module(self.module)
+        job.root, job._hcl_is_lowered = job.module.operation, self._hcl_is_lowered
+        job.steps = resolve.requests(options.requests, options.config)
+        return job
+
     @property
     def _has_hcl(self) -> bool:
         return self.source.has_hcl and not self._hcl_is_lowered
@@ -138,7 +153,7 @@ class Job:
     def reproducer(self, steps: Sequence[tree.Step]) -> bytes:
         return resources.reproducer(self.text(), f"{self.root.name}({tree.text(steps)})")
 
-    def _run_passes(self, lower: bool) -> None:
+    def run_passes(self, lower: bool) -> None:
         options = self.options
         managers = Managers(options.instruments, options.printing, self.may_defer_verifying)
         executor = Executor(self.report, self._observe, managers, one_pass_at_a_time=bool(self._watchers))
@@ -163,7 +178,9 @@ class Job:
         return [*steps[:end], *resolve.pipeline("schedule,check-accesses"), *steps[end:]]
 
     def lower(self, executor: Executor) -> None:
-        if not Inventory(self.root).is_lowered():
+        if self.options.emit == "ptx":
+            executor.run(resolve.pipeline("lower-nvvm"), self.root)
+        elif not Inventory(self.root).is_lowered():
             executor.run(resolve.pipeline(self.options.lowering), self.root)
 
     @contextlib.contextmanager
@@ -187,7 +204,7 @@ class Job:
         if is_whole and not any(isinstance(step, tree.Named) for step in self.steps):
             return tree.indented_text(self.steps).encode()
         try:
-            self._run_passes(lower=False)
+            self.run_passes(lower=False)
         except HcloptError as error:
             error.diagnostics.append(note(f"the passes so far: {tree.text(self.steps_taken)}"))
             raise
@@ -209,9 +226,14 @@ class Job:
 
             return boundary.bytecode(self.root, options.bytecode_version)
 
+        self.announce("generating code")
+        if options.emit == "ptx":
+            from hclopt.runtime import ptx
+
+            return ptx.text(self.root)
+
         from hclopt.runtime import emit
 
-        self.announce("generating code")
         return emit.compile_to(options.emit, self.module, options.opt_level, options.target_cpu, options.shared_libs)
 
     def entry_and_arguments(self) -> tuple[Entry, list[Array]]:
@@ -250,7 +272,7 @@ class Job:
         function, values = self.entry_and_arguments()
         reference = None if options.expect is None else comparison.load(options.expect)
         self._started += time.perf_counter() - paused
-        self._run_passes(lower=True)
+        self.run_passes(lower=True)
         outcome = self.execute(function, values, read_back=options.results is not None or reference is not None)
         self.announce("writing the results")
         if reference is not None:

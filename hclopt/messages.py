@@ -18,6 +18,7 @@ class Messages:
         self._source, self._options = source, options
         self.listen: Report = lambda _: None
         """Is told of each error."""
+        self.sink: Report = lambda diagnostic: show(diagnostic, source.line_at)
         self.has_fatal_warnings = False
         self.expectations = None
         self.shows_only_errors = options.quiet
@@ -48,7 +49,7 @@ class Messages:
             self.listen(diagnostic)
         if diagnostic.severity in _SHOWN["errors" if self.shows_only_errors else options.verbosity]:
             notes = () if options.without_notes else tuple(map(self._with_file, diagnostic.notes))
-            show(self._with_file(diagnostic)._replace(notes=notes), self._source.line_at)
+            self.sink(self._with_file(diagnostic)._replace(notes=notes))
 
     def _with_file(self, diagnostic: Diagnostic) -> Diagnostic:
         return diagnostic._replace(position=diagnostic.position or Position(self._source.name))

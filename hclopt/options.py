@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from hclopt.config import Config
+
 
 class PipelineRequest(NamedTuple):
     """One pass flag, `--pipeline` or `--pass-pipeline`, as it was typed."""
@@ -53,6 +55,7 @@ class Options(NamedTuple):
     jobs: int = 1
     timeout: float | None = None
     emit: str = "mlir"
+    header: bool = False
     bytecode_version: int | None = None
     printing: PrintFlags = PrintFlags()
 
@@ -66,6 +69,8 @@ class Options(NamedTuple):
     verify_roundtrip: bool = False
 
     requests: tuple[PipelineRequest, ...] = ()
+    config: Config = Config()
+    load: tuple[str, ...] = ()
     run_reproducer: bool = False
     instruments: Instruments = Instruments()
     start_at: str | None = None

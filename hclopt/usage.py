@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hclopt import flags, hcl_opt
+from hclopt import config, flags, hcl_opt
 from hclopt.argv import CommandLine
 from hclopt.diagnostics import Diagnostic, UsageError
 from hclopt.options import Instruments, Options, PipelineRequest, PrintFlags
@@ -18,6 +18,7 @@ def options_from(line: CommandLine) -> Options:
         values[name] = tuple(item for items in values[name] for item in items.split(",") if item)
     if values.pop("emit_bytecode", False):
         values["emit"] = "bytecode"
+    values["config"] = config.find(values.get("config"))
     printing, instruments = (_take(values, group._fields) for group in (PrintFlags, Instruments))
     options = Options(
         inputs=tuple(line.files) or ("-",),
@@ -72,6 +73,9 @@ def _refuse_ignored_flags(o: Options) -> None:
         (is_batch and (o.run or o.reduce or o.save_temps), "--run, --reduce and --save-temps take one file"),
         (o.output_dir is not None and o.output != "-", "-o and --output-dir exclude each other"),
         (o.output_dir is not None and "-" in o.inputs, "--output-dir needs named files"),
+        (o.header and o.emit not in ("obj", "shared"), "--header needs --emit=obj or shared"),
+        (o.header and o.output == "-" and o.output_dir is None, "--header needs -o FILE, to write it beside"),
+        (o.header and o.output.endswith(".h"), "--header would overwrite the output"),
         (o.jobs != 1 and not is_batch, "-j needs --output-dir"),
     ]
     if broken := [Diagnostic(message) for applies, message in rules if applies]:

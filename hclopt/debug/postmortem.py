@@ -37,6 +37,7 @@ def explain(ending: Ending, given: files.Input, options: Options) -> int:
         needed = ["--allow-unregistered-dialect"] * options.allow_unregistered_dialect
         needed += ["--no-implicit-module"] * options.no_implicit_module
         needed += [] if options.irdl_file is None else [f"--irdl-file={options.irdl_file}"]
+        needed += [f"--load={each}" for each in options.load]
         show(note(f"to replay just that pass: {shlex.join(['hclopt', path, '--run-reproducer', *needed])}"))
     return ending.exit_status
 
@@ -63,5 +64,7 @@ def _replay(given: files.Input, options: Options, last: BinaryIO, announce: Anno
 
     driver.check_request(options, ())
     plain = Instruments(verify_each=options.instruments.verify_each)
-    harmless = options._replace(output=os.devnull, results=None, generate_reproducer=None, instruments=plain)
+    harmless = options._replace(
+        output=os.devnull, results=None, generate_reproducer=None, header=False, instruments=plain
+    )
     return driver.drive(given, harmless, announce, lambda: [KeepLast()])

@@ -18,7 +18,7 @@ from hclopt.ir.context import is_valid, open_context
 from hclopt.job import Job, Watcher
 from hclopt.options import Options, PipelineRequest
 from hclopt.pipelines import tree
-from hclopt.reader import Source, resources
+from hclopt.reader import Source, intake, resources
 from hclopt.supervisor import Announce, Child
 
 
@@ -47,7 +47,7 @@ def _gist(message: str) -> str:
 
 class _Reducer:
     def __init__(self, given: files.Input, options: Options, best_path: str) -> None:
-        self._name, self._text, self._best_path = given.name, given.data, best_path
+        self._name, self._text, self._best_path = given.name, intake.prepare(given).data, best_path
         self._options = options._replace(reduce=False, results=None, diff=False, timing=False)
         self._timeout = options.timeout
         self._rejected: set[bytes] = set()
@@ -168,6 +168,7 @@ class _Reducer:
             )
 
         def work(announce: Announce) -> int:
+            driver.prepare_process(options)
             job = Job(Source(self._name, text), options, announce, [_Log(log), *debug.chosen_watchers(options)])
             job.messages.listen = lambda error: pickle.dump(("error", error.message), log)
             return driver.attempt(job)[1]

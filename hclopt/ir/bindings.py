@@ -7,7 +7,7 @@ import types
 from hclopt.diagnostics import HcloptError
 from hclopt.installation import REMEDY
 
-__all__ = ["PassManager", "ir", "skip_op_classes"]
+__all__ = ["IS_OLDER", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
 
 
 class _LateNumpy(types.ModuleType):
@@ -30,8 +30,20 @@ finally:
     if _hide_numpy:
         del sys.modules["numpy"]
 
+IS_OLDER = not hasattr(ir.Location, "is_a_file")
+if IS_OLDER:
+    from hclopt.ir import older_bindings
+
+    older_bindings.fill_gaps(ir, PassManager)
+
 
 def skip_op_classes() -> None:
     """Stops the bindings from importing a dialect's generated classes at the first sight of one of its ops."""
     if settings := getattr(ir, "_globals", None):
         settings.dialect_search_modules = []
+
+
+def use_op_classes() -> None:
+    """Undoes `skip_op_classes`, for users' passes."""
+    if settings := getattr(ir, "_globals", None):
+        settings.dialect_search_modules = list(dict.fromkeys([*settings.dialect_search_modules, "mlir.dialects"]))

@@ -5,21 +5,29 @@ from collections.abc import Iterator
 from contextvars import ContextVar
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity, note
-from hclopt.ir.bindings import ir
+from hclopt.ir.bindings import IS_OLDER, ir
 
 _SEVERITIES: dict[str, Severity] = {"ERROR": "error", "WARNING": "warning", "NOTE": "note", "REMARK": "remark"}
 _current_report: ContextVar[Report] = ContextVar("report")
 
 
-@contextlib.contextmanager
-def open_context(report: Report, allow_unregistered: bool = False) -> Iterator[ir.Context]:
-    """Makes a context current. Warnings and remarks go to `report`; errors come back in exceptions."""
-    context = ir.Context(load_on_create_dialects=[])
+def new_context(allow_unregistered: bool = False) -> ir.Context:
+    context = ir.Context() if IS_OLDER else ir.Context(load_on_create_dialects=[])
     # The pass manager holds the GIL, so a diagnostic handler called from a worker thread would hang it.
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = allow_unregistered
     # Left to collect errors themselves, the bindings abort when a pass emits one and succeeds anyway.
     context.emit_error_diagnostics = True
+    return context
+
+
+def open_context(report: Report, allow_unregistered: bool = False) -> contextlib.AbstractContextManager[ir.Context]:
+    return entered(new_context(allow_unregistered), report)
+
+
+@contextlib.contextmanager
+def entered(context: ir.Context, report: Report) -> Iterator[ir.Context]:
+    """Makes a context current. Warnings and remarks go to `report`; errors come back in exceptions."""
 
     def handle(diagnostic: ir.Diagnostic) -> bool:
         report(_convert(diagnostic))

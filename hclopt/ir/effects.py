@@ -39,6 +39,13 @@ def is_pure(op: ir.Operation) -> bool:
     return op.name in _PURE_OPS or (op.name.startswith(_PURE_DIALECTS) and op.name != "tensor.parallel_insert_slice")
 
 
+def root(buffer: ir.Value) -> ir.Value:
+    """The buffer that this one is a view of, or else itself."""
+    while (maker := ops.defining_op(buffer)) is not None and maker.name in VIEWS:
+        buffer = maker.operands[0]
+    return buffer
+
+
 def outputs(op: ir.Operation) -> range:
     """The operands that are a linalg op's `outs`."""
     total = len(op.operands)

@@ -1,7 +1,5 @@
 """What to tell users whose IR needs something that upstream MLIR does not have."""
 
-LLVM_MAJOR = 22
-
 ELIDED_WEIGHTS_REMEDY = (
     "export the program again without eliding constants: no -mlir-elide-elementsattrs-if-larger, "
     "-mlir-elide-resource-strings-if-larger or large_elements_limit"

@@ -75,6 +75,18 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
     op.erase()
 
 
+def clone_module(module: ir.Module) -> ir.Module:
+    copy = ir.Module.create(module.operation.location)
+    for name, value in attributes(module.operation).items():
+        copy.operation.attributes[name] = value
+    # Cloning the whole keeps values that pass from one top-level op to another.
+    whole = module.operation.clone(ir.InsertionPoint(copy.body)).operation
+    for op in children(whole):
+        op.move_before(whole)
+    whole.erase()
+    return copy
+
+
 def captured_values(op: ir.Operation) -> list[ir.Value]:
     """What the op and its regions use from outside, in order of first use."""
     inside = walk(op)

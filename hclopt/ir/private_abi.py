@@ -12,6 +12,7 @@ from typing import Any
 from hclopt.files import contents, scratch_file
 from hclopt.installation import library_path, wheel_version
 from hclopt.ir.bindings import ir
+from hclopt.ir.capsules import address_of
 from hclopt.options import PrintFlags
 
 _TESTED = {("22.1.8.4", "linux", "x86_64")}
@@ -29,14 +30,6 @@ def _library() -> Any:
     library = ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")
     library.mlirOpPrintingFlagsCreate.restype = ctypes.c_void_p
     return library
-
-
-def _address(op: ir.Operation) -> ctypes.c_void_p:
-    unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)
-    capsule = op._CAPIPtr
-    name = name_of(("PyCapsule_GetName", ctypes.pythonapi))(capsule)
-    return ctypes.c_void_p(unwrap(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name))
 
 
 def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
@@ -60,7 +53,7 @@ def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
     stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
     with scratch_file() as file:
         library[_OPEN_STREAM](stream, file.fileno(), False, False, 0)
-        library[_PRINT](_address(op), stream, flags)
+        library[_PRINT](ctypes.c_void_p(address_of(op)), stream, flags)
         library[_CLOSE_STREAM](stream)
         library.mlirOpPrintingFlagsDestroy(flags)
         return contents(file)

@@ -56,7 +56,9 @@ class Executor:
             except HcloptError as error:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
-                raise error if is_verified or not self._managers.defers else Unattributed(error.diagnostics) from None
+                if self._managers.defers and not is_verified:
+                    raise Unattributed(error.diagnostics) from None
+                raise
             finally:
                 self._managers.finish()
             is_verified = is_checked

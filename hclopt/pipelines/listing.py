@@ -1,6 +1,5 @@
 """The texts that say what exists: lists of passes, pipelines and dialects, and completion scripts."""
 
-import inspect
 import re
 import shutil
 import subprocess
@@ -8,11 +7,12 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from hclopt.config import Config
 from hclopt.diagnostics import HcloptError
 from hclopt.installation import installed_file
 from hclopt.ir.bindings import PassManager, ir
 from hclopt.ir.context import native_errors
-from hclopt.pipelines import registry, tree, upstream
+from hclopt.pipelines import plugins, registry, tree, upstream
 
 _NAME_WIDTH = 44
 _HELP_LINE = re.compile(r"( +)--([\w-]+)(=\S+)? *- +(.*)")
@@ -44,18 +44,33 @@ class _Entry:
 
 def names() -> list[str]:
     native = _upstream_entries() or {}
-    return [*registry.PIPELINES, *registry.PASSES, *(entry.name for section in native.values() for entry in section)]
+    return [
+        *registry.PIPELINES,
+        *registry.PASSES,
+        *registry.USERS,
+        *plugins.installed_names(),
+        *(entry.name for section in native.values() for entry in section),
+    ]
 
 
-def pipelines() -> str:
+def pipelines(config: Config) -> str:
     native = _upstream_entries()
-    entries = [*map(_own_entry, registry.PIPELINES), *(native or {}).get("Pass Pipelines", [])]
+    defined = [
+        _Entry(name, " ".join(f"{each.description or ','.join(each.steps)} (from {config.path})".split()))
+        for name, each in config.pipelines.items()
+    ]
+    entries = [*map(_own_entry, registry.PIPELINES), *defined, *(native or {}).get("Pass Pipelines", [])]
     return "".join(entry.render(with_options=True) for entry in entries) + ("" if native else _NO_TOOL)
 
 
 def passes(word: str) -> str:
     native = _upstream_entries()
-    entries = sorted([*map(_own_entry, registry.PASSES), *(native or {}).get("Passes", [])], key=lambda e: e.name)
+    for name in plugins.installed_names():
+        if not registry.knows(name):
+            plugins.load_installed(name)
+    entries = sorted(
+        [*map(_own_entry, (*registry.PASSES, *registry.USERS)), *(native or {}).get("Passes", [])], key=lambda e: e.name
+    )
     matching = [entry for entry in entries if word.lower() in f"{entry.name} {entry.summary}".lower()]
     if not matching:
         raise HcloptError(f"no pass has '{word}' in its name or description")
@@ -103,8 +118,9 @@ def _dump_lines(steps: Sequence[tree.Step], indent: str) -> Iterator[str]:
 
 
 def _own_entry(name: str) -> _Entry:
-    summary = textwrap.shorten((inspect.getdoc(registry.load(name)) or "").partition("\n\n")[0], 300)
-    options = [(key, option.metadata["help"]) for key, option in registry.option_fields(name).items()]
+    kind = registry.load(name)
+    summary = textwrap.shorten(kind.help.partition("\n\n")[0], 300)
+    options = [(key, option.help) for key, option in kind.by_name.items()]
     return _Entry(name, summary, options)
 
 

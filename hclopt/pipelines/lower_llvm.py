@@ -7,7 +7,7 @@ from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.tree import Pipeline, Stage
 
-_LAYOUT = rb"memref<[^ ]*, (#|affine_map|strided)"
+LAYOUT = rb"memref<[^ ]*, (#|affine_map|strided)"
 _SMALL_FLOAT = rb"f[468]E\dM\d"
 _VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata")
 
@@ -29,12 +29,12 @@ class LowerLlvm(Pipeline):
 
 
 def _lower(found: Inventory) -> Iterator[str]:
-    has_layouts, has_small_floats = found.mentions(_LAYOUT), found.mentions(_SMALL_FLOAT)
+    has_layouts, has_small_floats = found.mentions(LAYOUT), found.mentions(_SMALL_FLOAT)
     if has_tensors(found) or found.has("linalg.softmax"):
         yield from tensors_to_buffers(found)
     yield Stage("loops")
-    yield from _to_loops(found)
-    yield from _to_plain_buffers(found, has_layouts)
+    yield from to_loops(found)
+    yield from to_plain_buffers(found, has_layouts)
     yield Stage("llvm")
     if found.has("async"):
         yield in_each_module(found, "async-func-to-async-runtime,async-to-async-runtime")
@@ -46,7 +46,7 @@ def _lower(found: Inventory) -> Iterator[str]:
     yield from _to_llvm(found)
 
 
-def _to_loops(found: Inventory) -> Iterator[str]:
+def to_loops(found: Inventory) -> Iterator[str]:
     if found.has("bufferization.dealloc"):
         yield in_each_module(found, "bufferization-lower-deallocations")
     if found.has("bufferization"):
@@ -67,7 +67,7 @@ def _to_loops(found: Inventory) -> Iterator[str]:
         yield "convert-vector-to-scf{full-unroll}"
 
 
-def _to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
+def to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
     if found.has("memref.reshape"):
         yield "memref-expand"
     if found.has("affine"):

@@ -1,20 +1,36 @@
-"""hclopt's own passes and pipelines by name. Each is imported only when it is used."""
+"""The passes and pipelines that are written in Python, by name. Each is imported only when it is used."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from hclopt.diagnostics import UsageError
-from hclopt.passes import Pass, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, gpu, hcl, lowering, optimize, repair
 from hclopt.pipelines.syntax import parse_options
 from hclopt.pipelines.tree import Pipeline
 
-if TYPE_CHECKING:
-    from dataclasses import Field
+
+class Option(NamedTuple):
+    field: str
+    default: object
+    help: str
+
+
+class Kind(NamedTuple):
+    create: Callable[..., Pass | Pipeline]
+    options: Sequence[Option]
+    help: str
+
+    @property
+    def by_name(self) -> dict[str, Option]:
+        return {option.field.replace("_", "-"): option for option in self.options}
+
 
 PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
     **hcl.PIPELINES,
     "bufferize": "pipelines.bufferize:Bufferize",
+    "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
     "optimize": "pipelines.optimize:Optimize",
     "outline": "passes.outline:Outline",
     "cleanup": "pipelines.cleanup:Cleanup",
@@ -25,46 +41,51 @@ PASSES = {
     **hcl.PASSES,
     **repair.PASSES,
     **optimize.PASSES,
+    **gpu.PASSES,
     "memref-dce": "passes.memref_dce:MemrefDce",
 }
 
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
 
 
+USERS: dict[str, Kind] = {}
+
+
 def knows(name: str) -> bool:
-    return name in PASSES or name in PIPELINES
+    return name in PASSES or name in PIPELINES or name in USERS
 
 
-def load(name: str) -> Any:
-    module, _, class_name = (PASSES.get(name) or PIPELINES[name]).partition(":")
-    return getattr(importlib.import_module(f"hclopt.{module}"), class_name)
+def load(name: str) -> Kind:
+    if name in USERS:
+        return USERS[name]
 
-
-def option_fields(name: str) -> "dict[str, Field[Any]]":
     import dataclasses
 
-    return {field.name.replace("_", "-"): field for field in dataclasses.fields(load(name))}
+    module, _, class_name = (PASSES.get(name) or PIPELINES[name]).partition(":")
+    found = getattr(importlib.import_module(f"hclopt.{module}"), class_name)
+    options = [Option(each.name, each.default, each.metadata["help"]) for each in dataclasses.fields(found)]
+    return Kind(found, options, found.__doc__ or "")
 
 
 def create(name: str, options: str) -> Pass | Pipeline:
-    fields = option_fields(name)
+    kind = load(name)
+    fields = kind.by_name
     values = {}
     for key, text in parse_options(options).items():
         if key not in fields:
             offered = f"its options: {', '.join(fields)}" if fields else "it takes no options"
             raise UsageError(f"'{name}' has no option '{key}'", help=offered)
         try:
-            values[fields[key].name] = _convert(text, fields[key].default)
+            values[fields[key].field] = _convert(text, fields[key].default)
         except (KeyError, ValueError):
             raise UsageError(f"'{text}' is not a valid value for option '{key}' of '{name}'") from None
-    created: Pass | Pipeline = load(name)(**values)
-    return created
+    return kind.create(**values)
 
 
 def _convert(text: str, default: object) -> object:
     """An option has the type of its default."""
     if isinstance(default, bool):
         return _TRUTH[text.lower()]
-    if isinstance(default, int):
-        return int(text)
+    if isinstance(default, int | float):
+        return type(default)(text)
     return tuple(filter(None, text.split(","))) if isinstance(default, tuple) else text

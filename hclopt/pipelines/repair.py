@@ -1,6 +1,7 @@
 """`--repair`, and the explanations that come without it. Both come from one attempt at mending."""
 
 from collections.abc import Collection
+from typing import Any
 
 from hclopt.diagnostics import HcloptError, Report
 from hclopt.ir.bindings import ir
@@ -21,7 +22,7 @@ def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], r
         # Updates that are thrown away are valid, and become suspect only beside one that is not.
         if name == _TENSORS and name not in named and not tensor_updates.has_escaping_update(root):
             continue
-        found += [(name, fault) for fault in registry.load(name)().mend(root)]
+        found += [(name, fault) for fault in _fault(name).mend(root)]
     unmended = [fault for name, fault in found if fault.obstacle or not (everything or name in named)]
     if unmended:
         raise HcloptError(fault.as_error() for fault in sorted(unmended, key=lambda fault: fault.position or ()))
@@ -32,6 +33,10 @@ def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], r
 
 def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> None:
     """What `--repair` does to a program that verifies."""
-    registry.load(_CASTS)().run(root, report)
+    _fault(_CASTS).run(root, report)
     for warning in tensor_updates.thrown_away_warnings(root) if _TENSORS not in named else ():
         report(warning)
+
+
+def _fault(name: str) -> Any:
+    return registry.create(name, "")

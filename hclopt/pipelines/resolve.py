@@ -1,41 +1,73 @@
 """Builds the pipeline tree from text, and refuses what could not run before any input is read."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
+from hclopt.config import Config
 from hclopt.diagnostics import UsageError
 from hclopt.options import PipelineRequest
 from hclopt.passes import Pass
-from hclopt.pipelines import former_names, registry, syntax, upstream
+from hclopt.pipelines import former_names, registry, syntax, tree, upstream
 from hclopt.pipelines.syntax import Element
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
+
+if TYPE_CHECKING:
+    from hclopt.pipelines.definitions import Definitions
 
 ROOT = "builtin.module"
 
 
-def requests(given: Iterable[PipelineRequest], other_flags: Sequence[str] = (), root: str = ROOT) -> list[Step]:
+class _Unknown(Exception):
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+def requests(
+    given: Iterable[PipelineRequest], config: Config, other_flags: Sequence[str] = (), root: str = ROOT
+) -> list[Step]:
     steps: list[Step] = []
     for kind, text in given:
-        if kind == "pipeline":
-            steps += pipeline(text, root)
-        elif kind == "pass-pipeline":
-            steps += pass_pipeline(text, root)
-        else:
-            name, _, options = text.partition("=")
-            for element in former_names.current((Element(name, options),)):
-                if not registry.knows(element.name) and not upstream.exists(element.name):
-                    raise _unknown(name, other_flags)
-                steps.append(_with_full_reach(element, root))
+        name, _, options = text.partition("=")
+        elements = (Element(name, options),) if kind == "flag" else syntax.parse(text)
+        if config.pipelines:
+            elements = definitions(config, root).expand(elements)
+        elements = _below_root(former_names.current(elements), root)
+        try:
+            steps += (
+                _as_written(each, (root,)) if kind == "pass-pipeline" else _with_full_reach(each, root)
+                for each in elements
+            )
+        except _Unknown as unknown:
+            raise _suggestion(unknown.name, config, other_flags if kind == "flag" else ()) from None
     return steps
 
 
-def pipeline(text: str, root: str = ROOT) -> list[Step]:
-    """Each pass finds its own targets, at any depth."""
-    return [_with_full_reach(element, root) for element in _below_root(former_names.current(syntax.parse(text)), root)]
+def definitions(config: Config, root: str = ROOT) -> "Definitions":
+    from hclopt.pipelines.definitions import Definitions
+
+    def reach(element: Element) -> tuple[Element, ...]:
+        try:
+            steps = [_with_full_reach(each, root) for each in _below_root(former_names.current((element,)), root)]
+        except _Unknown as unknown:
+            raise _suggestion(unknown.name, config, ()) from None
+        return syntax.parse(tree.text(steps))
+
+    return Definitions(config, reach)
 
 
-def pass_pipeline(text: str, root: str = ROOT) -> list[Step]:
-    """Each pass runs exactly where the text puts it."""
-    return [_as_written(element, (root,)) for element in _below_root(former_names.current(syntax.parse(text)), root)]
+def pipeline(text: str) -> list[Step]:
+    """As `--pipeline` reads it."""
+    return requests([PipelineRequest("pipeline", text)], Config())
+
+
+def exists(name: str) -> bool:
+    if registry.knows(name) or upstream.exists(name):
+        return True
+
+    from hclopt.pipelines import plugins
+
+    plugins.load_installed(name)
+    return registry.knows(name)
 
 
 def _below_root(elements: tuple[Element, ...], root: str) -> tuple[Element, ...]:
@@ -80,12 +112,12 @@ def _dynamic_targets(text: str) -> tuple[str, ...]:
 def _call(element: Element) -> tuple[Step, tuple[str, ...]]:
     """The step, and the ops that it can run on (none for any)."""
     name, options = element.name, element.options
+    if not exists(name):
+        raise _Unknown(name)
     if registry.knows(name):
         created = registry.create(name, options)
         step = Own(name, options, created) if isinstance(created, Pass) else Named(name, options, created)
         return step, () if created.anchor == "any" else (created.anchor,)
-    if not upstream.exists(name):
-        raise _unknown(name)
     native = Native(name, options)
     upstream.check_options(native)
     return native, upstream.anchors(name)
@@ -99,12 +131,12 @@ def _misplaced(name: str, wanted: tuple[str, ...], anchor: str) -> UsageError:
     return UsageError(f"'{name}' runs on {' or '.join(wanted)}, not on {anchor}", help=help)
 
 
-def _unknown(name: str, other_flags: Sequence[str] = ()) -> UsageError:
+def _suggestion(name: str, config: Config, other_flags: Sequence[str]) -> UsageError:
     import difflib
 
     from hclopt.pipelines import listing
 
-    known = [*listing.names(), *other_flags]
+    known = [*listing.names(), *config.pipelines, *other_flags]
     nearest = difflib.get_close_matches(name, known, n=3) or [each for each in known if name and name in each][:3]
     help = f"did you mean {', '.join(nearest)}?" if nearest else "see hclopt --list-passes and --list-pipelines"
     return UsageError(f"unknown {'flag, ' if other_flags else ''}pass or pipeline '{name}'", help=help)

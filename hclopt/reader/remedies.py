@@ -1,9 +1,11 @@
 """Adds the cause and the remedy to the parser's errors, where they are known."""
 
 import re
+import unicodedata
 
 from hclopt.diagnostics import Diagnostic
-from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, LLVM_MAJOR, OLD_TOSA_REMEDY, dialect_remedy
+from hclopt.installation import llvm_major
+from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy
 from hclopt.reader.source import BYTECODE_MAGIC, Source
 
 _UNKNOWN_DIALECT = re.compile(
@@ -25,17 +27,17 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         generic = "--allow-unregistered-dialect accepts it in generic form, though it cannot be lowered"
         help = dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; {generic}"
         return diagnostic._replace(message=message, notes=(), help=help)
-    if (producer := _PRODUCER.match(source.data)) and int(producer[2]) > LLVM_MAJOR:
+    if (producer := _PRODUCER.match(source.data)) and int(producer[2]) > llvm_major():
         return diagnostic._replace(
-            help=f"this bytecode is from a newer LLVM ({producer[1].decode()}) than hclopt's ({LLVM_MAJOR}); "
+            help=f"this bytecode is from a newer LLVM ({producer[1].decode()}) than hclopt's ({llvm_major()}); "
             "have the tool that wrote it print text instead, which usually still parses",
         )
     if source.is_bytecode:
         return diagnostic._replace(help="the bytecode is damaged or from another LLVM; try the same IR as text")
     if b"\x1b[" in line:
         return diagnostic._replace(help="this line has a terminal's colour codes; save the IR without colour")
-    if source.data.startswith((b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")):
-        return diagnostic._replace(help="the file starts with a byte-order mark; save it as UTF-8 without one")
+    if position and (stray := _stray_character(line, position.column)):
+        return diagnostic._replace(help=stray)
     if re.search(rb'opaque<"(_|elided_large_const)"', line):
         return diagnostic._replace(help=f"the weights were elided; {ELIDED_WEIGHTS_REMEDY}")
     if "'tosa." in diagnostic.message and re.search(
@@ -43,6 +45,18 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
     ):
         return diagnostic._replace(help=OLD_TOSA_REMEDY)
     return diagnostic
+
+
+def _stray_character(line: bytes, column: int) -> str | None:
+    """Word processors and web pages put in characters that look like ASCII, or like nothing."""
+    rest = line[max(column - 1, 0) :].lstrip()
+    if not rest or rest[0] < 0x80:
+        return None
+    character = rest[:4].decode(errors="replace")[0]
+    if character == "\N{REPLACEMENT CHARACTER}":
+        return f"the byte {rest[0]:#x} is neither ASCII nor UTF-8; save the file as UTF-8"
+    name = unicodedata.name(character, "unnamed").lower()
+    return f"this is U+{ord(character):04X} ({name}); outside strings and comments, MLIR is ASCII"
 
 
 def _unknown_dialect(diagnostic: Diagnostic, line: bytes) -> str | None:

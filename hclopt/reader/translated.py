@@ -82,7 +82,7 @@ class Reading:
 
     def _read_faulty(self, failure: HcloptError) -> ir.Module:
         source = self._source
-        if self._mend is None or source.is_bytecode or "unregistered dialect" in str(failure):
+        if self._mend is None or source.is_bytecode or "unregistered dialect" in failure.args[0]:
             raise failure
         faulty.check_nothing_was_lost(source)
         if (module := self._mended(self._mend)) is None:

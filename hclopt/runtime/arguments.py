@@ -25,7 +25,7 @@ def read(texts: Sequence[str], entry: Entry) -> list[Array]:
     values = []
     for number, (text, slot) in enumerate(zip(texts, entry.arguments, strict=True)):
         try:
-            values.append(_random(slot, number) if text == "random" else _fit(_parse(text), slot))
+            values.append(_random(slot, number) if text == "random" else fit(_parse(text), slot))
         except ValueError as error:
             raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
     return values
@@ -75,8 +75,9 @@ def _load(path: str) -> Array:
     return array
 
 
-def _fit(given: Array, slot: Slot) -> Array:
-    values = slot.element.accept(given)
+def fit(given: Array, slot: Slot, convert: bool = True) -> Array:
+    """Raises ValueError unless it has the slot's shape and range."""
+    values = slot.element.accept(given) if convert else given
     if slot.shape is None:
         return values
     if values.size == 0 and values.ndim < len(slot.shape):  # [] cannot show the extents that follow.

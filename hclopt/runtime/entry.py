@@ -1,7 +1,7 @@
 """Chooses the function to run and describes its signature."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, note
 from hclopt.hcl import dialect, streams, types
@@ -30,14 +30,13 @@ class Slot:
     """The type, where its layout is not strided."""
 
 
-@dataclass(frozen=True)
-class Entry:
+class Entry(NamedTuple):
     name: str
     path: str
     position: Position | None
     arguments: tuple[Slot, ...]
     results: tuple[Slot, ...]
-    manages_memory: bool
+    manages_memory: bool = True
     """Whether the program may free an argument, or keep a buffer that it returns as a tensor."""
 
     def refusal(self, message: str, help: str = "") -> HcloptError:
@@ -47,10 +46,15 @@ class Entry:
 
 
 def select(root: ir.Operation, wanted: str | None) -> Entry:
-    """Also pins the function: no pass may remove it, or change its shapes and widths behind an equal LLVM signature."""
+    """Also pins the function: no pass may remove it."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
+    return describe(function)._replace(manages_memory=_manages_memory(root))
+
+
+def describe(function: ir.Operation) -> Entry:
+    """From here on, no pass may change its shapes and widths behind an equal LLVM signature."""
     function.attributes[dialect.KEEP_SIGNATURE] = ir.UnitAttr.get()
     if function.name == "llvm.func":
         inputs = list(ops.body(function).arguments.types)
@@ -64,7 +68,6 @@ def select(root: ir.Operation, wanted: str | None) -> Entry:
         position(function.location),
         _slots(function, inputs, ops.string_attribute(function, "itypes")),
         _slots(function, results, ops.string_attribute(function, "otypes")),
-        _manages_memory(root),
     )
 
 

@@ -1,13 +1,13 @@
 """Compiles a lowered module in memory and calls one of its functions."""
 
 import ctypes
-import sys
+import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from mlir.execution_engine import ExecutionEngine
 
-from hclopt.diagnostics import Diagnostic
+from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.ir import llvm_target, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, quoted
@@ -20,11 +20,13 @@ from hclopt.runtime.results import Outcome
 DEFAULT_OPT_LEVEL = 2
 
 _THUNK = "hclopt_call"
-_LINE_BUFFERED = 1
 
 
 class Program:
-    """Takes over the module. `on_failure` is called from inside the program when an assertion fails."""
+    """Takes over the module. `on_failure` is called from inside the program when an assertion fails.
+
+    If it returns, `call` raises; unless that was on one of the program's own threads, where the process aborts.
+    """
 
     def __init__(
         self,
@@ -35,7 +37,9 @@ class Program:
         shared_libs: Sequence[str],
         on_failure: Callable[[Diagnostic], None],
     ) -> None:
-        self._entry = entry
+        self._entry, self._on_failure = entry, on_failure
+        self._failure: Diagnostic | None = None
+        self._caller = 0
         self.seconds: list[float] = []
         """Of each call so far."""
         root = module.operation
@@ -43,7 +47,7 @@ class Program:
         link.flatten(root, function)
         _keep_only_what_runs(root, _add_thunk(root, function, entry))
         paths = libraries.needed(root, shared_libs, must_resolve=True)
-        self._assertion_hook = assertions.redirect(root, on_failure)
+        self._assertion_hook = assertions.redirect(root, self._failed, _THUNK)
         llvm_target.prepare(root, target_cpu)
         libraries.load_compiler_support()
         level = DEFAULT_OPT_LEVEL if opt_level is None else opt_level
@@ -51,36 +55,45 @@ class Program:
             self._engine = ExecutionEngine(module, opt_level=level, shared_libs=paths)
             if self._assertion_hook:
                 self._engine.raw_register_runtime(assertions.HOOK, ctypes.cast(self._assertion_hook, ctypes.c_void_p))
-            address = self._engine.raw_lookup(_THUNK) or fail()
+            address = self._engine.raw_lookup(assertions.GUARDED if self._assertion_hook else _THUNK) or fail()
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
-    def call(self, values: Sequence[Array], read_back: bool = False) -> Outcome:
-        """Copies the arguments in and the results out. Afterwards it frees what it is sure to own."""
+    def _failed(self, failure: Diagnostic) -> bool:
+        self._failure = failure
+        self._on_failure(failure)
+        return threading.get_ident() == self._caller
+
+    def call(self, values: Sequence[Array], read_back: bool = False, borrowed: Collection[int] = ()) -> Outcome:
+        """Copies the arguments in, all but the `borrowed`, and the results out. Then frees what it surely owns."""
+        self._failure, self._caller = None, threading.get_ident()
         owned: set[int] = set()
 
         def allocate(size: int) -> int:
             owned.add(address := marshal.allocate(size))
             return address
 
-        outcome = self._call(values, read_back, allocate, owned.add)
+        outcome = self._call(values, read_back, borrowed, allocate, owned.add)
         for address in () if self._entry.manages_memory else owned:
             marshal.release(address)
         return outcome
 
     def _call(
-        self, values: Sequence[Array], read_back: bool, allocate: Callable[[int], int], adopt: Callable[[int], None]
+        self,
+        values: Sequence[Array],
+        read_back: bool,
+        borrowed: Collection[int],
+        allocate: Callable[[int], int],
+        adopt: Callable[[int], None],
     ) -> Outcome:
         entry = self._entry
         passed = [
-            marshal.pass_argument(slot, value, allocate) for slot, value in zip(entry.arguments, values, strict=True)
+            marshal.lend(value) if number in borrowed else marshal.pass_argument(slot, value, allocate)
+            for number, (slot, value) in enumerate(zip(entry.arguments, values, strict=True))
         ]
         inputs = [marshal.place(data, allocate) for parameters, _ in passed for data in parameters]
         outputs = [allocate(marshal.result_size(slot)) for slot in entry.results]
         table = marshal.place(marshal.words(*inputs, *outputs), allocate)
         libc = ctypes.CDLL(None)
-        # So that what a program printed is not lost when it crashes.
-        stdout = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
-        libc.setvbuf(stdout, None, _LINE_BUFFERED, ctypes.c_size_t(0))
         if not self.seconds:
             self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
@@ -89,6 +102,8 @@ class Program:
         self._thunk(packed)
         self.seconds.append(time.perf_counter() - start)
         libc.fflush(None)
+        if self._failure is not None:
+            raise HcloptError([self._failure])
         results = [marshal.read_result(slot, address) for slot, address in zip(entry.results, outputs, strict=True)]
         given = {view.address for _, view in passed if view}
         for slot, descriptor in zip(entry.results, outputs, strict=True):
@@ -99,24 +114,16 @@ class Program:
             return Outcome(results, [])
         # A tensor is a value: the function may have reused its buffer, but cannot have changed it.
         after = [
-            marshal.read_view(slot, view) if view and slot.form == "memref" else value
-            for slot, value, (_, view) in zip(entry.arguments, values, passed, strict=True)
+            marshal.read_view(slot, view) if view and slot.form == "memref" and number not in borrowed else value
+            for number, (slot, value, (_, view)) in enumerate(zip(entry.arguments, values, passed, strict=True))
         ]
         return Outcome(results, after)
 
 
 def _add_thunk(root: ir.Operation, function: ir.Operation, entry: Entry) -> ir.Operation:
     """A function that moves each value through memory of its own, so that Python needs no struct layouts."""
-    parameters = [type_ for slot in entry.arguments for type_ in marshal.parameter_types(slot)]
-    results = [marshal.result_type(slot) for slot in entry.results]
-    returned = results[0] if len(results) == 1 else f"!llvm.struct<({', '.join(results)})>"
+    parameters, results, returned = marshal.signature(entry, function)
     arrow = f" -> {returned}" if results else ""
-    expected = ir.Type.parse(f"!llvm.func<{returned if results else 'void'} ({', '.join(parameters)})>")
-    if ops.function_type(function) != expected:
-        raise entry.refusal(
-            f"the passes changed how @{entry.name} is called: it is now {ops.function_type(function)}",
-            help="print the result of the passes that change signatures, and --run that",
-        )
     lines = []
     for n in range(len(parameters) + len(results)):
         lines.append(f"%entry{n} = llvm.getelementptr %table[{n}] : (!llvm.ptr) -> !llvm.ptr, !llvm.ptr")

@@ -10,9 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hclopt.ir import layouts
+from hclopt.ir import layouts, ops
+from hclopt.ir.bindings import ir
 from hclopt.runtime.elements import Array, Integer
-from hclopt.runtime.entry import Slot
+from hclopt.runtime.entry import Entry, Slot
 
 _ALIGNMENT = 4096
 # As numpy does.
@@ -116,6 +117,19 @@ def result_type(slot: Slot) -> str:
     return f"!llvm.struct<(ptr, ptr, i64{f', array<{rank} x i64>' * 2 if rank else ''})>"
 
 
+def signature(entry: Entry, lowered: ir.Operation) -> tuple[list[str], list[str], str]:
+    """The LLVM types of the parameters, of each result, and of all results together. Raises unless `lowered` agrees."""
+    parameters = [type_ for slot in entry.arguments for type_ in parameter_types(slot)]
+    results = [result_type(slot) for slot in entry.results]
+    returned = results[0] if len(results) == 1 else f"!llvm.struct<({', '.join(results)})>" if results else "void"
+    if ops.function_type(lowered) != ir.Type.parse(f"!llvm.func<{returned} ({', '.join(parameters)})>"):
+        raise entry.refusal(
+            f"the passes changed how @{entry.name} is called: it is now {ops.function_type(lowered)}",
+            help="print the result of the passes that change signatures, and start from that",
+        )
+    return parameters, results, returned
+
+
 def result_size(slot: Slot) -> int:
     if slot.form == "scalar":
         return slot.element.size
@@ -142,6 +156,21 @@ def pass_argument(slot: Slot, values: Array, allocate: Callable[[int], int]) -> 
     view.array(size)[_stored_indices(slot)] = np.frombuffer(data, f"V{size}").reshape(values.shape)
     if slot.shape is None:
         return [words(len(shape)), words(place(words(*view.fields()), allocate))], view
+    return [words(field) for field in view.fields()], view
+
+
+def can_lend(slot: Slot, values: Array) -> bool:
+    """Whether the array's own memory is laid out as the program expects."""
+    element = slot.element
+    is_whole_bytes = isinstance(element, Integer) and element.width in (8, 16, 32, 64)
+    kinds = "iu" if is_whole_bytes else "f" if element.llvm_type in ("f16", "f32", "f64") else ""
+    is_plain = slot.form == "memref" and slot.shape is not None and not slot.strided and not slot.mapped
+    has_type = values.dtype.kind in kinds and values.itemsize == element.size and values.dtype.isnative
+    return is_plain and has_type and values.flags.c_contiguous and values.flags.writeable and values.flags.aligned
+
+
+def lend(values: Array) -> tuple[list[bytes], View]:
+    view = View(values.ctypes.data, 0, values.shape, _choose_strides(values.shape, [None] * values.ndim))
     return [words(field) for field in view.fields()], view
 
 

@@ -9,9 +9,9 @@ import time
 
 import numpy as np
 import pytest
-from support import PROJECT, error, hclopt, run
+from support import COMMAND, PROJECT, error, hclopt, run
 
-BAD = [sys.executable, str(PROJECT / "test" / "unit" / "with_bad_passes.py")]
+BAD = [*COMMAND, f"--load={PROJECT / 'test/unit/bad_passes.py'}"]
 MATMUL = PROJECT / "examples" / "matmul.mlir"
 SQUARE = (PROJECT / "examples" / "nested.mlir").read_text()
 HELPER = """func.func private @step{n}(%m: memref<8xi32>) {{

@@ -69,9 +69,11 @@ LOOPS = {
     ),
 }
 LINALG = """
-func.func @main(%x: tensor<2x5x13x21xf32>, %w: tensor<11x5x3x3xf32>, %y: tensor<2x11x6x10xf32>) -> tensor<2x11x6x10xf32> {
+func.func @main(%x: tensor<2x5x13x21xf32>, %w: tensor<11x5x3x3xf32>, %y: tensor<2x11x6x10xf32>)
+    -> tensor<2x11x6x10xf32> {
   %r = linalg.conv_2d_nchw_fchw {strides = dense<2> : vector<2xi64>}
-      ins(%x, %w : tensor<2x5x13x21xf32>, tensor<11x5x3x3xf32>) outs(%y : tensor<2x11x6x10xf32>) -> tensor<2x11x6x10xf32>
+      ins(%x, %w : tensor<2x5x13x21xf32>, tensor<11x5x3x3xf32>) outs(%y : tensor<2x11x6x10xf32>)
+      -> tensor<2x11x6x10xf32>
   %e = tensor.empty() : tensor<2x11x6x10xf32>
   %s = linalg.softmax dimension(3)
       ins(%r : tensor<2x11x6x10xf32>) outs(%e : tensor<2x11x6x10xf32>) -> tensor<2x11x6x10xf32>

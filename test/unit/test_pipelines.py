@@ -3,12 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import PROJECT, hclopt, run
 
+from hclopt.config import Config
 from hclopt.diagnostics import HcloptError
 from hclopt.ir import ops, printing, private_abi
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import open_context
 from hclopt.ir.native import run_passes
-from hclopt.options import PrintFlags
+from hclopt.options import PipelineRequest, PrintFlags
 from hclopt.pipelines import listing, registry, resolve, tree, upstream
 from hclopt.pipelines.executor import Executor
 
@@ -52,8 +53,8 @@ texts = st.recursive(passes, lambda inner: st.builds(lambda a, b: f"{a}( {' , '.
 @given(st.lists(texts, max_size=3))
 def test_a_tree_prints_as_text_that_parses_back_to_itself(elements):
     with open_context(print):
-        steps = resolve.pass_pipeline(f"builtin.module({','.join(elements)})")
-        assert resolve.pass_pipeline(tree.indented_text(steps)) == steps and len(steps) == len(elements)
+        steps = as_written(f"builtin.module({','.join(elements)})")
+        assert as_written(tree.indented_text(steps)) == steps and len(steps) == len(elements)
 
 
 def test_every_upstream_name_resolves_and_the_list_of_any_function_passes_is_true():
@@ -99,3 +100,7 @@ def test_both_printers_give_the_same_bytes(flag):
         module = ir.Module.parse(text)
         fast = private_abi.print_verified(module.operation, flags)
         assert fast == printing.print_through_bindings(module.operation, flags) != b""
+
+
+def as_written(text):
+    return resolve.requests([PipelineRequest("pass-pipeline", text)], Config())

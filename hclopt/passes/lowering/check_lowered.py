@@ -1,12 +1,10 @@
 from dataclasses import dataclass
 
 from hclopt.diagnostics import Report
-from hclopt.ir import ops
 from hclopt.ir.bindings import ir
-from hclopt.ir.builder import CAST
-from hclopt.ir.inventory import count_ops, is_lowered_op
+from hclopt.ir.inventory import is_lowered_op
 from hclopt.passes import Pass
-from hclopt.passes.lowering.leftovers import refusal
+from hclopt.passes.lowering.leftovers import refuse_others
 
 
 @dataclass(frozen=True)
@@ -16,7 +14,4 @@ class CheckLowered(Pass):
     only_checks = True
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        if names := {name for name in count_ops(root) if not is_lowered_op(name)}:
-            # Casts and terminators are left only because of the other ops, if there are any.
-            causes = {name for name in names if name != CAST and not name.endswith((".yield", ".return"))}
-            raise refusal(ops.walk(root, causes or names))
+        refuse_others(root, is_lowered_op)

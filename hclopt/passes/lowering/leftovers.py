@@ -1,14 +1,16 @@
 """Says why an op cannot be lowered to the llvm dialect."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from hclopt.diagnostics import Diagnostic, HcloptError, count, note
 from hclopt.ir import layouts, ops
 from hclopt.ir.bindings import ir
+from hclopt.ir.builder import CAST
 from hclopt.ir.context import position
 from hclopt.ir.foreign import dialect_remedy
+from hclopt.ir.inventory import count_ops
 
-_DEVICE = "device code cannot run on the CPU; upstream's -gpu-lower-to-nvvm-pipeline compiles it for NVIDIA GPUs"
+_DEVICE = "device code cannot run on the CPU; --pipeline=lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs"
 _CAUSES = {
     "gpu": _DEVICE,
     "nvgpu": _DEVICE,
@@ -24,11 +26,20 @@ _CAUSES = {
 }
 
 
-def refusal(leftovers: Sequence[ir.Operation]) -> HcloptError:
+def refuse_others(root: ir.Operation, is_allowed: Callable[[str], bool], for_device: bool = False) -> None:
+    if names := {name for name in count_ops(root) if not is_allowed(name)}:
+        # Casts and terminators are left only because of the other ops, if there are any.
+        causes = {name for name in names if name != CAST and not name.endswith((".yield", ".return"))}
+        raise refusal(ops.walk(root, causes or names), for_device)
+
+
+def refusal(leftovers: Sequence[ir.Operation], for_device: bool = False) -> HcloptError:
     """One error for each op name and source position, however many ops it has become."""
     distinct = list({(op.name, position(op.location)): op for op in leftovers}.items())
     diagnostics = [
-        Diagnostic(f"cannot lower '{name}' to the llvm dialect", where, help=_cause(op))
+        Diagnostic(
+            f"cannot lower '{name}' to the llvm {'or nvvm ' * for_device}dialect", where, help=_cause(op, for_device)
+        )
         for (name, where), op in distinct
     ]
     if len(distinct) > 1:
@@ -36,8 +47,10 @@ def refusal(leftovers: Sequence[ir.Operation]) -> HcloptError:
     return HcloptError(diagnostics)
 
 
-def _cause(op: ir.Operation) -> str:
+def _cause(op: ir.Operation, for_device: bool) -> str:
     dialect = op.name.partition(".")[0]
+    if for_device and _CAUSES.get(dialect) == _DEVICE:
+        return "upstream has no lowering for this form of the op, or in this place"
     if not op.context.is_registered_operation(op.name):
         return dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; lower it with its own tool first"
     types = [value.type for value in (*op.operands, *op.results)]

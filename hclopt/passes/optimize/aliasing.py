@@ -10,12 +10,6 @@ from hclopt.ir.builder import Builder, integer
 Pair = tuple[ir.Value, ir.Value]
 
 
-def root(buffer: ir.Value) -> ir.Value:
-    while (maker := ops.defining_op(buffer)) is not None and maker.name in effects.VIEWS:
-        buffer = maker.operands[0]
-    return buffer
-
-
 def _origin(buffer: ir.Value) -> str:
     maker = ops.defining_op(buffer)
     if maker is None:
@@ -27,7 +21,7 @@ def _origin(buffer: ir.Value) -> str:
 
 
 def _are_apart(first: ir.Value, second: ir.Value) -> bool:
-    first, second = root(first), root(second)
+    first, second = effects.root(first), effects.root(second)
     origins = {_origin(first), _origin(second)}
     if origins == {"global"}:
         return ops.string_attribute(first.owner.operation, "name") != ops.string_attribute(

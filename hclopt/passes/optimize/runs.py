@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 
 from hclopt.ir import effects, ops
 from hclopt.ir.bindings import ir
-from hclopt.passes.optimize import aliasing
 from hclopt.passes.optimize.extraction import ACCESSES, LOOPS, Extraction, Unsupported, is_scalar_op
 from hclopt.passes.optimize.private_cells import PrivateCells
 
@@ -65,7 +64,7 @@ def _may_join(run: list[ir.Operation], loop: ir.Operation) -> bool:
     """Two views of one buffer would fail the test for overlap, and a loop's result may be the next one's index."""
     earlier, later = _accessed(run), _accessed([loop])
     both = earlier | later
-    is_plain = len({aliasing.root(buffer) for buffer in both}) == len(both) <= _MOST_BUFFERS
+    is_plain = len({effects.root(buffer) for buffer in both}) == len(both) <= _MOST_BUFFERS
     return bool(earlier & later) and is_plain and not any(len(op.results) for op in run)
 
 

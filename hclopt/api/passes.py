@@ -1,0 +1,28 @@
+"""The decorator for users' passes."""
+
+from collections.abc import Callable
+from typing import TypeVar, overload
+
+from hclopt.pipelines import plugins
+
+Function = TypeVar("Function", bound=Callable[..., object])
+
+
+@overload
+def define_pass(function: Function, /) -> Function: ...
+@overload
+def define_pass(*, name: str | None = None, anchor: str = "func.func") -> Callable[[Function], Function]: ...
+def define_pass(
+    function: Function | None = None, /, *, name: str | None = None, anchor: str = "func.func"
+) -> Function | Callable[[Function], Function]:
+    """Makes a function a pass, which is called with every op named `anchor`, at any depth, to change it in place.
+
+    The pass has the function's name, with `-` for `_`. Its further parameters are its options, each with the type of
+    its default. Its docstring is its help.
+    """
+
+    def register(given: Function) -> Function:
+        plugins.define(given, name, anchor)
+        return given
+
+    return register if function is None else register(function)

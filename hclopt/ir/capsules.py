@@ -1,0 +1,14 @@
+"""From an object of the bindings to its handle in MLIR's C API."""
+
+import ctypes
+from typing import Any
+
+_unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", ctypes.pythonapi))
+
+
+def address_of(wrapper: Any) -> int:
+    capsule = wrapper._CAPIPtr
+    return int(_unwrap(capsule, _name_of(capsule)))

@@ -1,0 +1,91 @@
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from hclopt.diagnostics import UsageError
+from hclopt.ir import ops
+from hclopt.ir.inventory import Inventory, find
+from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
+from hclopt.pipelines.bufferize import Bufferize
+from hclopt.pipelines.lower_hcl import LowerHcl
+from hclopt.pipelines.lower_llvm import LAYOUT, to_loops, to_plain_buffers
+from hclopt.pipelines.scopes import in_each_module
+from hclopt.pipelines.tree import Pipeline, Stage
+
+
+@dataclass(frozen=True)
+class LowerNvvm(Pipeline):
+    """Lower gpu.launch, gpu.module and parallel loops to NVVM, and the host's code to llvm. It needs no GPU."""
+
+    chip: str = field(default="sm_75", metadata={"help": "The GPU, for modules that name no target"})
+    ptx: bool = field(default=False, metadata={"help": "Go on to PTX text, in a gpu.binary"})
+
+    def __post_init__(self) -> None:
+        if not re.fullmatch(r"sm_\d{2,3}[af]?", self.chip):
+            raise UsageError(f"'{self.chip}' is no chip", help="for example: sm_75, sm_80, sm_90a")
+
+    def stages(self, found: Inventory) -> Iterator[str]:
+        if not all(map(is_nvvm_op, found.counts)):
+            if found.has("transform"):
+                yield "drop-transform-scripts"
+            yield from LowerHcl().stages(found)
+            has_layouts = found.mentions(LAYOUT)
+            yield from Bufferize().stages(found)
+            yield Stage("kernels")
+            yield from _to_kernels(found)
+            yield Stage("nvvm")
+            yield from to_loops(found)
+            yield from to_plain_buffers(found, has_layouts)
+            yield from _to_nvvm(found)
+        for module in find(found.root, ("gpu.module",)):
+            if "targets" not in module.attributes:
+                name = re.sub(r"\W", ".", ops.symbol_name(module))
+                yield f"dynamic{{op=builtin.module}}(nvvm-attach-target{{chip={self.chip} module=^{name}$}})"
+        yield "check-nvvm-lowered"
+        if self.ptx:
+            yield "embed-ptx"
+
+
+def _to_kernels(found: Inventory) -> Iterator[str]:
+    if found.has("linalg"):
+        yield "convert-linalg-to-parallel-loops"
+    if found.has("scf.forall"):
+        yield "scf-forall-to-parallel"
+    if found.has("affine"):
+        yield "lower-affine"
+    if found.has("scf.parallel"):
+        yield "launch-parallel-loops"
+    if found.has("gpu.launch"):
+        yield "gpu-launch-sink-index-computations"
+        yield in_each_module(found, "gpu-kernel-outlining")
+
+
+def _to_nvvm(found: Inventory) -> Iterator[str]:
+    if found.has("gpu.alloc", "gpu.dealloc", "gpu.memcpy", "gpu.memset") and not found.has("gpu.wait"):
+        # Upstream lowers only their asynchronous forms.
+        yield "gpu-async-region"
+    if found.has("memref.alloca", "memref.cast", "memref.reshape"):
+        yield "bound-stack"
+    if found.has("complex"):
+        yield "convert-complex-to-standard"
+    if found.has("math.clampf"):
+        yield "math-expand-ops{ops=clampf}"
+    if found.has("nvgpu"):
+        yield "convert-nvgpu-to-nvvm"
+    if found.has("scf"):
+        yield "convert-scf-to-cf"
+    if found.has("vector"):
+        yield "convert-vector-to-llvm{force-32bit-vector-indices=false}"
+    if found.has("gpu.module"):
+        yield "convert-gpu-to-nvvm"
+    if found.has("nvvm"):
+        yield "convert-nvvm-to-llvm"
+    # What is left of math is the host's: the device's has become calls into libdevice.
+    if found.has("math.expm1"):
+        yield "expand-expm1"
+    if found.has("math"):
+        yield "convert-math-to-llvm{approximate-log1p=false}"
+    if found.has("math"):
+        yield in_each_module(found, "convert-math-to-libm")
+    yield in_each_module(found, "gpu-to-llvm")
+    yield "reconcile-unrealized-casts"
