@@ -11,11 +11,12 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hclopt.ir.bindings import ir
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.text import STRING
 
 _FIRST_SPACE = 16_000_000
-_STAND_IN = r"!ptr\.ptr<#llvm\.address_space<(16\d{6})>>"
+_BEFORE, _AFTER = ("!ptr.ptr<", " : i64>") if IS_OLDER else ("!ptr.ptr<#llvm.address_space<", ">>")
+_STAND_IN = rf"{re.escape(_BEFORE)}(16\d{{6}}){_AFTER}"
 STAND_IN_PATTERN = _STAND_IN.encode()
 
 
@@ -78,7 +79,7 @@ def stand_in_text(type_: HclType) -> str:
     if type_ not in _spaces:
         _spaces[type_] = _FIRST_SPACE + len(_types)
         _types.append(type_)
-    return f"!ptr.ptr<#llvm.address_space<{_spaces[type_]}>>"
+    return f"{_BEFORE}{_spaces[type_]}{_AFTER}"
 
 
 def stand_in(type_: HclType) -> ir.Type:
@@ -108,7 +109,7 @@ def restore(text: str, within_strings: bool = False) -> str:
         type_ = _described(found[0])
         return found[0] if type_ is None else _spelling(type_)
 
-    if "address_space<16" not in text:
+    if f"{_BEFORE}16" not in text:
         return text
     return re.sub(_STAND_IN if within_strings else f"{STRING}|{_STAND_IN}", spelling, text)
 

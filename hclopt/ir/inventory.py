@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import ir
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.capture import native_stderr
 from hclopt.ir.native import run_passes
 from hclopt.options import PrintFlags
@@ -67,7 +67,9 @@ class Inventory:
     def mentions(self, pattern: bytes) -> bool:
         """Whether the printed IR matches. This finds every use of a type, and a false alarm only costs a pass."""
         if self._text is None:
-            self._text = printing.text(self.root, PrintFlags(elide_elements=16, elide_resources=16))
+            self._text = printing.text(
+                self.root, PrintFlags(elide_elements=16, elide_resources=None if IS_OLDER else 16)
+            )
         return re.search(pattern, self._text) is not None
 
     def is_lowered(self) -> bool:

@@ -8,8 +8,7 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
-from hclopt.diagnostics import HcloptError
-from hclopt.installation import library_path, llvm_version
+from hclopt.installation import library_path, too_old_for
 from hclopt.ir.capsules import address_of
 
 _FILE_POSITION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
@@ -22,13 +21,37 @@ def fill_gaps(ir: Any, pass_manager: Any) -> None:
     ir.Module.parseFile = staticmethod(lambda path: _parse_file(ir, path))
     ir.OpAttributeMap.get = lambda self, name, default=None: self[name] if name in self else default  # noqa: SIM401
     ir.OpAttributeMap.__iter__ = lambda self: iter([self[number].name for number in range(len(self))])
+    _base(ir).print = _without(_base(ir).print, "use_name_loc_as_prefix", "large_resource_limit", "skip_regions")
+    item = ir.OperationList.__getitem__
+    ir.OperationList.__getitem__ = lambda self, number: item(self, number + len(self) * (number < 0))
+    run = pass_manager.run
+    # By default a run makes every handle unusable, even one that only counts ops.
+    pass_manager.run = lambda self, op: run(self, op, invalidate_ops=False)
+    pass_manager.enable_ir_printing = _missing("-mlir-print-ir")
     pass_manager.enable_timing = _missing("-mlir-timing")
     pass_manager.enable_statistics = _missing("-mlir-pass-statistics")
 
 
+def _base(ir: Any) -> Any:
+    """Of both `Operation` and `OpView`."""
+    return ir.Operation.__base__
+
+
+def _without(method: Callable[..., object], *newer: str) -> Callable[..., object]:
+    """Drops the keywords that it does not know, if they ask for nothing."""
+
+    def call(*arguments: object, **keywords: object) -> object:
+        for name in newer:
+            if (value := keywords.pop(name, None)) is not None and value is not False:
+                _missing(f"the option {name}")()
+        return method(*arguments, **keywords)
+
+    return call
+
+
 def _missing(what: str) -> Callable[..., NoReturn]:
-    def refuse(*_: object) -> NoReturn:
-        raise HcloptError(f"{what} needs newer bindings than those of LLVM {llvm_version()}")
+    def refuse(*_: object, **__: object) -> NoReturn:
+        raise too_old_for(what)
 
     return refuse
 
@@ -58,7 +81,7 @@ def _locations(ir: Any) -> None:
     )
     # These bindings cannot change a location, so generated ops keep their own.
     ir.BlockArgument.set_location = lambda self, location: None
-    ir._OperationBase.location = property(ir._OperationBase.location.fget, lambda self, location: None)
+    _base(ir).location = property(_base(ir).location.fget, lambda self, location: None)
 
 
 def _operations(ir: Any) -> None:
@@ -84,12 +107,13 @@ def _operations(ir: Any) -> None:
         siblings = block(op).operations
         return ir.InsertionPoint(siblings[len(siblings) - count]) if count else ir.InsertionPoint(block(op))
 
-    ir._OperationBase.block = property(block)
-    ir._OperationBase.is_before_in_block = lambda self, other: address_of(other.operation) in later_ones(self)
+    _base(ir).block = property(block)
+    _base(ir).is_before_in_block = lambda self, other: address_of(other.operation) in later_ones(self)
     ir.InsertionPoint.after = staticmethod(after)
 
 
 def _expressions(ir: Any) -> None:
     names = ("Constant", "Dim", "Symbol", "Add", "Mul", "Mod", "FloorDiv", "CeilDiv")
     kinds = [getattr(ir, f"Affine{name}Expr") for name in names]
+    ir.AffineExpr.simplify_affine_expr = _missing("applying a schedule")
     ir.AffineExpr.maybe_downcast = lambda self: next(kind(self) for kind in kinds if kind.isinstance(self))

@@ -6,7 +6,7 @@ from hclopt.pipelines.schedule import Schedule
 from hclopt.pipelines.tree import Pipeline
 
 # Spelt out here so that a file without hcl ops never imports the dialect.
-_STAND_IN = rb"address_space<16\d{6}>"
+_STAND_IN = rb"!ptr\.ptr<(#llvm\.address_space<)?16\d{6}\b"
 _STREAM = rb'"stream:'
 _MAPPED_LAYOUT = rb"memref<[^ ]*, (#|affine_map)"
 

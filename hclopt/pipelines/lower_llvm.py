@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hclopt.ir.bindings import IS_OLDER
 from hclopt.ir.inventory import Inventory
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
@@ -87,6 +88,8 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
         yield in_each_module(found, "convert-math-to-funcs")
     if found.has("arith.floordivsi"):
         yield "expand-wide-floor-division"
+    if IS_OLDER and found.has("arith.floordivsi", "arith.ceildivsi", "arith.ceildivui"):
+        yield "arith-expand"
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
     if found.has("math.expm1"):

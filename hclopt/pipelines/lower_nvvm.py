@@ -3,7 +3,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hclopt.diagnostics import UsageError
+from hclopt.installation import too_old_for
 from hclopt.ir import ops
+from hclopt.ir.bindings import IS_OLDER
 from hclopt.ir.inventory import Inventory, find
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
 from hclopt.pipelines.bufferize import Bufferize
@@ -25,6 +27,8 @@ class LowerNvvm(Pipeline):
             raise UsageError(f"'{self.chip}' is no chip", help="for example: sm_75, sm_80, sm_90a")
 
     def stages(self, found: Inventory) -> Iterator[str]:
+        if IS_OLDER:
+            raise too_old_for("lower-nvvm")
         if not all(map(is_nvvm_op, found.counts)):
             if found.has("transform"):
                 yield "drop-transform-scripts"

@@ -27,8 +27,7 @@ def requests(
 ) -> list[Step]:
     steps: list[Step] = []
     for kind, text in given:
-        name, _, options = text.partition("=")
-        elements = (Element(name, options),) if kind == "flag" else syntax.parse(text)
+        elements = (syntax.parse_flag(text),) if kind == "flag" else syntax.parse(text)
         if config.pipelines:
             elements = definitions(config, root).expand(elements)
         elements = _below_root(former_names.current(elements), root)

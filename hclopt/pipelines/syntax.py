@@ -26,6 +26,16 @@ def parse(text: str) -> tuple[Element, ...]:
     return elements
 
 
+def parse_flag(text: str) -> Element:
+    """`name=options`. The options must stay options when they are put into braces."""
+    name, _, options = text.partition("=")
+    parser = _Parser(f"{{{options}}}")
+    found = parser.options()
+    if parser.peek():
+        raise UsageError(f"a '}}' in the options of '{name}' closes nothing")
+    return Element(name, found)
+
+
 def parse_options(text: str) -> dict[str, str]:
     """`a=1 b c="x y"`, as upstream writes options. A bare name means true."""
     options = {}
@@ -65,7 +75,7 @@ class _Parser:
         if not name:
             raise self.error("expected the name of a pass")
         self.at = name.end()
-        options = self._options() if self.peek() == "{" else ""
+        options = self.options() if self.peek() == "{" else ""
         if self.peek() != "(":
             return Element(name[0], options)
         self.at += 1
@@ -75,7 +85,7 @@ class _Parser:
         self.at += 1
         return Element(name[0], options, children)
 
-    def _options(self) -> str:
+    def options(self) -> str:
         # Like upstream, this counts braces and pays no heed to quotes.
         start, depth = self.at, 0
         for brace in re.finditer(r"[{}]", self.text[start:]):

@@ -56,7 +56,10 @@ def _parse(text: str) -> Array:
 
 def _real(text: str) -> Decimal | float:
     """Decimal keeps every digit, which wide fixed point needs."""
-    value = Decimal(text)
+    try:
+        value = Decimal(text)
+    except ArithmeticError:
+        raise ValueError(f"{text} is out of range") from None
     if not value.is_finite():
         return float(value)
     if abs(value.adjusted()) > _LARGEST_EXPONENT:

@@ -7,12 +7,10 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from mlir.dialects.llvm import translate_module_to_llvmir
-
 from hclopt.diagnostics import HcloptError
-from hclopt.installation import library_path
+from hclopt.installation import library_path, too_old_for
 from hclopt.ir import llvm_api, llvm_target
-from hclopt.ir.bindings import ir
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.context import verify
 from hclopt.runtime import libraries, link
 
@@ -22,6 +20,11 @@ _DEFAULT_OPT_LEVELS = {"llvm": 0, "obj": 2, "shared": 2}
 def compile_to(
     form: str, module: ir.Module, opt_level: int | None, cpu: str | None, shared_libs: Sequence[str]
 ) -> bytes:
+    if IS_OLDER:
+        raise too_old_for(f"--emit={form}")
+
+    from mlir.dialects.llvm import translate_module_to_llvmir
+
     root = module.operation
     link.flatten(root)
     llvm_target.prepare(root, cpu)

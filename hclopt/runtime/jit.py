@@ -9,7 +9,7 @@ from mlir.execution_engine import ExecutionEngine
 
 from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.ir import llvm_target, ops
-from hclopt.ir.bindings import ir
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.native import run_passes
 from hclopt.runtime import assertions, libraries, link, marshal
@@ -94,7 +94,7 @@ class Program:
         outputs = [allocate(marshal.result_size(slot)) for slot in entry.results]
         table = marshal.place(marshal.words(*inputs, *outputs), allocate)
         libc = ctypes.CDLL(None)
-        if not self.seconds:
+        if not self.seconds and not IS_OLDER:
             self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
         packed = marshal.place(marshal.words(marshal.place(marshal.words(table), allocate)), allocate)

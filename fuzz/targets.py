@@ -1,0 +1,139 @@
+"""What is fuzzed. A target may refuse its input with an HcloptError; anything else that escapes is a fault."""
+
+import contextlib
+import importlib
+import os
+import pkgutil
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import hclopt.hcl
+import hclopt.passes.repair
+import hclopt.reader
+from hclopt import argv, config, files, flags, usage
+from hclopt.diagnostics import HcloptError
+from hclopt.ir.context import open_context
+from hclopt.job import Job
+from hclopt.options import Options, PipelineRequest
+from hclopt.pipelines import listing, plugins, registry, resolve, tree
+from hclopt.reader import Source, intake
+from hclopt.runtime import arguments, entry
+
+PROJECT = Path(__file__).parents[1]
+_SIGNATURE = """func.func @main(%a: i8, %b: f16, %c: memref<?x2xi100>, %d: tensor<*xcomplex<f32>>, %e: vector<2xbf16>,
+    %f: memref<2x!hcl.Fixed<70, 9>>, %g: memref<i1>) { return }"""
+
+# These are imported late in a real run, which would be too late to instrument them.
+for _package in (hclopt.reader, hclopt.hcl, hclopt.passes.repair):
+    for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
+        importlib.import_module(_module.name)
+importlib.import_module("hclopt.pipelines.definitions")
+# Looking through mlir-opt's help and the installed packages for each unknown name would be nearly all of the time.
+with open_context(print):
+    _NAMES = listing.names()
+listing.names = lambda: _NAMES[:20]
+plugins.load_installed = lambda _: None
+
+
+def _read(data: bytes, options: Options) -> Job:
+    job = Job(Source(*intake.prepare(files.Input("input.mlir", data))), options, lambda _: None)
+    job.messages.sink = lambda diagnostic: None
+    try:
+        job.read()
+    except HcloptError as error:
+        for diagnostic in error.diagnostics:
+            job.report(diagnostic)
+        raise
+    return job
+
+
+def reader(data: bytes) -> None:
+    """The first byte picks the flags."""
+    if not data or data[1:].startswith(b"ML\xefR"):
+        return  # Bytecode is MLIR's own to read.
+    options = Options(repair=bool(data[0] & 1), allow_unregistered_dialect=bool(data[0] & 2))
+    with contextlib.suppress(HcloptError), open_context(lambda _: None, options.allow_unregistered_dialect):
+        _read(data[1:], options).text()
+
+
+def pipeline(data: bytes) -> None:
+    """What is accepted must also print as text that reads back the same."""
+    kind = ("flag", "pipeline", "pass-pipeline")[data[0] % 3 if data else 0]
+    with open_context(lambda _: None):
+        try:
+            steps = resolve.requests(
+                [PipelineRequest(kind, os.fsdecode(data[1:].replace(b"\0", b"")))], config.Config()
+            )
+        except HcloptError:
+            return
+        text = tree.indented_text(steps)
+        assert tree.indented_text(resolve.requests([PipelineRequest("pass-pipeline", text)], config.Config())) == text
+
+
+def _names_no_file(word: str) -> bool:
+    return not (word.startswith("@") or word.strip().endswith(".npy") or "config" in word)
+
+
+def command_line(data: bytes) -> None:
+    words = [word for word in os.fsdecode(data.replace(b"\0", b"")).split("\n") if _names_no_file(word)]
+    with contextlib.suppress(HcloptError):
+        line = argv.read(words)
+        if not line.values.keys() & {"help", "help_all", "version"}:
+            usage.options_from(line)
+
+
+with open_context(print):
+    _ENTRY = entry.select(_read(_SIGNATURE.encode(), Options()).root, None)
+
+
+def values(data: bytes) -> None:
+    """Of `--arg`."""
+    if data and _names_no_file(text := os.fsdecode(data[1:])):
+        slot = _ENTRY.arguments[data[0] % len(_ENTRY.arguments)]
+        with contextlib.suppress(HcloptError):
+            slot.element.encode(arguments.read([text], _ENTRY._replace(arguments=(slot,)))[0])
+
+
+def configuration(data: bytes) -> None:
+    with contextlib.suppress(HcloptError), open_context(lambda _: None):
+        if found := config.parse("pyproject.toml" if b"tool" in data else "hclopt.toml", data):
+            resolve.definitions(found).check_names(usage.FLAG_NAMES)
+            resolve.requests([PipelineRequest("flag", name) for name in found.pipelines], found)
+
+
+TARGETS = {each.__name__.replace("_", "-"): each for each in (reader, pipeline, command_line, values, configuration)}
+
+
+def seeds(target: str) -> Iterator[bytes]:
+    if target == "reader":
+        for path in [*PROJECT.glob("examples/*.mlir"), *PROJECT.glob("test/lit/**/*.mlir")]:
+            yield from (b"\x01" + part for part in path.read_bytes().split(b"// -----"))
+    elif target == "configuration":
+        yield (text := (PROJECT / "examples/hclopt.toml").read_bytes())
+        yield text.replace(b"[pipelines", b"[tool.hclopt.pipelines")
+    elif target == "pipeline":
+        yield b"\x02builtin.module(func.func(cse,affine-loop-tile{tile-size=8 tile-sizes={1,2}}),any(cleanup))"
+        yield b"\x01dynamic{op=gpu.module}(canonicalize{max-iterations=2}),optimize{threads=2},outline{stages='a,b'}"
+        yield b"\x00one-shot-bufferize=dialect-filter=a,b bufferize-function-boundaries"
+    elif target == "values":
+        yield from (bytes([slot]) + text for slot in range(7) for text in (b"-1.5e3", b"0x7f", b"[[1, 2], [3, 4.0]]"))
+    else:
+        yield b"a.mlir\n--run\n-O3\n--arg\n1\n--rtol=1e-3\n--expect=x\n-j\n2\n--timeout=1\n--jit\n--emit=obj"
+
+
+def words(target: str) -> list[bytes]:
+    """For libFuzzer's dictionary."""
+    if target == "reader":
+        sources = [*Path(hclopt.reader.__path__[0]).rglob("*.py"), PROJECT / "hclopt/hcl/dialect.py"]
+        return sorted({word for path in sources for word in re.findall(rb'"([\w.!#<>%@:-]{2,40})"', path.read_bytes())})
+    if target == "command-line":
+        return [f"\n--{name}".encode() for name in (*usage.FLAG_NAMES, *flags.REFUSED)]
+    if target == "values":
+        return [b"NaN", b"Infinity", b"random", b"null", b"true", b"1e9999", b"[[", b"{}"]
+    options = [
+        f"{option}=" for name in (*registry.PASSES, *registry.PIPELINES) for option in registry.load(name).by_name
+    ]
+    return [
+        word.encode()[:60] for word in (*_NAMES, *options, "dynamic{op=", "func.func(", "any(", "options", "format")
+    ]
