@@ -1,53 +1,121 @@
-"""Many files in one call. MLIR is loaded once, and each file gets a child process of its own."""
+"""Many files in one call. MLIR is loaded once, and child processes take the files."""
 
 import contextlib
+import itertools
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
 from hclopt import debug, files
 from hclopt.debug import postmortem
-from hclopt.diagnostics import UsageError, count, note, show, style
+from hclopt.diagnostics import HcloptError, UsageError, count, note, show, style
+from hclopt.hcl import types
 from hclopt.options import Options
+from hclopt.pipelines import registry
 from hclopt.supervisor import Announce, Child
 
 _SUFFIXES = {"mlir": ".mlir", "bytecode": ".mlirbc", "llvm": ".ll", "obj": ".o", "shared": ".so", "ptx": ".ptx"}
 
 
+# A process costs more than a small file does, so one takes many. Yet the progress bar should move.
+_MOST_IN_A_GROUP = 50
+
+Group = list[int]
+"""Files, by number."""
+
+
 class _Running(NamedTuple):
-    number: int
+    group: Group
     child: Child
     messages: BinaryIO
+    ledger: BinaryIO
+    """For each file that is done, a line with its exit status and the length of the messages so far."""
+
+    def finished(self, wait_status: int) -> Iterator[tuple[int, int, bytes]]:
+        """The number, exit status and messages of each file that needs no second try."""
+        with self.messages, self.ledger:
+            said, lines = files.contents(self.messages), files.contents(self.ledger).splitlines()
+        if len(self.group) == 1:
+            yield self.group[0], self.child.ending(wait_status).exit_status, said
+            return
+        start = 0
+        for number, line in zip(self.group, lines, strict=False):
+            status, end = map(int, line.split())
+            yield number, status, said[start:end]
+            start = end
 
 
 def run(options: Options, announce: Announce) -> int:
     tasks = [options._replace(inputs=(path,), output=target) for path, target in _targets(options).items()]
     announce(f"working on {count(len(tasks), 'file')}")
-    waiting, most = list(enumerate(tasks))[::-1], options.jobs or os.cpu_count() or 1
+    most = options.jobs or os.cpu_count() or 1
+    waiting = _groups(tasks, most)[::-1]
     running: dict[int, _Running] = {}
     done: dict[int, bytes] = {}
     shown = failures = 0
     with _progress(len(tasks), options.quiet) as advance:
         while waiting or running:
             while waiting and len(running) < most:
-                number, task = waiting.pop()
-                messages = files.scratch_file()
-                child = Child(lambda _, task=task: _one_file(task), redirect={2: messages.fileno()})  # type: ignore[misc]
-                running[child.pid] = _Running(number, child, messages)
-            pid, status = os.wait()
-            number, child, messages = running.pop(pid)
-            failures += child.ending(status).exit_status != 0
-            with messages:
-                done[number] = files.contents(messages)
-            # In the order of the files, whatever order they end in.
-            said = b""
-            while shown in done:
-                said, shown = said + done.pop(shown), shown + 1
-            advance(said.decode(errors="replace"))
+                started = _start(tasks, waiting.pop())
+                running[started.child.pid] = started
+            pid, wait_status = os.wait()
+            ended = running.pop(pid)
+            left = list(ended.group)
+            for number, status, done[number] in ended.finished(wait_status):
+                left.remove(number)
+                failures += status != 0
+                # In the order of the files, whatever order they end in.
+                said = b""
+                while shown in done:
+                    said, shown = said + done.pop(shown), shown + 1
+                advance(said.decode(errors="replace"))
+            # The file at which a group crashed gets a process to itself, where that is explained.
+            waiting += filter(None, [left[1:], left[:1]])
     if failures and not options.quiet:
         show(note(f"{failures} of {count(len(tasks), 'file')} failed"))
     return int(failures > 0)
+
+
+def _groups(tasks: Sequence[Options], workers: int) -> list[Group]:
+    def shares_a_process(task: Options) -> bool:
+        # A user's pass may keep state, and the others need a process to end.
+        is_simple = not (task.timeout or task.check_each or task.crash_reproducer or registry.USERS)
+        return is_simple and os.path.isfile(path := task.inputs[0]) and os.path.getsize(path) < files.LARGE_BYTES
+
+    size = min(_MOST_IN_A_GROUP, -(-len(tasks) // workers))
+    found: list[Group] = []
+    for shares, run in itertools.groupby(range(len(tasks)), lambda number: shares_a_process(tasks[number])):
+        numbers, step = list(run), size if shares else 1
+        found += [numbers[start : start + step] for start in range(0, len(numbers), step)]
+    return found
+
+
+def _start(tasks: Sequence[Options], group: Group) -> _Running:
+    messages, ledger = files.scratch_file(), files.scratch_file()
+
+    def work(announce: Announce) -> int:
+        if len(group) == 1:
+            return _one_file(tasks[group[0]])
+        for number in group:
+            types.forget()
+            status = _beside_others(tasks[number], announce)
+            sys.stderr.flush()
+            ledger.write(b"%d %d\n" % (status, messages.tell()))
+        return 0
+
+    return _Running(group, Child(work, redirect={2: messages.fileno()}), messages, ledger)
+
+
+def _beside_others(options: Options, announce: Announce) -> int:
+    try:
+        given = files.read(options.inputs[0])
+        files.make_folder(os.path.dirname(options.output))
+        return debug.drive(given, options, announce)
+    except HcloptError as error:
+        for diagnostic in error.diagnostics:
+            show(diagnostic)
+        return error.status
 
 
 def _one_file(options: Options) -> int:

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from hclopt import files
@@ -13,7 +12,7 @@ from hclopt.ir.context import open_context
 from hclopt.job import Job, Watcher
 from hclopt.options import Options, PipelineRequest
 from hclopt.pipelines import resolve, tuning
-from hclopt.pipelines.executor import Unattributed
+from hclopt.pipelines.managers import Haste
 from hclopt.reader import Source, intake
 
 # Until the process ends: freeing a large module takes as long as a pass.
@@ -23,8 +22,6 @@ _last_job: list[Job] = []
 def check_request(options: Options, flags: Sequence[str]) -> None:
     """Raises for what is wrong whatever the input. `flags` are offered for a misspelt pass."""
     skip_op_classes()
-    # Standard output is for the IR, whatever a user's pass prints.
-    sys.stdout = sys.stderr
     for path in options.load:
         from hclopt.pipelines import plugins
 
@@ -92,9 +89,9 @@ def attempt(job: Job) -> tuple[bytes, int]:
     try:
         with open_context(job.report, allow_unregistered=job.options.allow_unregistered_dialect):
             output = job.perform()
-    except Unattributed:
+    except Haste:
         _last_job[:] = [careful := Job(job.source.afresh(), job.options, job.announce)]
-        careful.may_defer_verifying, careful.messages.shows_only_errors = False, True
+        careful.may_defer_verifying, careful.messages.already_shown = False, job.messages.shown
         careful.messages.listen = job.messages.listen
         return attempt(careful)
     except HcloptError as error:

@@ -9,12 +9,18 @@ from typing import BinaryIO, NamedTuple
 from hclopt.diagnostics import HcloptError, Position
 
 MOST_BYTES = 2 << 30
+LARGE_BYTES = 200_000
+"""From this size on, the work on a file takes longer than starting up."""
 
 
 class Input(NamedTuple):
     name: str
     data: bytes
     can_reopen: bool = False
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.data) >= LARGE_BYTES
 
 
 def read(path: str) -> Input:

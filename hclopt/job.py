@@ -30,10 +30,6 @@ if TYPE_CHECKING:
     from hclopt.runtime.results import Outcome
 
 
-# From this size on, verifying after every upstream pass takes a time that one can notice.
-_LARGE_BYTES = 200_000
-
-
 class Watcher:
     """Looks on while a job runs its passes, which it then takes one at a time."""
 
@@ -61,7 +57,7 @@ class Job:
         self._resources = resources.read(source.data)
         self._hcl_is_lowered = False
         is_watched = bool(watchers or options.verify_diagnostics)
-        self.may_defer_verifying = len(source.data) >= _LARGE_BYTES and not is_watched
+        self.may_defer_verifying = len(source.data) >= files.LARGE_BYTES and not is_watched
         self._started = time.perf_counter()
 
     def perform(self) -> bytes:
@@ -150,6 +146,14 @@ class Job:
 
         return boundary.text(self.root, flags)
 
+    def _text_in_parallel(self) -> bytes | None:
+        if len(self.source.data) < files.LARGE_BYTES or self._has_hcl or self.options.printing != printing.PLAIN:
+            return None
+
+        from hclopt.ir import parallel_printing
+
+        return parallel_printing.text(self.root)
+
     def reproducer(self, steps: Sequence[tree.Step]) -> bytes:
         return resources.reproducer(self.text(), f"{self.root.name}({tree.text(steps)})")
 
@@ -216,7 +220,7 @@ class Job:
             self.announce("printing the result")
             kept = {} if options.printing.local_scope else self._resources
             kept = resources.without_longer(kept, options.printing.elide_resources)
-            return resources.attach(self.text(options.printing), kept) + b"\n"
+            return resources.attach(self._text_in_parallel() or self.text(options.printing), kept) + b"\n"
         if options.emit == "bytecode":
             self.announce("writing bytecode")
             if not self._has_hcl:

@@ -9,6 +9,9 @@ from hclopt.diagnostics import Diagnostic, show
 from hclopt.options import Options
 from hclopt.supervisor import Announce, Child, Ending, Interrupted
 
+# About what lowering takes for each byte of text.
+_MEMORY_PER_BYTE = 64
+
 
 def launch(options: Options, flags: Sequence[str]) -> int:
     """Returns the exit status."""
@@ -64,6 +67,10 @@ def _one_file(given: files.Input, options: Options, flags: Sequence[str]) -> int
         _check(options, flags)
         return debug.drive(given, options, announce)
 
+    if given.is_large:
+        from hclopt import heap
+
+        heap.prefer_huge_pages(_MEMORY_PER_BYTE * len(given.data))
     ending = Child(work, options.timeout).wait()
     if ending.is_explained and not (ending.status == 1 and options.crash_reproducer):
         return ending.exit_status

@@ -21,7 +21,9 @@ class Messages:
         self.sink: Report = lambda diagnostic: show(diagnostic, source.line_at)
         self.has_fatal_warnings = False
         self.expectations = None
-        self.shows_only_errors = options.quiet
+        self.shown: set[Diagnostic] = set()
+        self.already_shown: set[Diagnostic] = set()
+        """By an earlier try at the same job."""
         if options.verify_diagnostics:
             from hclopt.expectations import Expectations
 
@@ -47,7 +49,10 @@ class Messages:
         options = self._options
         if diagnostic.severity == "error":
             self.listen(diagnostic)
-        if diagnostic.severity in _SHOWN["errors" if self.shows_only_errors else options.verbosity]:
+        if diagnostic in self.already_shown:
+            return
+        self.shown.add(diagnostic)
+        if diagnostic.severity in _SHOWN["errors" if options.quiet else options.verbosity]:
             notes = () if options.without_notes else tuple(map(self._with_file, diagnostic.notes))
             self.sink(self._with_file(diagnostic)._replace(notes=notes))
 

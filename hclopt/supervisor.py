@@ -131,6 +131,8 @@ class Child:
             os.dup2(file, descriptor)
         # A descriptor of our own, so that messages get through while native output is being caught.
         sys.stderr = open(os.dup(2), "w", errors="backslashreplace")  # noqa: SIM115
+        # Standard output is for the IR, whatever a user's pass prints.
+        sys.stdout = sys.stderr
         if timeout:
             # The alarm's default action kills, so it works in the middle of native code.
             signal.setitimer(signal.ITIMER_REAL, timeout)

@@ -1,7 +1,6 @@
 """`--check-each`: runs the program after every pass, and names the first that changes what it does."""
 
 import contextlib
-import ctypes
 import importlib
 import itertools
 import os
@@ -10,7 +9,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hclopt import files
+from hclopt import files, heap
 from hclopt.debug.watchers import short_name
 from hclopt.diagnostics import HcloptError, note
 from hclopt.hcl.dialect import KEEP_SIGNATURE
@@ -24,7 +23,6 @@ from hclopt.runtime.elements import Array
 from hclopt.supervisor import Announce, Child
 
 BLAME = "changes what the program does"
-_M_PERTURB = -6
 
 
 class _Behaviour(NamedTuple):
@@ -89,9 +87,8 @@ class CheckEach(Watcher):
         def work(announce: Announce) -> int:
             job.announce = announce
             job.lower(Executor(lambda _: None))
-            # glibc then fills fresh memory with this byte, so that reading it shows.
-            if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-                mallopt(_M_PERTURB, heap_filler)
+            # So that reading memory that was never written shows.
+            heap.fill_fresh_memory(heap_filler)
             pickle.dump(job.execute(self._entry, self._arguments, read_back=True).named(), values)
             return 0
 

@@ -86,6 +86,14 @@ def stand_in(type_: HclType) -> ir.Type:
     return ir.Type.parse(stand_in_text(type_))
 
 
+def forget() -> None:
+    """Between inputs, so that none is affected by another."""
+    _spaces.clear()
+    _types.clear()
+    _described.cache_clear()
+    _spelling.cache_clear()
+
+
 def seen(kind: type[HclType]) -> bool:
     """Whether any type of this kind has been read."""
     return any(isinstance(type_, kind) for type_ in _types)

@@ -13,7 +13,7 @@ _current_report: ContextVar[Report] = ContextVar("report")
 
 def new_context(allow_unregistered: bool = False) -> ir.Context:
     context = ir.Context() if IS_OLDER else ir.Context(load_on_create_dialects=[])
-    # The pass manager holds the GIL, so a diagnostic handler called from a worker thread would hang it.
+    # See threads.py for why, and for the way round.
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = allow_unregistered
     # Left to collect errors themselves, the bindings abort when a pass emits one and succeeds anyway.

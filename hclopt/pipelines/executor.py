@@ -10,16 +10,12 @@ from hclopt.ir.bindings import ir
 from hclopt.ir.context import verify
 from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.pipelines import resolve, tree, upstream
-from hclopt.pipelines.managers import Managers
+from hclopt.pipelines.managers import Haste, Managers
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
 from hclopt.pipelines.window import Window
 
 Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
-
-
-class Unattributed(HcloptError):
-    """A failure after passes whose results were not verified, so that any of them may be at fault."""
 
 
 class Executor:
@@ -47,7 +43,8 @@ class Executor:
             # hclopt's passes and the user's may rely on valid IR, and are not trusted to leave it.
             is_checked = self._managers.verifies_each or (self._managers.defers and not _is_upstream(step))
             if is_checked and not is_verified:
-                is_verified = _verify_late(root)
+                self._managers.verify_late(root)
+                is_verified = True
             try:
                 with self._observe(step), self._managers.around_own_passes(step, root):
                     self._run_step(step, root)
@@ -57,14 +54,14 @@ class Executor:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
                 if self._managers.defers and not is_verified:
-                    raise Unattributed(error.diagnostics) from None
+                    raise Haste from None
                 raise
             finally:
                 self._managers.finish()
             is_verified = is_checked
         window.check_both_ends_were_met()
         if not is_verified:
-            (_verify_late if self._managers.defers else verify)(root)
+            self._managers.verify_late(root)
 
     def _expand(self, steps: Iterable[Step], op: ir.Operation, window: Window) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
@@ -96,7 +93,7 @@ class Executor:
 
     def _run_all(self, steps: Sequence[Step], op: ir.Operation) -> None:
         if _is_native(steps):
-            self._run_native(tree.text(steps), op)
+            self._managers.run(tree.text(steps), op)
         else:
             for step in self._expand(steps, op, Window()):
                 self._run_step(step, op)
@@ -113,11 +110,11 @@ class Executor:
         else:
             disguised = isinstance(step, Native) and narrow_buffers.affects(step.name)
             with narrow_buffers.as_bytes(op) if disguised else contextlib.nullcontext():
-                self._run_native(str(step), op)
+                self._managers.run(str(step), op, may_use_threads=isinstance(step, Nest) and op.parent is None)
 
     def _run_dynamic(self, step: Dynamic, root: ir.Operation) -> None:
         def run_on_children(container: ir.Operation, name: str) -> None:
-            self._run_native(str(Nest(name, step.steps)), container)
+            self._managers.run(str(Nest(name, step.steps)), container, may_use_threads=True)
 
         dynamic.run_on_all(
             root,
@@ -126,17 +123,6 @@ class Executor:
             run_on_children if _is_native(step.steps) else None,
             with_declarations=any(call.name in upstream.ON_DECLARATIONS_TOO for call in tree.calls(step.steps)),
         )
-
-    def _run_native(self, passes: str, op: ir.Operation) -> None:
-        self._managers.run(passes, op)
-
-
-def _verify_late(root: ir.Operation) -> bool:
-    try:
-        verify(root)
-    except HcloptError as error:
-        raise Unattributed(error.diagnostics) from None
-    return True
 
 
 def _is_upstream(step: Step) -> bool:

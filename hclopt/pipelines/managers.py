@@ -9,6 +9,7 @@ from hclopt.diagnostics import HcloptError
 from hclopt.ir import printing
 from hclopt.ir.bindings import ir
 from hclopt.ir.capture import native_stderr
+from hclopt.ir.context import is_valid, verify
 from hclopt.ir.native import NativePipeline
 from hclopt.options import Instruments, PrintFlags
 from hclopt.pipelines import tree
@@ -16,6 +17,10 @@ from hclopt.pipelines import tree
 _NONE = Instruments()
 _DUMP = r"(?m)^(?=// -----// IR Dump )"
 _HEADER = r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)"
+
+
+class Haste(Exception):
+    """Something went wrong, or was said, on a short cut for large inputs. Only a run without them can tell what."""
 
 
 class Managers:
@@ -29,12 +34,30 @@ class Managers:
         """Whether a run of upstream passes is verified once, at its end."""
         self.verifies_each = wanted.verify_each is not False and not self.defers
 
-    def run(self, passes: str, op: ir.Operation) -> None:
+    def run(self, passes: str, op: ir.Operation, may_use_threads: bool = False) -> None:
         if (op.name, passes) not in self._cache:
             self._cache[op.name, passes] = self._create(op.name, passes)
+        if may_use_threads and self.defers:
+            from hclopt.ir import threads
+
+            if threads.available():
+                if not threads.run_silently(self._cache[op.name, passes].manager, op):
+                    raise Haste
+                return
         picks = self._wanted.print_before or self._wanted.print_after
         with self._only_chosen_dumps() if picks else contextlib.nullcontext():
             self._cache[op.name, passes].run(op)
+
+    def verify_late(self, root: ir.Operation) -> None:
+        """After passes that were not verified one by one."""
+        if not self.defers:
+            verify(root)
+            return
+
+        from hclopt.ir import threads
+
+        if not (threads.verify_silently if threads.available() else is_valid)(root):
+            raise Haste
 
     def finish(self) -> None:
         """Upstream prints its timing report when a manager is destroyed."""

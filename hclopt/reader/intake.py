@@ -9,7 +9,7 @@ from hclopt.reader.source import BYTECODE_MAGIC
 
 MOST_DEPTH = 10_000
 
-_LITERAL = rb'"(?:[^"\\\n]|\\.)*"?|//[^\n\r]*'
+_LITERAL = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|//[^\n\r]*'
 # The no-break space, and Unicode's other spaces that have a width.
 _SPACE = rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
 _NOT_BRACKETS = rb"->|[<>]="
@@ -42,10 +42,9 @@ def prepare(given: files.Input) -> files.Input:
 
 
 def _check_depth(name: str, data: bytes) -> None:
-    if sum(map(data.count, _OPENERS)) <= MOST_DEPTH:
-        return
     others = bytes(set(range(256)) - set(_OPENERS + _CLOSERS))
-    code = re.sub(_LITERAL, b"", data).replace(b"->", b"").replace(b">=", b"").replace(b"<=", b"")
+    code = re.sub(_LITERAL, b"", data) if b'"' in data or b"//" in data else data
+    code = code.replace(b"->", b"").replace(b">=", b"").replace(b"<=", b"")
     steps = code.translate(bytes.maketrans(_OPENERS + _CLOSERS, b"\x01" * 4 + b"\xff" * 4), others)
     if max(itertools.accumulate(memoryview(steps).cast("b")), default=0) <= MOST_DEPTH:
         return

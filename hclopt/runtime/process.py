@@ -5,7 +5,8 @@ import importlib
 import os
 import sys
 
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+from hclopt import heap
+
 _LINE_BUFFERED = 1
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
@@ -20,7 +21,4 @@ def prepare() -> None:
     # So that what a program printed is not lost when it crashes.
     stdout = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
     libc.setvbuf(stdout, None, _LINE_BUFFERED, ctypes.c_size_t(0))
-    # Memory that glibc gives back to the system costs a page fault for every 4 KB when it is next used.
-    if tune := getattr(libc, "mallopt", None):
-        tune(_MMAP_THRESHOLD, 32 << 20)
-        tune(_TRIM_THRESHOLD, 256 << 20)
+    heap.keep_freed_memory()

@@ -1,0 +1,73 @@
+"""The short cuts that a large file takes change nothing that one can see."""
+
+import os
+
+import pytest
+from support import PROJECT, error, hclopt
+
+from hclopt.files import LARGE_BYTES
+from hclopt.ir import parallel_printing, printing
+from hclopt.ir.bindings import ir
+from hclopt.ir.context import open_context
+
+BAD = f"--load={PROJECT / 'test/unit/bad_passes.py'}"
+PADDING = f"// {'.' * LARGE_BYTES}\n"
+FUNCTIONS = "".join(
+    f"func.func @f{n}(%x: i32) -> i32 {{ %y = arith.muli %x, %x : i32\nreturn %y : i32 }}\n" for n in range(99)
+)
+# That pass changes each function by itself, and so leaves the call behind.
+SPOILER = "dynamic(tosa-convert-integer-type-to-signless)"
+SPOILT = """func.func @g(%a: tensor<4xui8>) { return }
+func.func @f() { %e = tensor.empty() : tensor<4xui8>
+  call @g(%e) : (tensor<4xui8>) -> ()
+  return }"""
+
+
+@pytest.mark.parametrize(
+    ("text", "is_split"),
+    [
+        (FUNCTIONS, True),
+        (f'module @named attributes {{a.b = "{{...}}"}} {{ module {{}} {FUNCTIONS} }}', True),
+        (f"module attributes {{a.b = affine_map<(i) -> (i)>}} {{ {FUNCTIONS} }}", False),
+        (FUNCTIONS + "func.func private @m() attributes {a = affine_map<(i) -> (i)>}", False),
+        (FUNCTIONS + "func.func private @m() attributes {a = distinct[0]<>}", False),
+        (FUNCTIONS + "%top = arith.constant 1 : i32", False),
+        (
+            FUNCTIONS + "memref.global @g : memref<1xi8> = dense_resource<r>\n"
+            '{-# dialect_resources: {builtin: {r: "0x0100000007"}} #-}',
+            False,
+        ),
+    ],
+    ids=["plain", "attributes", "alias in the header", "alias", "distinct", "value", "resource"],
+)
+def test_printing_in_parts_gives_the_same_bytes(text, is_split, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3), raising=False)
+    with open_context(print):
+        module = ir.Module.parse(text)
+        assert parallel_printing.text(module.operation) == (printing.text(module.operation) if is_split else None)
+
+
+def test_the_same_output_as_a_small_file():
+    assert (
+        hclopt(FUNCTIONS + PADDING, "--pipeline=lower-llvm").stdout == hclopt(FUNCTIONS, "--pipeline=lower-llvm").stdout
+    )
+
+
+@pytest.mark.parametrize("later", ["cse", "convert-scf-to-cf,cse", "lower-llvm"])
+def test_the_upstream_pass_that_left_invalid_ir_is_named(later):
+    passes = f"--pipeline=cse,{SPOILER},{later}"
+    said = error(SPOILT + PADDING, passes)
+    assert said == error(SPOILT, passes) and f"while running {SPOILER}" in said
+
+
+def test_what_a_function_pass_says_is_said_once_and_in_order():
+    loops = "".join(
+        f"func.func @f{n}() {{ affine.for %i = 0 to 8 {{ func.call @f0() : () -> () }} return }}\n" for n in range(9)
+    )
+    flags = ["-p", "func.func(affine-loop-tile,affine-data-copy-generate)"]
+    large, small = (hclopt(loops + "module { func.func @deep() { return } }" + more, *flags) for more in (PADDING, ""))
+    assert (large.stdout, large.stderr) == (small.stdout, small.stderr) and small.stderr.count("\n") > 9
+
+
+def test_a_user_s_pass_is_still_verified_at_once():
+    assert "while running dynamic(invalidating)" in error(FUNCTIONS + PADDING, BAD, "-cse", "-invalidating", "-cse")
