@@ -4,7 +4,6 @@ from hclopt import __version__, flags, installation
 
 _INTRODUCTION = """\
 Usage: hclopt [FILE...] [PASSES] [OPTIONS]
-
 Run MLIR passes on FILE (default: standard input), then print or run the result.
 
   hclopt input.mlir --pipeline=lower-llvm

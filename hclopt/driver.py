@@ -91,7 +91,7 @@ def attempt(job: Job) -> tuple[bytes, int]:
             output = job.perform()
     except Haste:
         _last_job[:] = [careful := Job(job.source.afresh(), job.options, job.announce)]
-        careful.may_defer_verifying, careful.messages.already_shown = False, job.messages.shown
+        careful.may_hurry, careful.messages.already_shown = False, job.messages.shown
         careful.messages.listen = job.messages.listen
         return attempt(careful)
     except HcloptError as error:

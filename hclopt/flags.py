@@ -114,13 +114,11 @@ SECTIONS = {
         _switch("--reduce", "Shrink an input that fails, crashes or miscompiles."),
         Flag("--timeout", "SECONDS", "Give up on a file after this long.", kind=float, least=1e-6, most=1e7),
     ],
-    "Messages": [
+    "Messages and help": [
         _choice("--diagnostics", "text json github", "text, json or github.", metavar="FORM"),
         _switch("--werror", "Fail on warnings."),
         _switch("--quiet", "Show errors only."),
         _choice("--completion", "bash zsh fish", "Print a completion script for bash, zsh or fish.", metavar="SHELL"),
-    ],
-    "About": [
         _switch("--help", "This page."),
         _switch("--help-all", "With every flag."),
         _switch("--version", "The versions of hclopt and of its LLVM."),
@@ -134,7 +132,7 @@ MLIR_OPT = [
     Flag("--split-input-file split_marker", "[=MARKER]", "Treat each part of the file on its own."),
     Flag("--output-split-marker", "MARKER", "Put this between the parts' outputs."),
     _choice("--verify-diagnostics", "all only-expected", "Check diagnostics against expected-* comments."),
-    Flag("--verify-each", "[=false]", "Verify after each pass, even in a large file.", kind=bool),
+    Flag("--verify-each", "[=false]", "Verify after each pass, as by default.", kind=bool),
     _switch("--verify-roundtrip", "Check that the input survives printing and parsing."),
     _switch("--run-reproducer", "Run the pipeline that the file names."),
     _switch("--dump-pass-pipeline", "Show the pipeline before running it."),
@@ -164,7 +162,7 @@ MLIR_OPT = [
     Flag("--mlir-generate-reproducer generate_reproducer", "FILE", "Write a reproducer in any case."),
     _choice("--mlir-diagnostic-verbosity-level verbosity", "errors warnings remarks", "The mildest kind to show."),
     _switch("--mlir-disable-diagnostic-notes without_notes", "Show no attached notes."),
-    _switch("--mlir-disable-threading -", "No effect: passes always run on one thread."),
+    _switch("--mlir-disable-threading on_one_core", "Use one core even for a large file."),
     _switch("--mlir-print-assume-verified -", "No effect: only verified IR is printed."),
     _switch("--mlir-print-op-on-diagnostic -", "No effect: the source line shows the op."),
 ]

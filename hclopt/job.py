@@ -57,7 +57,7 @@ class Job:
         self._resources = resources.read(source.data)
         self._hcl_is_lowered = False
         is_watched = bool(watchers or options.verify_diagnostics)
-        self.may_defer_verifying = len(source.data) >= files.LARGE_BYTES and not is_watched
+        self.may_hurry = len(source.data) >= files.LARGE_BYTES and not is_watched
         self._started = time.perf_counter()
 
     def perform(self) -> bytes:
@@ -147,7 +147,8 @@ class Job:
         return boundary.text(self.root, flags)
 
     def _text_in_parallel(self) -> bytes | None:
-        if len(self.source.data) < files.LARGE_BYTES or self._has_hcl or self.options.printing != printing.PLAIN:
+        is_plain = self.options.printing == printing.PLAIN and not self._has_hcl
+        if len(self.source.data) < files.LARGE_BYTES or not is_plain or self.options.instruments.on_one_core:
             return None
 
         from hclopt.ir import parallel_printing
@@ -159,7 +160,7 @@ class Job:
 
     def run_passes(self, lower: bool) -> None:
         options = self.options
-        managers = Managers(options.instruments, options.printing, self.may_defer_verifying)
+        managers = Managers(options.instruments, options.printing, self.may_hurry)
         executor = Executor(self.report, self._observe, managers, one_pass_at_a_time=bool(self._watchers))
         for watcher in self._watchers:
             watcher.start(self)

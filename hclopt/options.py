@@ -28,8 +28,8 @@ class PrintFlags(NamedTuple):
 class Instruments(NamedTuple):
     """What mlir-opt's flags ask of the pass manager."""
 
-    verify_each: bool | None = None
-    """None leaves it to the size of the input."""
+    verify_each: bool = True
+    on_one_core: bool = False
     mlir_timing: bool = False
     statistics: bool = False
     statistics_display: str = "pipeline"

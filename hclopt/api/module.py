@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 # Some of MLIR's answers come only on descriptor 2, which all threads share.
 _one_at_a_time = threading.RLock()
-_OPTIONS = Options(instruments=Instruments(verify_each=True))
+_OPTIONS = Options(instruments=Instruments(on_one_core=True))
 
 
 def read(path: str | os.PathLike[str], *, repair: bool = False, allow_unregistered_dialects: bool = False) -> Module:

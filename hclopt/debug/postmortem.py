@@ -24,11 +24,6 @@ def explain(ending: Ending, given: files.Input, options: Options) -> int:
         with files.scratch_file() as last, open(os.devnull, "wb") as silence:
             mute = {1: silence.fileno(), 2: silence.fileno()}
             again = Child(lambda announce: _replay(given, options, last, announce), options.timeout, mute).wait()
-            if again.is_explained and again.status == 1 and not ending.is_explained:
-                # The pass crashed on invalid IR, which the replay, verifying at each step, traces to its source.
-                return (
-                    Child(lambda announce: _replay(given, options, last, announce), options.timeout).wait().exit_status
-                )
             if again.status == ending.status and again.was_in_pass:
                 ending, path = again, _keep(files.contents(last), options.crash_reproducer)
     if not ending.is_explained:

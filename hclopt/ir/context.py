@@ -37,6 +37,10 @@ def entered(context: ir.Context, report: Report) -> Iterator[ir.Context]:
     try:
         with context, ir.Location.unknown(), context.attach_diagnostic_handler(handle):
             yield context
+    except (RuntimeError, UnicodeDecodeError) as error:
+        if isinstance(error, RuntimeError) and "conversion error" not in str(error):
+            raise
+        raise HcloptError("a name or a string in the IR is not UTF-8, which MLIR's Python bindings need here") from None
     finally:
         _current_report.reset(previous)
 

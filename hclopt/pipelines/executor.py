@@ -7,15 +7,18 @@ from hclopt import dynamic
 from hclopt.diagnostics import HcloptError, Report, note
 from hclopt.ir import narrow_buffers, ops
 from hclopt.ir.bindings import ir
-from hclopt.ir.context import verify
 from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.pipelines import resolve, tree, upstream
-from hclopt.pipelines.managers import Haste, Managers
+from hclopt.pipelines.managers import Managers
 from hclopt.pipelines.tree import Dynamic, Named, Native, Nest, Own, Step
 from hclopt.pipelines.window import Window
 
 Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
+
+# The IR is at its largest after the first, and the second can hide no fault, so a hurried run verifies once for both.
+# Other passes can: lower-affine turns some invalid loops into valid, wrong ones.
+_CONVERSION, _TIDYING = "convert-to-llvm", "reconcile-unrealized-casts"
 
 
 class Executor:
@@ -38,30 +41,26 @@ class Executor:
         window = window or Window()
         if self._managers.reports and not self._one_pass_at_a_time and window.is_whole:
             steps = _as_one_step(steps, root)
-        is_verified = True
+        managers, is_unverified = self._managers, False
         for step in self._expand(steps, root, window):
-            # hclopt's passes and the user's may rely on valid IR, and are not trusted to leave it.
-            is_checked = self._managers.verifies_each or (self._managers.defers and not _is_upstream(step))
-            if is_checked and not is_verified:
-                self._managers.verify_late(root)
-                is_verified = True
+            if is_unverified and str(step) != _TIDYING:
+                managers.verify(root)
             try:
-                with self._observe(step), self._managers.around_own_passes(step, root):
+                with self._observe(step), managers.around_own_passes(step, root):
                     self._run_step(step, root)
-                    if is_checked and _may_be_unverified(step):
-                        verify(root)
+                    is_unverified = managers.hurries and str(step) == _CONVERSION
+                    is_due = managers.verifies_each and (managers.hurries or _may_be_unverified(step))
+                    if is_due and not is_unverified and not _only_checks(step):
+                        managers.verify(root)
             except HcloptError as error:
                 if not isinstance(step, Own):
                     error.diagnostics.append(note(f"while running {step}"))
-                if self._managers.defers and not is_verified:
-                    raise Haste from None
                 raise
             finally:
-                self._managers.finish()
-            is_verified = is_checked
+                managers.finish()
         window.check_both_ends_were_met()
-        if not is_verified:
-            self._managers.verify_late(root)
+        if is_unverified or not managers.verifies_each:
+            managers.verify(root)
 
     def _expand(self, steps: Iterable[Step], op: ir.Operation, window: Window) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
@@ -125,10 +124,6 @@ class Executor:
         )
 
 
-def _is_upstream(step: Step) -> bool:
-    return all(isinstance(call, Native) for call in tree.calls([step]))
-
-
 def _as_one_step(steps: Sequence[Step], root: ir.Operation) -> Sequence[Step]:
     """mlir-opt's reports cover one pass manager. That is the same pipeline as ours where nothing is nested."""
     nests = [
@@ -154,7 +149,7 @@ def _is_native(steps: Iterable[Step]) -> bool:
 
 def _may_be_unverified(step: Step) -> bool:
     """Upstream's pass manager verifies the op that it ran on, but not the calls into that op."""
-    return not (_only_checks(step) or isinstance(step, Native) or _is_native([step]))
+    return not (isinstance(step, Native) or _is_native([step]))
 
 
 def _only_checks(step: Step) -> bool:

@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterator
 
 from hclopt.diagnostics import HcloptError
-from hclopt.ir import printing
+from hclopt.ir import printing, threads
 from hclopt.ir.bindings import ir
 from hclopt.ir.capture import native_stderr
-from hclopt.ir.context import is_valid, verify
+from hclopt.ir.context import verify
 from hclopt.ir.native import NativePipeline
 from hclopt.options import Instruments, PrintFlags
 from hclopt.pipelines import tree
@@ -20,43 +20,33 @@ _HEADER = r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)"
 
 
 class Haste(Exception):
-    """Something went wrong, or was said, on a short cut for large inputs. Only a run without them can tell what."""
+    """Something went wrong, or was said, on MLIR's threads. Only a run without them can tell what."""
 
 
 class Managers:
-    def __init__(
-        self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN, may_defer: bool = False
-    ) -> None:
+    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN, is_large: bool = False) -> None:
         self._wanted, self._flags = wanted, flags
         self._cache: dict[tuple[str, str], NativePipeline] = {}
         self.reports = wanted.prints_ir or wanted.mlir_timing or wanted.statistics
-        self.defers = may_defer and wanted.verify_each is None and not self.reports
-        """Whether a run of upstream passes is verified once, at its end."""
-        self.verifies_each = wanted.verify_each is not False and not self.defers
+        self.hurries = is_large and not (self.reports or wanted.on_one_core) and threads.available()
+        """Whether function passes and the verifier run on MLIR's threads."""
+        self.verifies_each = wanted.verify_each
 
     def run(self, passes: str, op: ir.Operation, may_use_threads: bool = False) -> None:
         if (op.name, passes) not in self._cache:
             self._cache[op.name, passes] = self._create(op.name, passes)
-        if may_use_threads and self.defers:
-            from hclopt.ir import threads
-
-            if threads.available():
-                if not threads.run_silently(self._cache[op.name, passes].manager, op):
-                    raise Haste
-                return
+        if may_use_threads and self.hurries:
+            if not threads.run_silently(self._cache[op.name, passes].manager, op):
+                raise Haste
+            return
         picks = self._wanted.print_before or self._wanted.print_after
         with self._only_chosen_dumps() if picks else contextlib.nullcontext():
             self._cache[op.name, passes].run(op)
 
-    def verify_late(self, root: ir.Operation) -> None:
-        """After passes that were not verified one by one."""
-        if not self.defers:
+    def verify(self, root: ir.Operation) -> None:
+        if not self.hurries:
             verify(root)
-            return
-
-        from hclopt.ir import threads
-
-        if not (threads.verify_silently if threads.available() else is_valid)(root):
+        elif not threads.verify_silently(root):
             raise Haste
 
     def finish(self) -> None:
@@ -68,7 +58,7 @@ class Managers:
 
     def _create(self, anchor: str, passes: str) -> NativePipeline:
         wanted, flags = self._wanted, self._flags
-        pipeline = NativePipeline(anchor, passes, self.verifies_each)
+        pipeline = NativePipeline(anchor, passes, self.verifies_each and not self.hurries)
         if wanted.mlir_timing:
             pipeline.manager.enable_timing()
         if wanted.statistics:

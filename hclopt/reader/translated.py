@@ -94,7 +94,10 @@ class Reading:
         earlier = list(source.maps)
         # From here on, positions are in text that was parsed from memory.
         source.maps.append(SourceMap(source.current_text, []))
-        module = faulty.read(source)
+        try:
+            module = faulty.read(source)
+        except (RuntimeError, UnicodeError):
+            module = None  # Some name is not UTF-8.
         try:
             found_faults = module is not None and mend(module.operation)
         except (LookupError, AttributeError, TypeError, ValueError):

@@ -1,5 +1,6 @@
 """Every `console` block in the docs is run, and must print what the page shows; `...` stands for any text."""
 
+import doctest
 import re
 import shutil
 import subprocess
@@ -29,6 +30,12 @@ def test_example(block, tmp_path):
         pattern = ".*".join(re.escape(part) for part in re.split(r"(?m)^ *\.\.\.\n|\.\.\.", shown))
         assert re.fullmatch(pattern + r"\n?", done.stdout, re.DOTALL), done.stdout
         assert (done.returncode != 0) == ("error:" in shown)
+
+
+def test_the_python_examples(monkeypatch):
+    monkeypatch.chdir(PROJECT)
+    failed, attempted = doctest.testfile(str(PROJECT / "docs/python.md"), module_relative=False)
+    assert attempted and not failed
 
 
 def test_every_pass_and_pipeline_is_documented():

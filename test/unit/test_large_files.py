@@ -15,12 +15,13 @@ PADDING = f"// {'.' * LARGE_BYTES}\n"
 FUNCTIONS = "".join(
     f"func.func @f{n}(%x: i32) -> i32 {{ %y = arith.muli %x, %x : i32\nreturn %y : i32 }}\n" for n in range(99)
 )
-# That pass changes each function by itself, and so leaves the call behind.
-SPOILER = "dynamic(tosa-convert-integer-type-to-signless)"
-SPOILT = """func.func @g(%a: tensor<4xui8>) { return }
-func.func @f() { %e = tensor.empty() : tensor<4xui8>
-  call @g(%e) : (tensor<4xui8>) -> ()
-  return }"""
+# It leaves several blocks in the affine loop, which may have only one.
+SPOILER = "convert-scf-to-cf"
+SPOILT = """func.func @f(%c: i1) {
+  affine.for %i = 0 to 4 { scf.if %c { func.call @f(%c) : (i1) -> () } }
+  return
+}
+"""
 
 
 @pytest.mark.parametrize(
@@ -53,7 +54,7 @@ def test_the_same_output_as_a_small_file():
     )
 
 
-@pytest.mark.parametrize("later", ["cse", "convert-scf-to-cf,cse", "lower-llvm"])
+@pytest.mark.parametrize("later", ["cse", "lower-affine,convert-scf-to-cf", "affine-loop-unroll", "lower-llvm"])
 def test_the_upstream_pass_that_left_invalid_ir_is_named(later):
     passes = f"--pipeline=cse,{SPOILER},{later}"
     said = error(SPOILT + PADDING, passes)
@@ -61,11 +62,12 @@ def test_the_upstream_pass_that_left_invalid_ir_is_named(later):
 
 
 def test_what_a_function_pass_says_is_said_once_and_in_order():
-    loops = "".join(
-        f"func.func @f{n}() {{ affine.for %i = 0 to 8 {{ func.call @f0() : () -> () }} return }}\n" for n in range(9)
+    body = "affine.for %i = 0 to 8 { %x = affine.load %m[%i] : memref<8xf32> affine.store %x, %m[0] : memref<8xf32> }"
+    loops = "".join(f"func.func @f{n}(%m: memref<8xf32>) {{ {body} return }}\n" for n in range(9))
+    flags = ["-p", "func.func(affine-data-copy-generate{fast-mem-capacity=0})"]
+    large, small = (
+        hclopt(loops + "module { func.func @deep() { return } }\n" + more, *flags) for more in (PADDING, "")
     )
-    flags = ["-p", "func.func(affine-loop-tile,affine-data-copy-generate)"]
-    large, small = (hclopt(loops + "module { func.func @deep() { return } }" + more, *flags) for more in (PADDING, ""))
     assert (large.stdout, large.stderr) == (small.stdout, small.stderr) and small.stderr.count("\n") > 9
 
 

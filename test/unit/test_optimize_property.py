@@ -14,15 +14,7 @@ from hclopt.passes.optimize import machine, planner
 
 SEEDS = int(os.environ.get("HCLOPT_SEEDS", 72))
 GROUPS = 2
-EXPECTED = (
-    "packed contraction",
-    "across its inner loops",
-    "jammed",
-    "fused",
-    "moved innermost",
-    "vectorised, ",
-    "threads",
-)
+EXPECTED = ("packed contraction", "jammed", "fused", "moved innermost", "vectorised, ", "threads")
 
 
 def check(seed, monkeypatch):

@@ -69,7 +69,7 @@ def test_every_upstream_name_resolves_and_the_list_of_any_function_passes_is_tru
                     run_passes(module.operation, name)
                 except HcloptError as error:
                     refused |= {name} if "unable to schedule" in str(error) else set()
-        pipelines = {line.split()[0] for line in listing.pipelines().splitlines() if not line.startswith(" ")}
+        pipelines = {line.split()[0] for line in listing.pipelines(Config()).splitlines() if not line.startswith(" ")}
         assert set(filter(upstream.is_pipeline, names)) == pipelines - set(registry.PIPELINES)
     assert len(names) > 280 and refused == upstream.ON_ANY_FUNCTION
 

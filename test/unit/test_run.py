@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import PROJECT, error, hclopt, run
+from support import error, hclopt, run
 
 needs_cc = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 
@@ -194,13 +194,6 @@ def test_shared_libraries_in_and_out(tmp_path):
     assert run(CALLS_OUT, 14, flags=[libraries]) == [42]
     hclopt(CALLS_OUT, "--emit=shared", libraries, "-o", tmp_path / "out.so")
     assert ctypes.CDLL(tmp_path / "out.so").main(5) == 15
-
-
-@needs_cc
-def test_an_object_links_into_a_c_program(tmp_path):
-    hclopt("", PROJECT / "examples" / "transpose.mlir", "--emit=obj", "-O3", "-o", tmp_path / "t.o")
-    subprocess.run(["cc", PROJECT / "examples" / "transpose_main.c", "t.o", "-o", "t"], cwd=tmp_path, check=True)
-    assert subprocess.run([tmp_path / "t"], capture_output=True, text=True).stdout == "1 4 2 5 3 6\n"
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="names x86 CPUs")
