@@ -16,7 +16,7 @@ well as two. The flags of mlir-opt and hcl-opt work too: --help-all lists them.
 
 
 def version() -> str:
-    return f"hclopt {__version__}\n{installation.description()}"
+    return f"hclopt {__version__} ({installation.description()})"
 
 
 def help_page(everything: bool) -> str:

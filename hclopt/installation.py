@@ -68,7 +68,7 @@ def description() -> str:
     if package() is None:
         return f"MLIR's Python bindings are not installed: {REMEDY}"
     origin = f"xtc-mlir-python-bindings {wheel_version()}" if wheel_version() else package()
-    return f"LLVM {llvm_version() or 'of unknown version'} ({origin})"
+    return f"LLVM {llvm_version() or 'of unknown version'}, from {origin}"
 
 
 def installed_file(folder: str, name: str) -> str | None:

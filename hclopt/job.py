@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from hclopt import files
-from hclopt.diagnostics import Diagnostic, HcloptError, count, note
+from hclopt.diagnostics import Diagnostic, HcloptError, note
 from hclopt.ir import ops, printing
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
@@ -175,11 +176,11 @@ class Job:
             raise HcloptError([])
 
     def _with_bounds_checks(self) -> list[tree.Step]:
-        """As late as can be, so that the checks hinder no transformation."""
+        """As late as can be, so that the checks hinder no transformation, but before anything relies on the bounds."""
         steps = self.steps
         if not self.options.check_bounds:
             return steps
-        end = next((number for number, step in enumerate(steps) if "llvm" in str(step)), len(steps))
+        end = next((number for number, step in enumerate(steps) if re.search("llvm|optimize", str(step))), len(steps))
         return [*steps[:end], *resolve.pipeline("schedule,check-accesses"), *steps[end:]]
 
     def lower(self, executor: Executor) -> None:
@@ -253,7 +254,7 @@ class Job:
 
     def execute(self, function: Entry, values: Sequence[Array], read_back: bool) -> Outcome:
         """Uses up the module, which must have been lowered."""
-        from hclopt.runtime import jit
+        from hclopt.runtime import jit, results
 
         options = self.options
         self.announce("compiling the program")
@@ -266,7 +267,7 @@ class Job:
         if options.repeat:
             for _ in range(options.repeat - 1):
                 program.call(values)
-            self.report(_timing(function, compiled - self._started, program.seconds))
+            self.report(results.timing(function.name, compiled - self._started, program.seconds))
         return outcome
 
     def _run(self) -> bytes:
@@ -294,15 +295,6 @@ class Job:
         self.report(failure)
         self.announce("")
         os._exit(1)
-
-
-def _timing(function: Entry, compiling: float, runs: Sequence[float]) -> Diagnostic:
-    ordered = sorted(1000 * seconds for seconds in runs)
-    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
-    return note(
-        f"@{function.name} ran in {median:.3f} ms (median of {count(len(runs), 'run')}, from {ordered[0]:.3f} to "
-        f"{ordered[-1]:.3f}); compiling took {1000 * compiling:.0f} ms"
-    )
 
 
 def _load_irdl(path: str) -> None:

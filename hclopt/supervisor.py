@@ -16,6 +16,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple, NoReturn
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, show
+from hclopt.installation import REMEDY
 
 Announce = Callable[[str], None]
 Work = Callable[[Announce], int]
@@ -171,6 +172,13 @@ class Child:
             return error.status
         except MemoryError:
             show(Diagnostic(f"out of memory while {self.ending(0).activity}"))
+        except ImportError as error:
+            is_mlir = (error.name or "").startswith("mlir") or "mlir" in str(error)
+            show(
+                Diagnostic(
+                    f"cannot load a package: {error}", help=REMEDY if is_mlir else "install hclopt's dependencies"
+                )
+            )
         except Exception as error:
             if os.environ.get("HCLOPT_TRACEBACK"):
                 sys.excepthook(type(error), error, error.__traceback__)

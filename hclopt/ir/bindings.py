@@ -5,7 +5,7 @@ import sys
 import types
 
 from hclopt.diagnostics import HcloptError
-from hclopt.installation import REMEDY
+from hclopt.installation import REMEDY, llvm_major, too_old_for
 
 __all__ = ["IS_OLDER", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
 
@@ -32,6 +32,9 @@ finally:
 
 IS_OLDER = not hasattr(ir.Location, "is_a_file")
 if IS_OLDER:
+    if llvm_major() < 19:
+        raise too_old_for("hclopt")
+
     from hclopt.ir import older_bindings
 
     older_bindings.fill_gaps(ir, PassManager)

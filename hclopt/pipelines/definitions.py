@@ -1,5 +1,6 @@
 """Users' pipelines. Each stands for its passes, written out, so a reproducer needs no configuration."""
 
+import re
 from collections.abc import Callable, Iterable
 
 from hclopt.config import Config
@@ -24,7 +25,7 @@ class Definitions:
     def check_names(self, flags: Iterable[str]) -> None:
         taken = {*flags, "any", "dynamic", "o", "h", "p", "j"}
         for name in self._config.pipelines:
-            if name in taken or name in registry.PASSES or name in registry.PIPELINES or upstream.exists(name):
+            if name in taken or registry.knows(name) or upstream.exists(name):
                 raise self._config.error(f"'{name}' is already a flag, a pass or a pipeline", f"{name}=")
 
     def expand(self, elements: Iterable[Element]) -> tuple[Element, ...]:
@@ -63,6 +64,8 @@ class Definitions:
     def _step(self, name: str, text: str) -> list[Element]:
         found: list[Element] = []
         try:
+            if re.search(r"\btoolkit\b\s*=", text):
+                raise UsageError("the option 'toolkit' names programs to run, so it works only on the command line")
             for element in self.expand(syntax.parse(text)):
                 found += self._reach(element)
         except HcloptError as error:

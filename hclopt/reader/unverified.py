@@ -21,7 +21,17 @@ from hclopt.reader.lines import Lines
 def build(dump: Dump, text: str) -> ir.Module:
     module = ir.Module.create(ir.Location.file("-", 0, 0))
     builder = _Assembler(dump, Lines(text))
-    builder.fill(module.body, dump.nodes, {})
+    try:
+        builder.fill(module.body, dump.nodes, {})
+        _unwrap(module)
+        names.resolve(module.operation, builder.uses, builder.definitions)
+    except Exception:
+        module.body.append(builder.stand_by)  # Freed with its users, and not before them.
+        raise
+    return module
+
+
+def _unwrap(module: ir.Module) -> None:
     top = ops.children(module.operation)
     if len(top) == 1 and top[0].name == "builtin.module":
         module.operation.location = top[0].location
@@ -30,12 +40,6 @@ def build(dump: Dump, text: str) -> ir.Module:
         for op in ops.children(top[0]):
             module.body.append(op)
         top[0].erase()
-    try:
-        names.resolve(module.operation, builder.uses, builder.definitions)
-    except (HcloptError, names.Undeclared):
-        module.body.append(builder.stand_by)  # Freed with its users, and not before them.
-        raise
-    return module
 
 
 def _all_nodes(nodes: list[Node]) -> Iterator[Node]:
@@ -91,6 +95,11 @@ class _Assembler:
             if any(value is ops.UNREADABLE for value in attributes.values()) or not labels.keys() >= set(targets):
                 raise HcloptError("cannot rebuild this op from the dump", self._position(text.start))
             Builder.load_dialect(text.name)
+            context = ir.Context.current
+            if not (context.allow_unregistered_dialects or context.is_registered_operation(text.name)):
+                raise HcloptError(
+                    f"'{text.name}' is of an unregistered dialect, or unknown", self._position(text.start)
+                )
             op = ir.Operation.create(
                 text.name,
                 outputs,

@@ -2,11 +2,13 @@
 
 import io
 import json
+from collections.abc import Sequence
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
+from hclopt.diagnostics import Diagnostic, count, note
 from hclopt.runtime.elements import Array
 
 
@@ -41,6 +43,15 @@ def _printable(values: Array) -> Array:
         values = np.stack([values.real, values.imag], axis=-1)
     # By way of text, an f32 gets the fewest digits that identify it: 0.1, not 0.10000000149011612.
     return values.astype(str).astype("f8") if values.dtype == "f4" else values
+
+
+def timing(name: str, compiling: float, runs: Sequence[float]) -> Diagnostic:
+    ordered = sorted(1000 * seconds for seconds in runs)
+    median = (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
+    return note(
+        f"@{name} ran in {median:.3f} ms (median of {count(len(runs), 'run')}, from {ordered[0]:.3f} to "
+        f"{ordered[-1]:.3f}); compiling took {1000 * compiling:.0f} ms"
+    )
 
 
 def archive(outcome: Outcome) -> bytes:

@@ -1,11 +1,12 @@
 import os
+import re
 import signal
 import subprocess
 import sys
 import time
 
 import pytest
-from support import COMMAND, error, hclopt
+from support import COMMAND, PROJECT, error, hclopt
 
 from hclopt import argv, usage
 from hclopt.installation import installed_file
@@ -130,3 +131,13 @@ def test_bytecode_round_trip_and_newer_producer(tmp_path):
     assert hclopt("", file).stdout == hclopt(ADD).stdout
     file.write_bytes(file.read_bytes().replace(b"MLIR22", b"MLIR23")[:-9])
     assert "from a newer LLVM (23." in error("", file)
+
+
+def test_the_version_names_the_llvm():
+    assert re.fullmatch(r"hclopt [\d.]+ \(LLVM \d+\.\d+.*\)\n", hclopt("", "--version").stdout)
+
+
+def test_without_bindings_the_error_says_what_to_install():
+    bare = [sys.executable, "-S", "-m", "hclopt"]
+    assert "pip install 'xtc-mlir-python-bindings" in hclopt(ADD, status=1, command=bare, cwd=PROJECT).stderr
+    assert "not installed" in hclopt("", "--version", command=bare, cwd=PROJECT).stdout

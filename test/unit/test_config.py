@@ -62,6 +62,7 @@ def test_another_project_s_broken_file_is_none_of_our_business(tmp_path):
         ("[pipelines]\n\nmine = cse", 3, "not valid TOML"),
         ("[pipelines]\nmine = 3", 2, "needs its passes"),
         ('[pipelines]\nmine = "cse"\ncleanup = "cse"', 3, "is already"),
+        ('[pipelines]\nmine = "gpu-module-to-binary{toolkit=.}"', 2, "names programs to run"),
         ("\nformat = 2", 2, "reads format 1"),
         ('[pipelines]\nmine = [{name = "cse", options = {a = "},inline{"}}]', 2, "without braces"),
         (b'[pipelines]\nmine = "\xff"', 2, "not UTF-8"),

@@ -192,3 +192,9 @@ def test_repeat_gives_each_run_the_same_arguments_and_reports_the_time():
     done = hclopt(text, "--run", "--arg=[3]", "--repeat=3")
     assert done.stdout == "3\n3\n3\n"
     assert re.search(r"@main ran in [\d.]+ ms \(median of 3 runs, .*; compiling took \d+ ms", done.stderr)
+
+
+def test_bounds_are_checked_before_the_loops_are_rewritten():
+    text = kernel("%A: memref<999xf32>", "for i 0 1000 {\n%x = load A[0]\nstore %x, A[i]\n}")
+    said = error(text, "--pipeline=optimize,lower-llvm", "--run", "--check-bounds", "--arg=random")
+    assert said.startswith("<stdin>:5:1: error: assertion failed: out-of-bounds")

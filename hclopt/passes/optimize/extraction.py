@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from hclopt.ir import affine, layouts, ops
 from hclopt.ir.bindings import ir
-from hclopt.ir.context import position
-from hclopt.passes.optimize import costs, tree
+from hclopt.passes.optimize import affine_forms, costs, tree
 from hclopt.passes.optimize.linear import ZERO, Linear, number, tightest, variable
 from hclopt.passes.optimize.private_cells import PrivateCells
 from hclopt.passes.optimize.tree import Apply, Body, Buffer, Cell, Given, Index, Loop, Node, Store, Value
@@ -16,9 +15,6 @@ from hclopt.passes.optimize.tree import Apply, Body, Buffer, Cell, Given, Index,
 LOOPS = ("affine.for", "scf.for", "affine.parallel", "scf.parallel")
 ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}
 """The operand that is the buffer."""
-
-# Indices beyond this could wrap around in 64 bits, where the analysis takes them for integers.
-_LARGEST_CONSTANT = 2**40
 
 
 class Unsupported(Exception):
@@ -105,8 +101,11 @@ class Extraction:
         if applied.type == "index" and op.name in ("arith.constant", "index.constant"):
             linear = number(int(op.attributes["value"].value))
         elif applied.type == "index" and len(linears) == len(operands) == 2:
-            linear = _combine(op.name.partition(".")[2], *linears)
-        if linear is not None and max(map(abs, (linear.constant, *linear.terms.values()))) < _LARGEST_CONSTANT:
+            linear = affine_forms.combine(op.name.partition(".")[2], *linears)
+        if (
+            linear is not None
+            and max(map(abs, (linear.constant, *linear.terms.values()))) < affine_forms.LARGEST_CONSTANT
+        ):
             self._affine_forms[applied] = linear
         return applied
 
@@ -119,7 +118,7 @@ class Extraction:
 
     def _map(self, op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[Linear]:
         inputs = [self._linear(op, value) for value in operands]
-        found = [_evaluate(each, inputs[: map_.n_dims], inputs[map_.n_dims :]) for each in map_.results]
+        found = [affine_forms.evaluate(each, inputs[: map_.n_dims], inputs[map_.n_dims :]) for each in map_.results]
         if None in found:
             raise Unsupported(op, "an index or a bound in it is not affine")
         return [each for each in found if each is not None]
@@ -219,8 +218,7 @@ class Extraction:
         initial = list(op.operands)[len(op.operands) - len(op.results) :]
         registers = [self._held(self._use(op, value)) for value in initial]
         self._before_entering(op)
-        where = position(op.location)
-        label = f"{where.line if where else 0}:{len(self.loops)}"
+        label = str(len(self.loops))
         self.loops[label] = op
         headers = []
         for (lower, upper, step), argument in zip(ranges, arguments, strict=False):
@@ -288,40 +286,6 @@ def _extreme(which: str, linears: Sequence[Linear]) -> Value:
     for linear in linears[1:]:
         found = Apply(f"arith.{which}si", (found, Index(linear)), "index")
     return found
-
-
-def _combine(name: str, left: Linear, right: Linear) -> Linear | None:
-    if name in ("addi", "add"):
-        return left + right
-    if name in ("subi", "sub"):
-        return left - right
-    if name in ("muli", "mul") and (left.number is not None or right.number is not None):
-        return left * right.constant if right.number is not None else right * left.constant
-    if right.number is None or right.number < 1:
-        return None
-    quotient = left // right.number
-    return {
-        "floordivsi": quotient,
-        "ceildivsi": left.ceil_div(right.number),
-        "mod": left - quotient * right.number,
-    }.get(name)
-
-
-def _evaluate(expression: ir.AffineExpr, dimensions: Sequence[Linear], symbols: Sequence[Linear]) -> Linear | None:
-    expression = expression.maybe_downcast()
-    if isinstance(expression, ir.AffineConstantExpr):
-        return number(expression.value) if abs(expression.value) < _LARGEST_CONSTANT else None
-    if isinstance(expression, ir.AffineDimExpr | ir.AffineSymbolExpr):
-        return (dimensions if isinstance(expression, ir.AffineDimExpr) else symbols)[int(expression.position)]
-    left, right = (_evaluate(side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
-    names = {
-        ir.AffineAddExpr: "add",
-        ir.AffineMulExpr: "mul",
-        ir.AffineModExpr: "mod",
-        ir.AffineFloorDivExpr: "floordivsi",
-        ir.AffineCeilDivExpr: "ceildivsi",
-    }
-    return None if left is None or right is None else _combine(names[type(expression)], left, right)
 
 
 def _has_distinct_elements(value: ir.Value) -> bool:

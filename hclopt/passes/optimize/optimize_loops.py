@@ -12,6 +12,7 @@ from hclopt.passes import Pass
 from hclopt.passes.optimize import aliasing, costs, emission, machine, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import Extraction, Unsupported
+from hclopt.passes.optimize.journal import Journal
 from hclopt.passes.optimize.planner import Planner
 from hclopt.passes.optimize.private_cells import PrivateCells
 from hclopt.passes.optimize.settings import Settings
@@ -77,9 +78,9 @@ def _optimize(
             say(Diagnostic("not optimised: it is too short to gain", position(op.location), "remark"))
         return None
     body = planner.improve(Context(), read.body)
-    for remark in _remarks(run, read, planner):
+    for remark in _remarks(run, read, planner.journal):
         say(remark)
-    if not planner.done:
+    if not planner.journal.changed:
         return None
     parameters: dict[str | tree.Buffer, str] = {buffer: buffer.type for buffer in read.buffers.values()}
     parameters |= {given.name: given.type for given in read.scalars.values()}
@@ -122,18 +123,15 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
         op.erase()
 
 
-def _remarks(run: list[ir.Operation], read: Extraction, planner: Planner) -> Iterator[Diagnostic]:
+def _remarks(run: list[ir.Operation], read: Extraction, journal: Journal) -> Iterator[Diagnostic]:
     """One for each nest, with a note for each loop in it."""
+    tests = len(_doubtful(read))
     for nest in run:
-        inside = [label for label, op in read.loops.items() if op == nest or nest in list(ops.ancestors(op))]
-        said = {
-            label: list(dict.fromkeys(text for each, text in planner.done + planner.undone if each == label))
-            for label in inside
-        }
-        notes = tuple(
-            note("; ".join(texts), position(read.loops[label].location)) for label, texts in said.items() if texts
-        )
-        message = "optimised" if planner.done else "not optimised: no transformation is both legal and promising"
-        if planner.done and (tests := len(_doubtful(read))):
-            message += f", if a test finds no overlap in {count(tests, 'pair')} of buffers"
-        yield Diagnostic(message, position(nest.location), "remark", notes)
+        inside = {label: op for label, op in read.loops.items() if op == nest or nest in list(ops.ancestors(op))}
+        notes = [
+            note("; ".join(journal.lines[n]), position(op.location)) for n, op in inside.items() if n in journal.lines
+        ]
+        message = "not optimised: no transformation is both legal and promising"
+        if not journal.changed.isdisjoint(inside):
+            message = "optimised" + f", if a test finds no overlap in {count(tests, 'pair')} of buffers" * bool(tests)
+        yield Diagnostic(message, position(nest.location), "remark", tuple(notes))

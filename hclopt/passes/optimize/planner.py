@@ -15,17 +15,18 @@ from hclopt.passes.optimize import (
     registers,
     strips,
     tree,
+    widths,
 )
 from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.innermost import Innermost
+from hclopt.passes.optimize.journal import Journal
 from hclopt.passes.optimize.machine import Machine
 from hclopt.passes.optimize.tree import Body, If, Loop, Node, Scope
 
 # Waking a thread takes about as long as this many ops.
 _WORK_FOR_A_THREAD = 400_000
-_MOST_JAMMED_SIZE = 240
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
-_LEAST_TRIPS = 8
 # The cycles of a chain from which it pays to overlap rows that depend on each other.
 _LONG_CHAIN = 10
 
@@ -33,9 +34,8 @@ _LONG_CHAIN = 10
 class Planner:
     def __init__(self, machine: Machine, threads: int) -> None:
         self._machine, self._threads = machine, threads
-        self.done: list[tuple[str, str]] = []
-        """Each a loop's label and what was done to it; `undone` has why not."""
-        self.undone: list[tuple[str, str]] = []
+        self.journal = Journal()
+        self._innermost = Innermost(machine, self.journal)
 
     def improve(self, context: Context, nodes: Sequence[Node]) -> Body:
         found: list[Node] = []
@@ -49,9 +49,6 @@ class Planner:
                 waiting = []
         return (*found, *self._others(context, waiting))
 
-    def _did(self, loop: Loop, what: str) -> None:
-        self.done.append((loop.label, what))
-
     def _with_contractions(self, context: Context, loop: Loop) -> Body | None:
         if not any(
             len(site.loops) >= 3 and site.store.target in site.store.reads for site in dependences.sites([loop])
@@ -64,7 +61,7 @@ class Planner:
         if not any(matches):
             return None
         if len(pieces) > 1:
-            self._did(loop, f"distributed into {len(pieces)} nests")
+            self.journal.did(loop, f"distributed into {len(pieces)} nests")
         found: list[Node] = []
         for match, group in itertools.groupby(zip(matches, pieces, strict=True), lambda pair: pair[0]):
             found += self._packed(context, match) if match else self._others(context, [piece for _, piece in group])
@@ -73,9 +70,11 @@ class Planner:
     def _packed(self, context: Context, match: contraction.Contraction) -> Body:
         threads = self._threads if self._is_worth_threads(context, match.nest) else 1
         blocking = packing.choose(context, match, self._machine, threads)
-        self._did(match.nest, f"a packed contraction with {blocking.tile_rows}x{blocking.tile_columns} in registers")
+        self.journal.did(
+            match.nest, f"a packed contraction with {blocking.tile_rows}x{blocking.tile_columns} in registers"
+        )
         if threads > 1:
-            self._did(match.nest, f"on {threads} threads")
+            self.journal.did(match.nest, f"on {threads} threads")
         return packing.kernel(context, match, blocking, threads)
 
     def _is_worth_threads(self, context: Context, loop: Loop) -> bool:
@@ -86,7 +85,7 @@ class Planner:
         merged: list[Node] = []
         for node in nodes:
             if isinstance(node, Loop) and (reordered := interchange.for_unit_stride(context, node)):
-                self._did(tree.band(reordered)[-1], "moved innermost, for unit stride")
+                self.journal.did(tree.band(reordered)[-1], "moved innermost, for unit stride")
                 node = reordered
             if merged and (fused := self._fused(context, merged[-1], node)):
                 merged[-1] = fused
@@ -116,7 +115,7 @@ class Planner:
         fused = fusion.fuse(context, first, second, 0 if keeps_parallel else _MOST_LAG)
         if fused is None or (keeps_parallel and dependences.carries(context, fused)):
             return None
-        self._did(second, "fused with the loop before it")
+        self.journal.did(second, "fused with the loop before it")
         return fused
 
     def _node(self, context: Context, node: Node) -> Sequence[Node]:
@@ -128,12 +127,12 @@ class Planner:
         node = self._with_strips_outermost(context, node)
         if self._is_worth_threads(context, node) and costs.trips(context, node) >= self._threads:
             if dependences.carries(context, node):
-                self.undone.append((node.label, "not on threads: its iterations depend on each other"))
+                self.journal.did_not(node, "not on threads: its iterations depend on each other")
             else:
                 node = replace(node, threads=self._threads)
-                self._did(node, f"on {self._threads} threads")
+                self.journal.did(node, f"on {self._threads} threads")
         if not tree.loops(node.body):
-            return self._innermost(context, node)
+            return self._innermost.improve(context, node)
         for attempt in (self._in_tiles, self._across_lanes, self._jammed, self._triangular, self._staggered):
             if (found := attempt(context, node)) is not None:
                 return found
@@ -143,93 +142,43 @@ class Planner:
         """A strip of columns stays in the cache while the loop around it goes through the rows."""
         band = tree.band(loop)
         last = band[-1]
-        if last is loop or not tree.loops(last.body) or not self._wants_lanes(context.inside(*band[:-1]), last):
+        if last is loop or not tree.loops(last.body) or not widths.wants_lanes(context.inside(*band[:-1]), last):
             return loop
         walked = [cell for inner in tree.innermost([loop]) for cell in tree.cells(inner.body)]
         is_reused = any(costs.runs_along(cell, last.name) and loop.name not in cell.variables for cell in walked)
         if not is_reused or costs.footprint(context.inside(loop), loop.body) < self._machine.level_2:
             return loop
         moved = interchange.permute(context, band, [last, *band[:-1]])
-        if moved is None or not strips.can_vectorize(context, moved, self._outer_lanes(moved)):
+        if moved is None or not strips.can_vectorize(context, moved, widths.outer_lanes(self._machine, moved)):
             return loop
-        self._did(last, "moved outermost, to keep a strip in the cache")
+        self.journal.did(last, "moved outermost, to keep a strip in the cache")
         return moved
 
     def _in_tiles(self, context: Context, loop: Loop) -> Body | None:
         if (tiled := interchange.tile(context, loop, self._machine.level_2)) is None:
             return None
         (rows, columns), tile = tiled
-        self._did(loop, f"tiled {rows.step}x{columns.step}")
+        self.journal.did(loop, f"tiled {rows.step}x{columns.step}")
         return tree.nest([replace(rows, threads=loop.threads), columns], [replace(tile, threads=1)])
 
-    def _wants_lanes(self, context: Context, loop: Loop) -> bool:
-        """Whether it suits vectors better than the loops inside it do."""
-        inner = tree.innermost(loop.body)
-        walked = [cell for each in inner for cell in tree.cells(each.body)]
-        return (
-            costs.trips(context, loop) >= 4
-            and any(costs.runs_along(cell, loop.name) for cell in walked)
-            and not any(costs.is_scattered(cell, loop.name) for cell in walked)
-            and any(
-                (each.trips or _LEAST_TRIPS) < _LEAST_TRIPS
-                or (costs.latency(each) and not costs.is_vector_reduction(each))
-                or any(costs.is_scattered(cell, each.name) for cell in tree.cells(each.body))
-                for each in inner
-            )
-        )
-
-    def _outer_lanes(self, loop: Loop) -> int:
-        """Enough vectors to hide a chain's latency, and few enough to stay in registers."""
-        held = max(
-            len({store.target for store in tree.stores(inner.body) if inner.name not in store.target.variables})
-            for inner in tree.innermost([loop])
-        )
-        calls = any(costs.is_call(op) for store in tree.stores(loop.body) for op in store.ops)
-        vectors = 1 if calls else 8 if held <= 1 else 4 if held == 2 else 2
-        return min(64, vectors * self._machine.lanes(strips.widest_element(loop.body)))
-
     def _across_lanes(self, context: Context, loop: Loop) -> Sequence[Node] | None:
-        if not self._wants_lanes(context, loop) or tree.steers(loop.name, loop.body):
+        if not widths.wants_lanes(context, loop) or tree.steers(loop.name, loop.body):
             return None
-        lanes = min(self._outer_lanes(loop), loop.trips or 64)
+        lanes = min(widths.outer_lanes(self._machine, loop), loop.trips or widths.MOST_LANES)
         held = loop.holding(registers.around_inner_loops(context.inside(loop), loop.body))
         if not strips.can_vectorize(context, held, lanes):
             return None
-        self._did(loop, f"vectorised across its inner loops, {lanes} at a time")
-        narrow = self._machine.lanes(strips.widest_element(loop.body))
+        self.journal.did(loop, f"vectorised across its inner loops, {lanes} at a time")
+        narrow = widths.one_vector(self._machine, loop)
         return strips.vectorize(held, [lanes, narrow] if narrow < lanes else [lanes])
 
-    def _copies(self, context: Context, loop: Loop) -> int:
-        """How many iterations are worth jamming."""
-        inner = tree.innermost(loop.body)
-        if any(tree.loops(each.body) for each in tree.loops(loop.body)):
-            return 1
-        chains = sum(costs.latency(each) > 1 and not costs.is_vector_reduction(each) for each in inner)
-        rewrites = any(
-            store.target.in_memory and loop.name not in store.target.variables and each.name in store.target.variables
-            for each in inner
-            for store in tree.stores(each.body)
-        )
-        if not (chains or rewrites) or max(costs.trips(context.inside(loop), each) for each in inner) < _LEAST_TRIPS:
-            return 1
-        rows = {
-            cell.buffer
-            for each in inner
-            for cell in tree.cells(each.body)
-            if costs.jumps(cell, loop.name) and each.name in cell.variables
-        }
-        copies = min(8 if chains and len(rows) <= 1 and not rewrites else 4, costs.trips(context, loop))
-        while copies > 1 and copies * costs.size(loop.body) > _MOST_JAMMED_SIZE:
-            copies //= 2
-        return copies
-
     def _jammed(self, context: Context, loop: Loop) -> Sequence[Node] | None:
-        if (copies := self._copies(context, loop)) < 2 or not strips.shares_inner_loops(loop):
+        if (copies := widths.copies(context, loop)) < 2 or not strips.shares_inner_loops(loop):
             return None
         held = loop.holding(registers.around_inner_loops(context.inside(loop), loop.body))
         if not strips.shares_inner_loops(held) or not strips.can_jam(context, held, copies):
             return None
-        self._did(loop, f"unrolled by {copies} and jammed")
+        self.journal.did(loop, f"unrolled by {copies} and jammed")
         whole, rest = strips.jam(held, copies)
         return [self._finished(context, each) for each in strips.present(whole, rest)]
 
@@ -240,7 +189,7 @@ class Planner:
             found: list[Node] = []
             for node in nodes:
                 if isinstance(node, Loop):
-                    found += self._innermost(inside, node)
+                    found += self._innermost.improve(inside, node)
                 else:
                     found.append(tree.with_bodies(node, lambda body: finish(inside, body)))
             return tuple(found)
@@ -250,10 +199,10 @@ class Planner:
         return loop.holding(finish(inside, loop.body))
 
     def _triangular(self, context: Context, loop: Loop) -> Sequence[Node] | None:
-        if costs.trips(context, loop) < 8 * _LEAST_TRIPS or not tree.steers(loop.name, loop.body):
+        if costs.trips(context, loop) < 8 * widths.LEAST_TRIPS or not tree.steers(loop.name, loop.body):
             return None
-        narrow = self._machine.lanes(strips.widest_element(loop.body))
-        width = 4 * narrow if self._wants_lanes(context, loop) else self._copies(context, loop)
+        narrow = widths.one_vector(self._machine, loop)
+        width = 4 * narrow if widths.wants_lanes(context, loop) else widths.copies(context, loop)
         if width < 2 or (split := strips.split_triangle(context, loop, width)) is None:
             return None
         over, buffers, rectangle, triangle = split
@@ -261,7 +210,7 @@ class Planner:
         shared = self._across_lanes(inside, rectangle) or self._jammed(inside, rectangle)
         if shared is None:
             return None
-        self._did(loop, "split into rectangles and triangles")
+        self.journal.did(loop, "split into rectangles and triangles")
         triangle, rest = self._finished(inside, triangle), strips.whole_strips(loop, width)[1]
         strip = (Scope(buffers, (*shared, triangle)),) if buffers else (*shared, triangle)
         return [over.holding(strip), *(self._finished(context, each) for each in strips.present(rest))]
@@ -278,7 +227,7 @@ class Planner:
         ):
             return None
         trips = (costs.trips(context, loop), costs.trips(context.inside(loop), inner))
-        if min(trips) < 4 * _LEAST_TRIPS or copies * costs.size(inner.body) > _MOST_JAMMED_SIZE:
+        if min(trips) < 4 * widths.LEAST_TRIPS or copies * costs.size(inner.body) > widths.MOST_JAMMED_SIZE:
             return None
         whole, rest = strips.whole_strips(loop, copies)
         fused: Loop | None = inner
@@ -288,66 +237,5 @@ class Planner:
             fused = fused and fusion.fuse(context.inside(whole), fused, row, copy * _MOST_LAG)
         if fused is None:
             return None
-        self._did(loop, f"unrolled by {copies}, with each row a little behind the last")
+        self.journal.did(loop, f"unrolled by {copies}, with each row a little behind the last")
         return strips.present(whole.holding([fused]), rest)
-
-    def _innermost(self, context: Context, loop: Loop, may_split: bool = True) -> Sequence[Node]:
-        if (loop.trips or _LEAST_TRIPS) < _LEAST_TRIPS:
-            return [loop]
-        found: list[Node] = []
-        held = registers.around(context, registers.within(context, loop))
-        if any(loop.name not in store.target.variables for store in tree.stores(loop.body)):
-            if any(not store.target.in_memory for store in tree.stores(held)):
-                self._did(loop, "accumulates in a register")
-            if not costs.is_vector_reduction(loop):
-                self.undone.append((loop.label, _why_not_a_reduction(loop)))
-            return held
-        obstacles: list[str] = []
-
-        def vectorized(nodes: Body) -> Body:
-            found: list[Node] = []
-            for node in nodes:
-                if not isinstance(node, Loop):
-                    found.append(tree.with_bodies(node, vectorized))
-                elif obstacle := self._obstacle(context, node):
-                    obstacles.append(obstacle)
-                    found.append(node)
-                else:
-                    for piece in strips.aligned(node, self._machine.lanes(strips.widest_element(node.body))):
-                        found += strips.vectorize(piece, [self._inner_lanes(node)])
-                    self._did(loop, f"vectorised, {min(self._inner_lanes(node), node.trips or 64)} at a time")
-            return tuple(found)
-
-        found += vectorized(held)
-        if obstacles == [_DEPENDENT] and may_split and (pieces := strips.split_at_write(loop)):
-            before, at, after = (interchange.simplify(context, piece) for piece in pieces)
-            if not dependences.carries(context, before) and not dependences.carries(context, after):
-                self._did(loop, "split at the iteration that writes what the others read")
-                return [*self._innermost(context, before, False), at, *self._innermost(context, after, False)]
-        self.undone += [(loop.label, f"not vectorised: {obstacle}") for obstacle in obstacles if not loop.is_remainder]
-        return found
-
-    def _inner_lanes(self, loop: Loop) -> int:
-        calls = any(costs.is_call(op) for store in tree.stores(loop.body) for op in store.ops)
-        vectors = 1 if calls else 4 if costs.size(loop.body) <= 12 and loop.trips else 2
-        return min(64, vectors * self._machine.lanes(strips.widest_element(loop.body)))
-
-    def _obstacle(self, context: Context, loop: Loop) -> str:
-        if loop.is_remainder or not strips.can_be_cut(loop):
-            return "its bounds are a minimum or a maximum"
-        if tree.steers(loop.name, loop.body):
-            return "a condition in it depends on its index"
-        if not all(map(costs.has_vector_form, tree.stores(loop.body))):
-            return "an op or a type in it has no exact vector form"
-        if any(costs.is_scattered(cell, loop.name) for cell in tree.cells(loop.body)):
-            return "it does not walk memory with unit stride"
-        return "" if strips.can_vectorize(context, loop, self._inner_lanes(loop)) else _DEPENDENT
-
-
-_DEPENDENT = "an iteration depends on one shortly before it"
-
-
-def _why_not_a_reduction(loop: Loop) -> str:
-    if any(costs.is_scattered(cell, loop.name) for cell in tree.cells(loop.body)):
-        return "not vectorised: it does not walk memory with unit stride"
-    return "not vectorised: that would reorder its accumulation, which for a sum of reals takes --fast-math"

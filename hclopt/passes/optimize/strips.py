@@ -7,7 +7,7 @@ from hclopt.passes.optimize import costs, dependences, distribution, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.interchange import simplify
 from hclopt.passes.optimize.linear import variable
-from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, If, Loop, Node, Scope, Store
+from hclopt.passes.optimize.tree import Body, Buffer, Cell, If, Loop, Node, Scope, Store
 
 
 def whole_strips(loop: Loop, width: int) -> tuple[Loop, Loop]:
@@ -139,8 +139,3 @@ def split_at_write(loop: Loop) -> list[Loop] | None:
 def _is_in_row(cell: Cell, target: Cell, name: str) -> bool:
     same_row = cell.buffer is target.buffer and cell.indices[:-1] == target.indices[:-1]
     return same_row and cell.in_memory and name not in cell.variables
-
-
-def widest_element(nodes: Sequence[Node]) -> str:
-    types = [cell.type for cell in tree.cells(nodes) if cell.type in BYTES]
-    return max(types, key=BYTES.__getitem__, default="i32")

@@ -1,0 +1,17 @@
+"""What was done to each loop, and what was not, for `--remarks`."""
+
+from hclopt.passes.optimize.tree import Loop
+
+
+class Journal:
+    def __init__(self) -> None:
+        self.changed: set[str] = set()
+        self.lines: dict[str, dict[str, None]] = {}
+        """By the loop's label, in order and without repeats."""
+
+    def did(self, loop: Loop, what: str) -> None:
+        self.changed.add(loop.label)
+        self.did_not(loop, what)
+
+    def did_not(self, loop: Loop, why: str) -> None:
+        self.lines.setdefault(loop.label, {})[why] = None

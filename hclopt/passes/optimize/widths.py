@@ -1,0 +1,76 @@
+"""How many iterations of a loop are worth running together."""
+
+from hclopt.passes.optimize import costs, tree
+from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.machine import Machine
+from hclopt.passes.optimize.tree import BYTES, Loop
+
+LEAST_TRIPS = 8
+MOST_JAMMED_SIZE = 240
+MOST_LANES = 64
+
+
+def one_vector(machine: Machine, loop: Loop) -> int:
+    types = [cell.type for cell in tree.cells(loop.body) if cell.type in BYTES]
+    return machine.lanes(max(types, key=BYTES.__getitem__, default="i32"))
+
+
+def _has_calls(loop: Loop) -> bool:
+    return any(costs.is_call(op) for store in tree.stores(loop.body) for op in store.ops)
+
+
+def wants_lanes(context: Context, loop: Loop) -> bool:
+    """Whether it suits vectors better than the loops inside it do."""
+    inner = tree.innermost(loop.body)
+    walked = [cell for each in inner for cell in tree.cells(each.body)]
+    return (
+        costs.trips(context, loop) >= 4
+        and any(costs.runs_along(cell, loop.name) for cell in walked)
+        and not any(costs.is_scattered(cell, loop.name) for cell in walked)
+        and any(
+            (each.trips or LEAST_TRIPS) < LEAST_TRIPS
+            or (costs.latency(each) and not costs.is_vector_reduction(each))
+            or any(costs.is_scattered(cell, each.name) for cell in tree.cells(each.body))
+            for each in inner
+        )
+    )
+
+
+def outer_lanes(machine: Machine, loop: Loop) -> int:
+    """Enough vectors to hide a chain's latency, and few enough to stay in registers."""
+    held = max(
+        len({store.target for store in tree.stores(inner.body) if inner.name not in store.target.variables})
+        for inner in tree.innermost([loop])
+    )
+    vectors = 1 if _has_calls(loop) else 8 if held <= 1 else 4 if held == 2 else 2
+    return min(MOST_LANES, vectors * one_vector(machine, loop))
+
+
+def inner_lanes(machine: Machine, loop: Loop) -> int:
+    vectors = 1 if _has_calls(loop) else 4 if costs.size(loop.body) <= 12 and loop.trips else 2
+    return min(MOST_LANES, vectors * one_vector(machine, loop))
+
+
+def copies(context: Context, loop: Loop) -> int:
+    """How many iterations are worth jamming."""
+    inner = tree.innermost(loop.body)
+    if any(tree.loops(each.body) for each in tree.loops(loop.body)):
+        return 1
+    chains = sum(costs.latency(each) > 1 and not costs.is_vector_reduction(each) for each in inner)
+    rewrites = any(
+        store.target.in_memory and loop.name not in store.target.variables and each.name in store.target.variables
+        for each in inner
+        for store in tree.stores(each.body)
+    )
+    if not (chains or rewrites) or max(costs.trips(context.inside(loop), each) for each in inner) < LEAST_TRIPS:
+        return 1
+    rows = {
+        cell.buffer
+        for each in inner
+        for cell in tree.cells(each.body)
+        if costs.jumps(cell, loop.name) and each.name in cell.variables
+    }
+    count = min(8 if chains and len(rows) <= 1 and not rewrites else 4, costs.trips(context, loop))
+    while count > 1 and count * costs.size(loop.body) > MOST_JAMMED_SIZE:
+        count //= 2
+    return count

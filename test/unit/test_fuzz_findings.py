@@ -1,0 +1,42 @@
+"""One small input for each kind of fault that fuzzing found. `error` itself rules out a traceback."""
+
+import pytest
+from support import error, hclopt
+
+DUMP = b"""
+"func.func"() ({
+  %b = "arith.addi"(%a, %a) {"NAME" = 1} : (i8, i8) -> i8
+  %a = "arith.constant"() {value = 1 : i8} : () -> i8
+  "END"() : () -> ()
+}) {sym_name = "f", function_type = () -> ()} : () -> ()
+"""
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (DUMP.replace(b"NAME", b"\xff").replace(b"END", b"func.return"), "does not dominate"),
+        (
+            DUMP.replace(b"%a, %a", b"%a, %b#1").replace(b"END", b"no.op").replace(b"%a =", b"%b ="),
+            "unregistered dialect",
+        ),
+    ],
+    ids=["name that is not UTF-8", "unknown dialect in a dump"],
+)
+def test_reader(tmp_path, data, message):
+    (tmp_path / "a.mlir").write_bytes(data)
+    said = error("", tmp_path / "a.mlir", "--repair")
+    assert message in said and "crashed" not in said
+
+
+def test_a_flag_s_options_print_as_they_read_back():
+    printed = hclopt("", "-canonicalize=max-iterations=2 ", "--print-pipeline").stdout
+    assert hclopt("", "-p", printed, "--print-pipeline").stdout == printed
+
+
+def test_a_flag_s_options_stay_options():
+    assert "closes nothing" in error("", "-canonicalize=},inline{", status=2)
+
+
+def test_an_exponent_beyond_any_number():
+    assert "out of range" in error("func.func @main(%x: f32) { return }", "--run", f"--arg=1e{'9' * 30}")
