@@ -92,6 +92,10 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
         yield "arith-expand"
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
+    yield from math_for_the_host(found)
+
+
+def math_for_the_host(found: Inventory) -> Iterator[str]:
     if found.has("math.expm1"):
         yield "expand-expm1"
     if found.has("math"):

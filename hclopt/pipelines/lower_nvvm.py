@@ -10,7 +10,7 @@ from hclopt.ir.inventory import Inventory, find
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
 from hclopt.pipelines.bufferize import Bufferize
 from hclopt.pipelines.lower_hcl import LowerHcl
-from hclopt.pipelines.lower_llvm import LAYOUT, to_loops, to_plain_buffers
+from hclopt.pipelines.lower_llvm import LAYOUT, math_for_the_host, to_loops, to_plain_buffers
 from hclopt.pipelines.scopes import in_each_module
 from hclopt.pipelines.tree import Pipeline, Stage
 
@@ -85,11 +85,6 @@ def _to_nvvm(found: Inventory) -> Iterator[str]:
     if found.has("nvvm"):
         yield "convert-nvvm-to-llvm"
     # What is left of math is the host's: the device's has become calls into libdevice.
-    if found.has("math.expm1"):
-        yield "expand-expm1"
-    if found.has("math"):
-        yield "convert-math-to-llvm{approximate-log1p=false}"
-    if found.has("math"):
-        yield in_each_module(found, "convert-math-to-libm")
+    yield from math_for_the_host(found)
     yield in_each_module(found, "gpu-to-llvm")
     yield "reconcile-unrealized-casts"

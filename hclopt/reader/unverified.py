@@ -92,7 +92,8 @@ class _Assembler:
             location = self._location(text.start, node.results[0] if node.results else "")
             attributes = {name[1:]: ops.attribute(carrier, name) for name in carrier.attributes}
             targets = re.findall(r"\^[\w$.\-]+", text.successors)
-            if any(value is ops.UNREADABLE for value in attributes.values()) or not labels.keys() >= set(targets):
+            is_unreadable = "" in attributes or any(value is ops.UNREADABLE for value in attributes.values())
+            if is_unreadable or not labels.keys() >= set(targets):
                 raise HcloptError("cannot rebuild this op from the dump", self._position(text.start))
             Builder.load_dialect(text.name)
             context = ir.Context.current

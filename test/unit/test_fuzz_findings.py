@@ -16,12 +16,10 @@ DUMP = b"""
     ("data", "message"),
     [
         (DUMP.replace(b"NAME", b"\xff").replace(b"END", b"func.return"), "does not dominate"),
-        (
-            DUMP.replace(b"%a, %a", b"%a, %b#1").replace(b"END", b"no.op").replace(b"%a =", b"%b ="),
-            "unregistered dialect",
-        ),
+        (DUMP.replace(b"%a =", b"%b =").replace(b"END", b"no.op"), "'no.op' is of an unregistered dialect"),
+        (DUMP.replace(b"NAME", b"").replace(b"END", b"func.return"), ":3:"),
     ],
-    ids=["name that is not UTF-8", "unknown dialect in a dump"],
+    ids=["name that is not UTF-8", "unknown dialect in a dump", "empty attribute name"],
 )
 def test_reader(tmp_path, data, message):
     (tmp_path / "a.mlir").write_bytes(data)
