@@ -59,6 +59,9 @@ def _to_kernels(found: Inventory) -> Iterator[str]:
         yield "lower-affine"
     if found.has("scf.parallel"):
         yield "launch-parallel-loops"
+    if found.has("math.ipowi") and not found.has("gpu.module"):
+        # libdevice has no integer power. Outlining copies the function that this makes into each kernel's module.
+        yield in_each_module(found, "convert-math-to-funcs")
     if found.has("gpu.launch"):
         yield "gpu-launch-sink-index-computations"
         yield in_each_module(found, "gpu-kernel-outlining")

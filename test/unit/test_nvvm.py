@@ -19,7 +19,10 @@ func.func @main(%host: memref<64xf32>, %flags: memref<64xi1>, %scale: f32) {
              threads(%tx, %ty, %tz) in (%sx = %c64, %sy = %c1, %sz = %c1) {
     %x = memref.load %device[%tx] : memref<64xf32>
     %flag = memref.load %flags[%tx] : memref<64xi1>
-    %y = math.tanh %x : f32
+    %n = arith.fptosi %x : f32 to i32
+    %power = math.ipowi %n, %n : i32
+    %real = arith.sitofp %power : i32 to f32
+    %y = math.tanh %real : f32
     %z = func.call @twice(%y) : (f32) -> f32
     %chosen = arith.select %flag, %z, %factor : f32
     gpu.barrier
