@@ -48,7 +48,8 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
     yield "4,000 functions / mlir-opt", [*ours, flat], [*theirs(range(1)), flat]
     yield "The same in nested modules / mlir-opt", [*ours, nested], [*theirs(range(1, 4)), nested]
     yield "Nested / flat", [*ours, nested], [*ours, flat]
-    yield "4,000 functions / 400", [*ours, flat], [*ours, small]
+    huge = file("huge.mlir", generate.functions(0, FUNCTIONS * 10))
+    yield "40,000 functions / 4,000", [*ours, huge], [*ours, flat]
     yield "`lower-llvm`: nested / flat", [*lower, nested], [*lower, flat]
     yield "`lower-llvm`: 4,000 functions / 400", [*lower, flat], [*lower, small]
 
@@ -71,7 +72,8 @@ def measure(wanted: argparse.Namespace, scratch: Path) -> None:
     for title, *commands in comparisons(scratch, wanted.peer):
         if wanted.only in title:
             # Short runs vary most, and cost least.
-            repeats = wanted.repeats * (8 if run_once(commands[0]).seconds < 0.5 else 1)
+            first = run_once(commands[0]).seconds
+            repeats = wanted.repeats * 8 if first < 0.5 else min(wanted.repeats, 3) if first > 20 else wanted.repeats
             # In turns, so that a change in the machine's load reaches both.
             ours, peer = zip(*([run_once(command) for command in commands] for _ in range(repeats)), strict=True)
             times, memory = (ratios([each[n] for each in ours], [each[n] for each in peer]) for n in range(2))

@@ -1,6 +1,8 @@
 """Readies a module of the llvm dialect for translation to LLVM IR, and explains a translation that fails."""
 
 import contextlib
+import math
+import re
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
@@ -8,14 +10,16 @@ from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.ir import llvm_api, ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.capture import native_stderr
-from hclopt.ir.context import collected_errors
+from hclopt.ir.context import collected_errors, error_at
 
+_MOST_ELEMENTS = 1 << 31
 # The sizes and alignments that every supported host shares.
 _COMMON_LAYOUT = b"e-i64:64-i128:128-f80:128-n32:64-S128"
 
 
 def prepare(root: ir.Operation, cpu: str | None) -> None:
     """Without a data layout, translation folds `sizeof` too small for wide integers and structs."""
+    _check_constants(root)
     layout = _COMMON_LAYOUT
     if llvm_api.available():
         machine = llvm_api.TargetMachine(cpu)
@@ -26,6 +30,15 @@ def prepare(root: ir.Operation, cpu: str | None) -> None:
         for function in ops.children(root):
             if function.name == "llvm.func" and not ops.is_declaration(function):
                 _tune(function, cpu)
+
+
+def _check_constants(root: ir.Operation) -> None:
+    """One short line can ask for terabytes of ones, which LLVM would set out to write."""
+    for op in ops.children(root):
+        value = ops.attribute(op, "value") if op.name == "llvm.mlir.global" else None
+        is_huge = isinstance(value, ir.DenseElementsAttr) and math.prod(value.type.shape) > _MOST_ELEMENTS
+        if is_huge and not re.match(r"dense<(0|0\.0+e\+00|false)>", str(value)):
+            raise error_at(op, f"this constant has more elements than the limit of {_MOST_ELEMENTS}")
 
 
 def _tune(function: ir.Operation, cpu: str) -> None:

@@ -35,17 +35,41 @@ def prepare(given: files.Input) -> files.Input:
     if b"\r" in data:
         data = re.sub(rb"\r\n?", b"\n", data) if b"\n" not in data else data.replace(b"\r\n", b"\n")
     if len(data) > MOST_DEPTH:
-        _check_depth(name, data)
+        _check_nesting(name, data)
     if data.count(b"\n#") + data.count(b"\n!") > 8:
         _check_aliases(name, data)
     return given if data == given.data else files.Input(name, data)
 
 
-def _check_depth(name: str, data: bytes) -> None:
-    others = bytes(set(range(256)) - set(_OPENERS + _CLOSERS))
+def _check_nesting(name: str, data: bytes) -> None:
+    """First with passes over the bytes that take next to no time; only a refusal looks for its place."""
     code = re.sub(_LITERAL, b"", data) if b'"' in data or b"//" in data else data
     code = code.replace(b"->", b"").replace(b">=", b"").replace(b"<=", b"")
-    steps = code.translate(bytes.maketrans(_OPENERS + _CLOSERS, b"\x01" * 4 + b"\xff" * 4), others)
+    _check_brackets(name, data, code)
+    _check_operators(name, data, code)
+
+
+def _check_operators(name: str, data: bytes, code: bytes) -> None:
+    """An affine expression nests by its operators alone."""
+    marks = code.replace(b"div", b"*").replace(b"mod ", b"*")
+    if b"*" * (MOST_DEPTH + 1) not in marks.translate(bytes.maketrans(b"+-", b"**"), _all_but(b"+-*,=:")):
+        return
+    length = 0
+    for found in re.finditer(_LITERAL + b"|" + _NOT_BRACKETS + rb"|([-+*]|div|mod )|([,=:])", data):
+        length = 0 if found[2] else length + bool(found[1])
+        if length > MOST_DEPTH:
+            message = f"this expression has more operators than the limit of {MOST_DEPTH}"
+            raise HcloptError(message, _position(name, data, found.start()))
+
+
+def _all_but(kept: bytes) -> bytes:
+    return bytes(set(range(256)) - set(kept))
+
+
+def _check_brackets(name: str, data: bytes, code: bytes) -> None:
+    steps = code.translate(
+        bytes.maketrans(_OPENERS + _CLOSERS, b"\x01" * 4 + b"\xff" * 4), _all_but(_OPENERS + _CLOSERS)
+    )
     if max(itertools.accumulate(memoryview(steps).cast("b")), default=0) <= MOST_DEPTH:
         return
     depth = 0

@@ -83,9 +83,10 @@ def test_nothing_is_lost(tmp_path):
         ("module {\n" * 500_000, "<stdin>:10001:8: error: this is nested deeper than the limit of 10000"),
         ("module attributes {a.b = " + "[" * 500_000, "nested deeper"),
         ("!t = " + "tuple<" * 500_000, "nested deeper"),
+        ("#m = affine_map<(d) -> (" + "-" * 500_000, "<stdin>:1:10025: error: this expression has more operators"),
         ("#a0 = [1]\n" + "".join(f"#a{n + 1} = [#a{n}, #a{n}]\n" for n in range(80)), "larger than the limit"),
     ],
-    ids=["regions", "attributes", "types", "aliases"],
+    ids=["regions", "attributes", "types", "operators", "aliases"],
 )
 def test_past_a_limit_comes_a_refusal_under_a_cap(text, message):
     def cap():
@@ -104,3 +105,9 @@ def test_a_file_past_the_limit_is_not_even_read(tmp_path):
     with open(tmp_path / "huge.mlir", "wb") as file:
         file.truncate(3 << 30)
     assert "limit of 2 GiB" in error("", tmp_path / "huge.mlir")
+
+
+def test_a_constant_too_large_to_write_out():
+    huge = "tensor<1000000x1000000xf32>"
+    text = f"func.func @main() -> {huge} {{ %c = arith.constant dense<1.0> : {huge} return %c : {huge} }}"
+    assert "more elements than the limit" in error(text, "--run")
