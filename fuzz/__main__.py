@@ -1,6 +1,8 @@
 """Coverage-guided fuzzing of hclopt's own parsers: python -m fuzz TARGET CORPUS_FOLDER [libFuzzer's flags]"""
 
 import os
+import random
+import re
 import sys
 from pathlib import Path
 
@@ -11,6 +13,18 @@ import hclopt.ir.bindings  # noqa: F401
 
 with atheris.instrument_imports(include=["hclopt"], enable_loader_override=False):
     from fuzz import targets
+
+
+def mutate(data: bytes, most: int, seed: int) -> bytes:
+    """Half of the time by whole tokens or lines, which gets further into a parser than bytes do."""
+    chosen = random.Random(seed)
+    pieces = re.findall(rb"[%#!@^]?[\w.]+|[^\w.]" if chosen.random() < 0.7 else rb"[^\n]*\n", data[1:])
+    if not pieces or chosen.random() < 0.5:
+        return atheris.Mutate(data, most)
+    at, other = chosen.randrange(len(pieces)), chosen.choice(pieces)
+    alike = chosen.choice([each for each in pieces if each[:1] == pieces[at][:1]])
+    pieces[at] = chosen.choice([b"", other, alike, alike, other + pieces[at], b"0", b"-1", b"9" * 20])
+    return (data[:1] + b"".join(pieces))[:most]
 
 
 def main() -> None:
@@ -26,7 +40,7 @@ def main() -> None:
     sys.setrecursionlimit(100_000)
     sys.set_int_max_str_digits(0)
     flags = [f"-dict={words}", f"-artifact_prefix={corpus}-", "-max_len=3000", "-timeout=10", "-rss_limit_mb=4000"]
-    atheris.Setup([sys.argv[0], os.fspath(corpus), *flags, *sys.argv[3:]], targets.TARGETS[name])
+    atheris.Setup([sys.argv[0], os.fspath(corpus), *flags, *sys.argv[3:]], targets.TARGETS[name], custom_mutator=mutate)
     atheris.Fuzz()
 
 

@@ -20,6 +20,13 @@ class Translator(Scanner):
     sites = re.compile(rf"{syntax.COMMENT}|{syntax.STRING}|[{{}}]|[!#@]{syntax.WORD}|(?<![\w.$%^\-]){syntax.WORD}")
 
     def visit(self, site: str, start: int) -> None:
+        try:
+            self._visit(site, start)
+        except (ValueError, LookupError, ArithmeticError):
+            # A rule takes numbers, types and counts for what the old LLVM would have demanded.
+            raise TextError(f"{site} is malformed, in today's syntax and in the older one", start) from None
+
+    def _visit(self, site: str, start: int) -> None:
         first = site[0]
         if first == '"':
             if self.sees("("):

@@ -27,6 +27,13 @@ def test_reader(tmp_path, data, message):
     assert message in said and "crashed" not in said
 
 
+def test_a_malformed_op_in_older_syntax():
+    clamp = (
+        '%b = "tosa.clamp"(%a) {min_int = 0, max_int = 1, min_fp = 0.0, max_fp = 1.0} : (tensor<2xiA>) -> tensor<2xiA>'
+    )
+    assert error(f"func.func @f(%a: tensor<2xi8>) {{\n{clamp}\nreturn }}").startswith("<stdin>:2:")
+
+
 def test_a_flag_s_options_print_as_they_read_back():
     printed = hclopt("", "-canonicalize=max-iterations=2 ", "--print-pipeline").stdout
     assert hclopt("", "-p", printed, "--print-pipeline").stdout == printed
