@@ -96,8 +96,8 @@ class Reading:
         source.maps.append(SourceMap(source.current_text, []))
         try:
             module = faulty.read(source)
-        except (RuntimeError, UnicodeError):
-            module = None  # Some name is not UTF-8.
+        except (RuntimeError, UnicodeError, IndexError):
+            module = None  # Some name is not UTF-8, or an op follows a terminator.
         try:
             found_faults = module is not None and mend(module.operation)
         except (LookupError, AttributeError, TypeError, ValueError):

@@ -33,7 +33,10 @@ def build(dump: Dump, text: str) -> ir.Module:
 
 def _unwrap(module: ir.Module) -> None:
     top = ops.children(module.operation)
-    if len(top) == 1 and top[0].name == "builtin.module":
+    if len(top) != 1 or top[0].name != "builtin.module" or len(top[0].results):
+        return
+    # The arguments of a malformed module's block would be freed with it, though they are still used.
+    if [len(block.arguments) for block in ops.blocks(top[0])] in ([], [0]):
         module.operation.location = top[0].location
         for name, value in ops.attributes(top[0]).items():
             module.operation.attributes[name] = value

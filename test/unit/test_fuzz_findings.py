@@ -18,8 +18,18 @@ DUMP = b"""
         (DUMP.replace(b"NAME", b"\xff").replace(b"END", b"func.return"), "does not dominate"),
         (DUMP.replace(b"%a =", b"%b =").replace(b"END", b"no.op"), "'no.op' is of an unregistered dialect"),
         (DUMP.replace(b"NAME", b"").replace(b"END", b"func.return"), ":3:"),
+        (DUMP.replace(b"arith.constant", b"func.return").replace(b"END", b"func.return"), "error"),
+        (b'"builtin.module"() ({ ^bb0(%a: i8): "arith.addi"(%a, %b) : (i8, i8) -> i8 }) : () -> ()', "error"),
+        (b'func.func @f() {\n"func"() : () -> () }', ":2:1: error: 'func' is a dialect"),
     ],
-    ids=["name that is not UTF-8", "unknown dialect in a dump", "empty attribute name"],
+    ids=[
+        "name that is not UTF-8",
+        "unknown dialect in a dump",
+        "empty attribute name",
+        "op after a terminator",
+        "module with arguments",
+        "dialect as an op",
+    ],
 )
 def test_reader(tmp_path, data, message):
     (tmp_path / "a.mlir").write_bytes(data)
