@@ -13,7 +13,7 @@ _WITHOUT_DOT = rb'"([a-z_0-9]+)"\s*\('
 
 def parse(source: Source) -> ir.Module:
     """Parses the source as it now stands, translated or not."""
-    _refuse_dialects_as_ops(source)
+    refuse_dialects_as_ops(source)
     try:
         with native_errors("the input is not valid MLIR"):
             if source.maps:
@@ -29,7 +29,7 @@ def parse(source: Source) -> ir.Module:
         raise HcloptError(explain(diagnostic, source) for diagnostic in error.diagnostics) from None
 
 
-def _refuse_dialects_as_ops(source: Source) -> None:
+def refuse_dialects_as_ops(source: Source) -> None:
     """The parser aborts at a generic op that has a dialect's name and nothing more, such as "tensor"()."""
     context = ir.Context.current
     if context.allow_unregistered_dialects or source.is_bytecode:

@@ -84,6 +84,7 @@ class Reading:
         source = self._source
         if self._mend is None or source.is_bytecode or "unregistered dialect" in failure.args[0]:
             raise failure
+        native.refuse_dialects_as_ops(source)
         faulty.check_nothing_was_lost(source)
         if (module := self._mended(self._mend)) is None:
             raise failure

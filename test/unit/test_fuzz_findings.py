@@ -20,7 +20,7 @@ DUMP = b"""
         (DUMP.replace(b"NAME", b"").replace(b"END", b"func.return"), ":3:"),
         (DUMP.replace(b"arith.constant", b"func.return").replace(b"END", b"func.return"), "error"),
         (b'"builtin.module"() ({ ^bb0(%a: i8): "arith.addi"(%a, %b) : (i8, i8) -> i8 }) : () -> ()', "error"),
-        (b'func.func @f() {\n"func"() : () -> () }', ":2:1: error: 'func' is a dialect"),
+        (b'func.func @f() {\n"memref"() : () -> () }', ":2:1: error: 'memref' is a dialect"),
     ],
     ids=[
         "name that is not UTF-8",
@@ -35,6 +35,22 @@ def test_reader(tmp_path, data, message):
     (tmp_path / "a.mlir").write_bytes(data)
     said = error("", tmp_path / "a.mlir", "--repair")
     assert message in said and "crashed" not in said
+
+
+def test_a_stage_that_is_called_twice_before_its_buffer_exists():
+    text = """func.func @main() -> i8 {
+      call @stage() : () -> ()
+      call @stage() : () -> ()
+      %m = memref.alloc() : memref<i8>
+      %x = memref.load %m[] : memref<i8>
+      return %x : i8
+    }
+    func.func private @stage() {
+      %seven = arith.constant 7 : i8
+      memref.store %seven, %m[] : memref<i8>
+      return
+    }"""
+    assert hclopt(text, "--repair", "--run").stdout == "7\n"
 
 
 def test_a_malformed_op_in_older_syntax():

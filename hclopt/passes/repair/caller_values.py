@@ -51,9 +51,9 @@ def _supply(function: ir.Operation, value: ir.Value) -> str:
     for call in early:
         Relocation().add(value, call)
     # The calls first, so that those inside the chain are then redirected like any other use.
-    for call in calls:
+    for call, is_early in [(call, call in early) for call in calls]:
         passed = value
-        if call in early:
+        if is_early:
             relocation = Relocation()
             relocation.add(value, call)
             passed = relocation.carry_out().get(value, value)
