@@ -3,6 +3,7 @@
 import ctypes
 import threading
 import time
+import weakref
 from collections.abc import Callable, Collection, Sequence
 
 from mlir.execution_engine import ExecutionEngine
@@ -20,6 +21,8 @@ from hclopt.runtime.results import Outcome
 DEFAULT_OPT_LEVEL = 2
 
 _THUNK = "hclopt_call"
+# Freeing one would shut down the pool of threads that all of them share.
+_engines_with_threads: list[ExecutionEngine] = []
 
 
 class Program:
@@ -47,7 +50,9 @@ class Program:
         link.flatten(root, function)
         _keep_only_what_runs(root, _add_thunk(root, function, entry))
         paths = libraries.needed(root, shared_libs, must_resolve=True)
-        self._assertion_hook = assertions.redirect(root, self._failed, _THUNK)
+        # The engine holds the hook where the garbage collector cannot see it.
+        program = weakref.proxy(self)
+        self._assertion_hook = assertions.redirect(root, lambda failure: program._failed(failure), _THUNK)
         llvm_target.prepare(root, target_cpu)
         libraries.load_compiler_support()
         level = DEFAULT_OPT_LEVEL if opt_level is None else opt_level
@@ -56,6 +61,8 @@ class Program:
             if self._assertion_hook:
                 self._engine.raw_register_runtime(assertions.HOOK, ctypes.cast(self._assertion_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(assertions.GUARDED if self._assertion_hook else _THUNK) or fail()
+        if any("mlir_async_runtime" in path for path in paths):
+            _engines_with_threads.append(self._engine)
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
     def _failed(self, failure: Diagnostic) -> bool:

@@ -1,3 +1,4 @@
+import gc
 import shutil
 import subprocess
 
@@ -95,6 +96,16 @@ def test_a_failed_assertion_is_an_exception_and_the_kernel_stays_usable(shift):
 def test_every_failure_is_an_error(action, message):
     with pytest.raises(hclopt.Error, match=message):
         action()
+
+
+def test_a_kernel_on_threads_outlives_another():
+    module = hclopt.read(PROJECT / "examples/product.mlir")
+    first, second = (module.compile(pipeline="optimize{threads=2}", opt_level=1) for _ in range(2))
+    del first
+    gc.collect()
+    result = np.zeros((384, 448), "f4")
+    second(np.ones((384, 512), "f4"), np.ones((512, 448), "f4"), result)
+    assert (result == 512).all()
 
 
 def test_a_pass_defined_in_the_same_process_keeps_its_exception():
