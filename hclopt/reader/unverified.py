@@ -17,6 +17,8 @@ from hclopt.reader import names
 from hclopt.reader.generic_form import Block, Dump, Node, full_name
 from hclopt.reader.lines import Lines
 
+_LOOPS = ("affine.for", "scf.for")
+
 
 def build(dump: Dump, text: str) -> ir.Module:
     module = ir.Module.create(ir.Location.file("-", 0, 0))
@@ -98,6 +100,11 @@ class _Assembler:
             is_unreadable = "" in attributes or any(value is ops.UNREADABLE for value in attributes.values())
             if is_unreadable or not labels.keys() >= set(targets):
                 raise HcloptError("cannot rebuild this op from the dump", self._position(text.start))
+            # Upstream's checks of the ops inside a loop take its index for granted.
+            if text.name in _LOOPS and [[bool(each.arguments) for each in region] for region in node.regions] != [
+                [True]
+            ]:
+                raise HcloptError(f"'{text.name}' needs one block, with its index", self._position(text.start))
             Builder.load_dialect(text.name)
             context = ir.Context.current
             if not (context.allow_unregistered_dialects or context.is_registered_operation(text.name)):
