@@ -44,6 +44,10 @@ LOOPS = {
     ),
     "jammed": kernel(SQUARES, f"for i 0 83 {{ for k 0 83 {{ {update('C[i, 0]', 'A[i, k]', 'B[0, k]')} }} }}"),
     "tiled": kernel(SQUARES, f"for i 0 83 {{ for j 0 83 {{ {update('C[i, j]', 'A[j, i]', 'B[i, j]')} }} }}"),
+    "tiled 256x16": kernel(
+        SQUARES.replace("83x83", "300x512"),
+        f"for i 0 300 {{ for j 0 299 {{ {update('C[i, j]', 'A[j, i]', 'B[i, j]')} }} }}",
+    ),
     "fused": kernel(
         SQUARES,
         f"""for i 1 82 {{ for j 0 83 {{ {update("B[i, j]", "A[i + 1, j]", "A[i - 1, j]")} }} }}

@@ -5,10 +5,13 @@ from dataclasses import replace
 
 from hclopt.passes.optimize import costs, dependences, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import Linear, tightest, variable
+from hclopt.passes.optimize.linear import Linear, tightest
 from hclopt.passes.optimize.tree import Loop
 
-_TILE = 32
+# Wide tiles keep the prefetcher at work. Where rows share cache sets, only a few of them stay in the cache.
+_WIDE_TILE, _NARROW_TILE = (64, 256), (256, 16)
+_CONFLICTING_LENGTH = 256
+_LEAST_TILED_TRIPS = 64
 _SHORT_LOOP = 8
 
 
@@ -88,7 +91,7 @@ def tile(context: Context, loop: Loop, cache_bytes: int) -> tuple[list[Loop], Lo
         len(band) < 2
         or tree.loops(last.body)
         or not any(costs.runs_along(cell, loop.name) for cell in crossed)
-        or min(costs.trips(context, loop), costs.trips(context.inside(*band[:-1]), last)) < 2 * _TILE
+        or min(costs.trips(context, loop), costs.trips(context.inside(*band[:-1]), last)) < _LEAST_TILED_TRIPS
         or costs.footprint(context, [loop]) < cache_bytes
     ):
         return None
@@ -96,9 +99,13 @@ def tile(context: Context, loop: Loop, cache_bytes: int) -> tuple[list[Loop], Lo
     wanted = [last, *band[:-1]]
     if not dependences.allows_order(context, band, wanted) or (headers := rebound(context, band, wanted)) is None:
         return None
-    tiles = [Loop(f"{each.name}t", each.lower, each.upper, (), _TILE, label=each.label) for each in (loop, headers[0])]
+    lengths = [cell.buffer.shape[-1] for cell in crossed]
+    conflicts = any(length is not None and length.constant % _CONFLICTING_LENGTH == 0 for length in lengths)
+    tiles = [
+        Loop(f"{each.name}t", each.lower, each.upper, (), size, label=each.label)
+        for each, size in zip((loop, headers[0]), _NARROW_TILE if conflicts else _WIDE_TILE, strict=True)
+    ]
     rows, columns = (
-        each.within([variable(over.name)], [variable(over.name) + _TILE])
-        for each, over in zip((loop, last), tiles, strict=True)
+        each.within([over.index], [over.index + over.step]) for each, over in zip((loop, last), tiles, strict=True)
     )
     return tiles, rows.holding(tree.nest([*band[1:-1], columns], last.body))
