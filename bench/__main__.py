@@ -1,12 +1,11 @@
 """Measures hclopt against its peers, and prints the tables of docs/speed.md and docs/optimize.md."""
 
 import argparse
+import importlib
 import tempfile
 from pathlib import Path
 
-from bench import driver, kernels, libraries
-
-TABLES = {"driver": driver, "kernels": kernels, "libraries": libraries}
+TABLES = ("driver", "kernels", "libraries")
 
 
 def main() -> None:
@@ -20,7 +19,8 @@ def main() -> None:
     wanted = parser.parse_args()
     for name in [wanted.table] if wanted.table else ["kernels"] if wanted.folder else TABLES:
         with tempfile.TemporaryDirectory() as scratch:
-            TABLES[name].measure(wanted, Path(scratch))
+            # Only now, because a child's peak memory counts what this process has loaded.
+            importlib.import_module(f"bench.{name}").measure(wanted, Path(scratch))
         print()
 
 
