@@ -88,7 +88,8 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
         yield in_each_module(found, "convert-math-to-funcs")
     if found.has("arith.floordivsi"):
         yield "expand-wide-floor-division"
-    if IS_OLDER and found.has("arith.floordivsi", "arith.ceildivsi", "arith.ceildivui"):
+    # LLVM 19 expands ceildivsi wrongly for the lowest integer, so that op is left to be refused.
+    if IS_OLDER and found.has("arith.floordivsi", "arith.ceildivui") and not found.has("arith.ceildivsi"):
         yield "arith-expand"
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
