@@ -9,11 +9,10 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from hclopt.diagnostics import UsageError
-from hclopt.flags import BARE_VALUES, BY_NAME, REFUSED, Flag
+from hclopt.flags import BARE_VALUES, BY_NAME, REFUSED, TRUTH, Flag
 
 _ALIASES = {"o": "output", "h": "help", "p": "pass-pipeline", "j": "jobs", "help-hidden": "help-all"}
 _JOINED = {"O": "opt-level", "j": "jobs"}
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
 _MOST_RESPONSE_FILES = 1000
 
 
@@ -51,9 +50,9 @@ def read(argv: Sequence[str]) -> CommandLine:
         if (flag := BY_NAME.get(name)) is None:
             line.requests.append(("flag", spelt))
         elif not flag.metavar:
-            if equals and value.lower() not in _TRUTH:
+            if equals and value.lower() not in TRUTH:
                 raise UsageError(f"--{name} takes no value, or true or false, but got '{value}'")
-            if not equals or _TRUTH[value.lower()]:
+            if not equals or TRUTH[value.lower()]:
                 line.set(flag, True)
         else:
             value = value or BARE_VALUES.get(name, "") if equals else _next_value(name, pending)

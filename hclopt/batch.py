@@ -9,7 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from hclopt import debug, files
 from hclopt.debug import postmortem
-from hclopt.diagnostics import HcloptError, UsageError, count, note, show, style
+from hclopt.diagnostics import HcloptError, UsageError, count, note, show, show_failure, style
 from hclopt.hcl import types
 from hclopt.options import Options
 from hclopt.pipelines import registry
@@ -113,9 +113,7 @@ def _beside_others(options: Options, announce: Announce) -> int:
         files.make_folder(os.path.dirname(options.output))
         return debug.drive(given, options, announce)
     except HcloptError as error:
-        for diagnostic in error.diagnostics:
-            show(diagnostic)
-        return error.status
+        return show_failure(error)
 
 
 def _one_file(options: Options) -> int:

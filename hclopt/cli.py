@@ -19,9 +19,7 @@ def main() -> NoReturn:
     try:
         status = _run(argv.read(sys.argv[1:]))
     except diagnostics.HcloptError as error:
-        for diagnostic in error.diagnostics:
-            diagnostics.show(diagnostic)
-        status = error.status
+        status = diagnostics.show_failure(error)
     sys.stderr.flush()
     os._exit(status)
 

@@ -11,7 +11,7 @@ from hclopt.diagnostics import Position, UsageError
 
 FORMAT = 1
 
-_NAME = r"[A-Za-z][A-Za-z0-9_-]*"
+NAME = r"[A-Za-z][A-Za-z0-9_-]*"
 _MOST_BYTES = 1 << 20
 
 
@@ -120,7 +120,7 @@ def _only(config: Config, table: dict[str, Any], known: tuple[str, ...], *within
 
 
 def _definition(config: Config, name: str, value: object) -> Definition:
-    if not re.fullmatch(_NAME, name):
+    if not re.fullmatch(NAME, name):
         raise config.error(f"'{name}' cannot name a pipeline", f"{name}=", help="use letters, digits, - and _")
     description = ""
     if isinstance(value, dict):
@@ -137,7 +137,7 @@ def _definition(config: Config, name: str, value: object) -> Definition:
 def _step(config: Config, pipeline: str, step: object) -> str:
     if isinstance(step, str):
         return step
-    if not isinstance(step, dict) or not isinstance(name := step.get("name"), str) or not re.fullmatch(_NAME, name):
+    if not isinstance(step, dict) or not isinstance(name := step.get("name"), str) or not re.fullmatch(NAME, name):
         help = 'write "cse", or { name = "affine-loop-tile", options = { tile-size = 8 } }'
         raise config.error("a step must be a string, or a table with a pass's name", f"{pipeline}=", help=help)
     _only(config, step, ("name", "options"), pipeline)
@@ -146,7 +146,7 @@ def _step(config: Config, pipeline: str, step: object) -> str:
         items = value if isinstance(value, list) else [value]
         text = ",".join(str(item).lower() if isinstance(item, bool) else str(item) for item in items)
         is_plain = all(isinstance(item, str | int | float) for item in items) and not set(text) & set('{}"')
-        if not is_plain or not re.fullmatch(_NAME, key):
+        if not is_plain or not re.fullmatch(NAME, key):
             message = f"option '{key}' must be a number, a boolean, a string without braces or \", or a list of those"
             raise config.error(message, f"{pipeline}=", name, f"{key}=")
         settings.append(f"{key}={text}" if re.fullmatch(r"[^\s']+", text) else f'{key}="{text}"')

@@ -88,6 +88,13 @@ def show(diagnostic: Diagnostic, line_at: LineLookup = lambda _: None) -> None:
     draw(pieces)
 
 
+def show_failure(error: HcloptError) -> int:
+    """Returns the exit status."""
+    for diagnostic in error.diagnostics:
+        show(diagnostic)
+    return error.status
+
+
 def draw(pieces: list[tuple[str, str]]) -> None:
     """Writes texts with rich's styles to standard error: in colour on a terminal, and plain otherwise."""
     if style.form == "text" and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):

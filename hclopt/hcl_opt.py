@@ -1,6 +1,7 @@
 """hcl-opt's flags, as a table over hclopt's own passes. Nothing here imports MLIR."""
 
 from hclopt.diagnostics import UsageError
+from hclopt.flags import TRUTH
 from hclopt.options import Options, PipelineRequest
 
 # In the order in which hcl-opt runs them, whatever the order of the flags.
@@ -26,7 +27,7 @@ _STEPS = (
 _PASS_FLAGS = tuple(dict(_STEPS))
 _ALSO_OURS = "memref-dce"
 _UNCHECKED = "unchecked-schedule"
-_TRUTH = {"": True, "true": True, "1": True, "false": False, "0": False}
+_TRUTH = {"": True, **TRUTH}
 
 FLAGS = (*_PASS_FLAGS, _UNCHECKED)
 

@@ -15,7 +15,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import NamedTuple, NoReturn
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, show
+from hclopt.diagnostics import Diagnostic, HcloptError, Position, show, show_failure
 from hclopt.installation import REMEDY
 
 Announce = Callable[[str], None]
@@ -167,9 +167,7 @@ class Child:
         try:
             return work(self._announce)
         except HcloptError as error:
-            for diagnostic in error.diagnostics:
-                show(diagnostic)
-            return error.status
+            return show_failure(error)
         except MemoryError:
             show(Diagnostic(f"out of memory while {self.ending(0).activity}"))
         except ImportError as error:

@@ -11,7 +11,7 @@ import traceback
 import types
 from collections.abc import Callable, Iterator
 
-from hclopt import files, installation
+from hclopt import config, files, installation
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, note
 from hclopt.flags import BY_NAME
 from hclopt.ir import ops
@@ -28,7 +28,7 @@ _MOST_FRAMES = 10
 
 def define(function: Callable[..., object], name: str | None, anchor: str) -> None:
     name = name or function.__name__.replace("_", "-")
-    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]*", name) or "." not in anchor:
+    if not re.fullmatch(config.NAME, name) or "." not in anchor:
         raise ValueError(
             f"a pass needs a name such as my-pass and an anchor such as func.func, not {name} and {anchor}"
         )

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hclopt.diagnostics import UsageError
+from hclopt.flags import TRUTH
 from hclopt.passes import Pass, gpu, hcl, lowering, optimize, repair
 from hclopt.pipelines.syntax import parse_options
 from hclopt.pipelines.tree import Pipeline
@@ -45,8 +46,6 @@ PASSES = {
     "memref-dce": "passes.memref_dce:MemrefDce",
 }
 
-_TRUTH = {"true": True, "1": True, "false": False, "0": False}
-
 
 USERS: dict[str, Kind] = {}
 
@@ -85,7 +84,7 @@ def create(name: str, options: str) -> Pass | Pipeline:
 def _convert(text: str, default: object) -> object:
     """An option has the type of its default."""
     if isinstance(default, bool):
-        return _TRUTH[text.lower()]
+        return TRUTH[text.lower()]
     if isinstance(default, int | float):
         return type(default)(text)
     return tuple(filter(None, text.split(","))) if isinstance(default, tuple) else text

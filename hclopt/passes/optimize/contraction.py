@@ -3,6 +3,7 @@
 Products of matrices, convolutions and (min, +) products are all of this kind, whatever their ops.
 """
 
+import math
 from dataclasses import dataclass
 
 from hclopt.passes.optimize import costs, dependences, interchange, tree
@@ -41,9 +42,7 @@ def match(context: Context, loop: Loop) -> Contraction | None:
     reductions = [each for each in band if each not in parallel]
     extent = {each: costs.trips(context.inside(*band[:depth]), each) for depth, each in enumerate(band)}
     columns = next((each for each in parallel if costs.stride(store.target, each.name) == 1), None)
-    depth = 1
-    for each in reductions:
-        depth *= extent[each]
+    depth = math.prod(extent[each] for each in reductions)
     if columns is None or depth < _LEAST_DEPTH or extent[columns] < LEAST_COLUMNS:
         return None
     for rows in sorted((each for each in reversed(parallel) if each is not columns), key=lambda each: -extent[each]):
