@@ -17,3 +17,5 @@ config.excludes = ["examples", "build", ".venv"]
 config.test_source_root = project
 config.test_exec_root = os.path.join(project, "build", "lit")
 config.environment["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), llvm_tools, os.environ["PATH"]])
+if "PYTHONPATH" in os.environ:
+    config.environment["PYTHONPATH"] = os.environ["PYTHONPATH"]
