@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hclopt.diagnostics import UsageError
 from hclopt.flags import TRUTH
-from hclopt.passes import Pass, gpu, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, bufferize, gpu, hcl, lowering, optimize, repair
 from hclopt.pipelines.syntax import parse_options
 from hclopt.pipelines.tree import Pipeline
 
@@ -38,6 +38,7 @@ PIPELINES = {
 }
 
 PASSES = {
+    **bufferize.PASSES,
     **lowering.PASSES,
     **hcl.PASSES,
     **repair.PASSES,

@@ -7,7 +7,7 @@ from hclopt.ir.context import position
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY
 from hclopt.ir.inventory import count_ops
 from hclopt.passes import Pass
-from hclopt.passes.lowering import weights
+from hclopt.passes.bufferize import weights
 from hclopt.passes.lowering.leftovers import refusal
 
 

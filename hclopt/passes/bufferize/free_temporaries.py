@@ -8,8 +8,8 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.ir.native import NativePipeline, run_passes
 from hclopt.passes import Pass
-from hclopt.passes.lowering.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
-from hclopt.passes.lowering.ownership import Contract, Ownership
+from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
+from hclopt.passes.bufferize.ownership import Contract, Ownership
 
 _HIDDEN = "hclopt.hidden"
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from hclopt.ir import ops
 from hclopt.ir.bindings import ir
-from hclopt.passes.lowering.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
+from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 
 _FREES = ("memref.dealloc", "memref.realloc", "bufferization.dealloc")
 _TAKES_ADDRESS = ("memref.extract_aligned_pointer_as_index", "builtin.unrealized_conversion_cast")

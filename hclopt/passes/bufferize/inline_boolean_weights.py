@@ -5,7 +5,7 @@ from hclopt.diagnostics import Report
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at
 from hclopt.passes import Pass
-from hclopt.passes.lowering import weights
+from hclopt.passes.bufferize import weights
 
 
 @dataclass(frozen=True)
