@@ -29,7 +29,8 @@ class Kind(NamedTuple):
 
 PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
-    **hcl.PIPELINES,
+    "lower-hcl": "pipelines.lower_hcl:LowerHcl",
+    "schedule": "pipelines.schedule:Schedule",
     "bufferize": "pipelines.bufferize:Bufferize",
     "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
     "optimize": "pipelines.optimize:Optimize",

@@ -19,5 +19,3 @@ PASSES = {
     "widen-cast-operands": "passes.hcl.widen_cast_operands:WidenCastOperands",
     "widen-interface": "passes.hcl.widen_interface:WidenInterface",
 }
-
-PIPELINES = {"lower-hcl": "pipelines.lower_hcl:LowerHcl", "schedule": "pipelines.schedule:Schedule"}
