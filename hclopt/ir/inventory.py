@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 
 from hclopt.ir import ops, printing
 from hclopt.ir.bindings import IS_OLDER, ir
@@ -43,6 +43,33 @@ def is_lowered_op(name: str) -> bool:
     return name.startswith("llvm.") or name in CONTAINERS
 
 
+def types_of(op: ir.Operation) -> Iterator[ir.Type]:
+    """The types that an op brings in: those of its results, its blocks' arguments and its attributes."""
+    yield from op.results.types
+    for block in ops.blocks(op):
+        yield from block.arguments.types
+    for name in op.attributes:
+        attribute = ops.attribute(op, name)
+        if isinstance(attribute, ir.TypeAttr):
+            yield attribute.value
+        elif isinstance(attribute, ir.DenseElementsAttr | ir.FloatAttr | ir.DenseResourceElementsAttr):
+            yield attribute.type
+
+
+def nested_types(type_: ir.Type) -> Iterator[ir.Type]:
+    """A type and all that it is made of."""
+    yield type_
+    parts = []
+    if isinstance(type_, ir.ShapedType | ir.ComplexType):
+        parts = [type_.element_type]
+    elif isinstance(type_, ir.FunctionType):
+        parts = [*type_.inputs, *type_.results]
+    elif isinstance(type_, ir.TupleType):
+        parts = [type_.get_type(number) for number in range(type_.num_types)]
+    for part in parts:
+        yield from nested_types(part)
+
+
 class Inventory:
     """Answers questions about `root`, and remembers the answers until told that it has changed."""
 
@@ -64,8 +91,35 @@ class Inventory:
         """Whether any of these ops is present. A name without a dot stands for a whole dialect."""
         return any(op in names or op.partition(".")[0] in names for op in self.counts)
 
+    def has_op(self, test: Callable[[ir.Operation], bool], hint: bytes) -> bool:
+        """Whether some op passes the test.
+
+        Walking from Python is slow, so `hint` is a regular expression that the printed IR matches whenever the answer
+        is yes. It can only rule out: a name or a string that happens to match costs a walk, and changes nothing.
+        """
+        passed = False
+
+        def visit(op: ir.Operation) -> ir.WalkResult:
+            nonlocal passed
+            passed = test(op)
+            return ir.WalkResult.INTERRUPT if passed else ir.WalkResult.ADVANCE
+
+        if self.mentions(hint):
+            self.root.walk(visit, ir.WalkOrder.PRE_ORDER)
+        return passed
+
+    def has_type(self, test: Callable[[ir.Type], bool], hint: bytes) -> bool:
+        """Whether some type, or a part of one, passes the test. `hint` is as for `has_op`."""
+        seen: set[ir.Type] = set()
+
+        def brings_one_in(op: ir.Operation) -> bool:
+            new = set(types_of(op)) - seen
+            seen.update(new)
+            return any(test(part) for type_ in new for part in nested_types(type_))
+
+        return self.has_op(brings_one_in, hint)
+
     def mentions(self, pattern: bytes) -> bool:
-        """Whether the printed IR matches. This finds every use of a type, and a false alarm only costs a pass."""
         if self._text is None:
             self._text = printing.text(
                 self.root, PrintFlags(elide_elements=16, elide_resources=None if IS_OLDER else 16)

@@ -1,15 +1,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.ir.bindings import IS_OLDER
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.layouts import has_identity_layout
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.tree import Pipeline, Stage
 
-LAYOUT = rb"memref<[^ ]*, (#|affine_map|strided)"
-_SMALL_FLOAT = rb"f[468]E\dM\d"
 _VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata")
 
 
@@ -29,8 +28,18 @@ class LowerLlvm(Pipeline):
             yield "check-lowered"
 
 
+def uses_layouts(found: Inventory) -> bool:
+    return found.has_type(
+        lambda type_: isinstance(type_, ir.MemRefType) and not has_identity_layout(type_), rb", (#|affine_map|strided)"
+    )
+
+
+def _is_small_float(type_: ir.Type) -> bool:
+    return isinstance(type_, ir.FloatType) and type_.width <= 8
+
+
 def _lower(found: Inventory) -> Iterator[str]:
-    has_layouts, has_small_floats = found.mentions(LAYOUT), found.mentions(_SMALL_FLOAT)
+    has_layouts, has_small_floats = uses_layouts(found), found.has_type(_is_small_float, rb"f[468]E\d")
     if has_tensors(found) or found.has("linalg.softmax"):
         yield from tensors_to_buffers(found)
     yield Stage("loops")

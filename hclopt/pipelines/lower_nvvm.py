@@ -10,7 +10,7 @@ from hclopt.ir.inventory import Inventory, find
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
 from hclopt.pipelines.bufferize import Bufferize
 from hclopt.pipelines.lower_hcl import LowerHcl
-from hclopt.pipelines.lower_llvm import LAYOUT, math_for_the_host, to_loops, to_plain_buffers
+from hclopt.pipelines.lower_llvm import math_for_the_host, to_loops, to_plain_buffers, uses_layouts
 from hclopt.pipelines.scopes import in_each_module
 from hclopt.pipelines.tree import Pipeline, Stage
 
@@ -33,7 +33,7 @@ class LowerNvvm(Pipeline):
             if found.has("transform"):
                 yield "drop-transform-scripts"
             yield from LowerHcl().stages(found)
-            has_layouts = found.mentions(LAYOUT)
+            has_layouts = uses_layouts(found)
             yield from Bufferize().stages(found)
             yield Stage("kernels")
             yield from _to_kernels(found)
