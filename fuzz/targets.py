@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import hclopt.hcl.types
 import hclopt.passes.repair
 import hclopt.reader
 from hclopt import argv, config, files, flags, usage
@@ -53,7 +52,6 @@ def reader(data: bytes) -> None:
     if not data or data[1:].startswith(b"ML\xefR"):
         return  # Bytecode is MLIR's own to read.
     options = Options(repair=bool(data[0] & 1), allow_unregistered_dialect=bool(data[0] & 2))
-    hclopt.hcl.types.forget()
     with contextlib.suppress(HcloptError), open_context(lambda _: None, options.allow_unregistered_dialect):
         _read(data[1:], options).text()
 

@@ -10,7 +10,6 @@ from typing import BinaryIO, NamedTuple
 from hclopt import debug, files
 from hclopt.debug import postmortem
 from hclopt.diagnostics import HcloptError, UsageError, count, note, show, show_failure, style
-from hclopt.hcl import types
 from hclopt.options import Options
 from hclopt.pipelines import registry
 from hclopt.supervisor import Announce, Child
@@ -98,7 +97,6 @@ def _start(tasks: Sequence[Options], group: Group) -> _Running:
         if len(group) == 1:
             return _one_file(tasks[group[0]])
         for number in group:
-            types.forget()
             status = _beside_others(tasks[number], announce)
             sys.stderr.flush()
             ledger.write(b"%d %d\n" % (status, messages.tell()))

@@ -33,10 +33,6 @@ class Messages:
     def report(self, diagnostic: Diagnostic) -> None:
         if diagnostic.message.startswith(resources.DROPPED_WARNING):
             return
-        if self._source.has_hcl:
-            from hclopt.hcl import boundary
-
-            diagnostic = boundary.restore_message(diagnostic)
         diagnostic = self._source.locate(diagnostic)
         if self.expectations and self.expectations.check(diagnostic):
             return

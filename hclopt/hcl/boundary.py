@@ -16,16 +16,17 @@ from hclopt.options import PrintFlags
 _PRINTING_PASSES = {"print-ir", "print-op-stats", "view-op-graph"}
 
 
-def restore_text(text: str) -> str:
-    return (
-        types.restore(text, within_strings=True).replace("fifo.affine.", "affine.").replace("fifo.memref.", "memref.")
-    )
+def _restore_text(text: str, stand_ins: types.StandIns) -> str:
+    restored = stand_ins.restore(text, within_strings=True)
+    return restored.replace("fifo.affine.", "affine.").replace("fifo.memref.", "memref.")
 
 
-def restore_message(diagnostic: Diagnostic) -> Diagnostic:
-    notes = tuple(map(restore_message, diagnostic.notes))
+def restore_message(diagnostic: Diagnostic, stand_ins: types.StandIns) -> Diagnostic:
+    """The table is passed in because an error is often shown after its context has been left."""
     return diagnostic._replace(
-        message=restore_text(diagnostic.message), help=restore_text(diagnostic.help), notes=notes
+        message=_restore_text(diagnostic.message, stand_ins),
+        help=_restore_text(diagnostic.help, stand_ins),
+        notes=tuple(restore_message(note, stand_ins) for note in diagnostic.notes),
     )
 
 
@@ -40,7 +41,7 @@ def _restored_stderr() -> Iterator[None]:
         with native_stderr() as captured:
             yield
     finally:
-        sys.stderr.write(restore_text(captured.text))
+        sys.stderr.write(_restore_text(captured.text, types.stand_ins()))
         sys.stderr.flush()
 
 
@@ -51,7 +52,7 @@ def text(root: ir.Operation, flags: PrintFlags) -> bytes:
 
 def bytecode(root: ir.Operation, version: int | None) -> bytes:
     found = Inventory(root)
-    if found.mentions(types.STAND_IN_PATTERN) or found.has(
+    if found.mentions(types.stand_ins().pattern()) or found.has(
         *(name for name, spec in dialect.OPS.items() if spec.regions)
     ):
         raise HcloptError(

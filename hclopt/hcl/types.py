@@ -6,7 +6,6 @@ type is given an address space of its own.
 
 from __future__ import annotations
 
-import functools
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -18,6 +17,8 @@ _FIRST_SPACE = 16_000_000
 _BEFORE, _AFTER = ("!ptr.ptr<", " : i64>") if IS_OLDER else ("!ptr.ptr<#llvm.address_space<", ">>")
 _STAND_IN = rf"{re.escape(_BEFORE)}(16\d{{6}}){_AFTER}"
 STAND_IN_PATTERN = _STAND_IN.encode()
+_DECIMAL_SPACE = re.compile(r"16\d{6}(?!\w)")
+_HEXADECIMAL_SPACE = re.compile(r"0x0*([0-9A-Fa-f]{6,7})(?!\w)")
 
 
 @dataclass(frozen=True)
@@ -71,60 +72,77 @@ class Simple:
 
 HclType = Fixed | Struct | Stream | Simple
 
-_spaces: dict[HclType, int] = {}
-_types: list[HclType] = []
+
+class StandIns:
+    """Which address space stands in for which type, in one MLIR context."""
+
+    def __init__(self) -> None:
+        self._texts: dict[HclType, str] = {}
+        self._types: dict[str, HclType] = {}
+        self._spellings: dict[str, str] = {}
+        self._reserved: set[int] = set()
+        self._next_space = _FIRST_SPACE
+
+    def reserve(self, text: str) -> None:
+        """Keeps clear of every number in the input, since any of them may be, or become, an address space."""
+        self._reserved.update(map(int, _DECIMAL_SPACE.findall(text)))
+        self._reserved.update(int(digits, 16) for digits in _HEXADECIMAL_SPACE.findall(text))
+
+    def text_for(self, type_: HclType) -> str:
+        if type_ not in self._texts:
+            while self._next_space in self._reserved:
+                self._next_space += 1
+            text = f"{_BEFORE}{self._next_space}{_AFTER}"
+            self._texts[type_], self._types[text] = text, type_
+            self._spellings[text] = self.restore(str(type_))
+            self._next_space += 1
+        return self._texts[type_]
+
+    def type_for(self, text: str) -> HclType | None:
+        return self._types.get(text)
+
+    def has(self, kind: type[HclType]) -> bool:
+        return any(isinstance(type_, kind) for type_ in self._texts)
+
+    def pattern(self) -> bytes:
+        """Matches these stand-ins, and no pointer of the user's."""
+        return "|".join(map(re.escape, self._types)).encode() or b"(?!)"
+
+    def restore(self, text: str, within_strings: bool = False) -> str:
+        """The text with the dialect's own spelling for each stand-in."""
+        if f"{_BEFORE}16" not in text:
+            return text
+        pattern = _STAND_IN if within_strings else f"{STRING}|{_STAND_IN}"
+        return re.sub(pattern, lambda match: self._spellings.get(match[0], match[0]), text)
+
+
+def stand_ins(context: ir.Context | None = None) -> StandIns:
+    """The table of a context, by default the current one. It lives as long as the context does."""
+    attributes = vars(ir.Context.current if context is None else context)
+    table: StandIns = attributes.get("hcl_stand_ins") or attributes.setdefault("hcl_stand_ins", StandIns())
+    return table
 
 
 def stand_in_text(type_: HclType) -> str:
-    if type_ not in _spaces:
-        _spaces[type_] = _FIRST_SPACE + len(_types)
-        _types.append(type_)
-    return f"{_BEFORE}{_spaces[type_]}{_AFTER}"
+    return stand_ins().text_for(type_)
 
 
 def stand_in(type_: HclType) -> ir.Type:
     return ir.Type.parse(stand_in_text(type_))
 
 
-def forget() -> None:
-    """Between inputs, so that none is affected by another."""
-    _spaces.clear()
-    _types.clear()
-    _described.cache_clear()
-    _spelling.cache_clear()
-
-
 def seen(kind: type[HclType]) -> bool:
     """Whether any type of this kind has been read."""
-    return any(isinstance(type_, kind) for type_ in _types)
+    return stand_ins().has(kind)
 
 
 def described(type_: ir.Type | str) -> HclType | None:
     """The type that this one stands in for, if any."""
-    return _described(str(type_))
-
-
-@functools.cache
-def _described(text: str) -> HclType | None:
-    found = re.fullmatch(_STAND_IN, text)
-    return _types[number] if found and (number := int(found[1]) - _FIRST_SPACE) < len(_types) else None
+    return stand_ins(None if isinstance(type_, str) else type_.context).type_for(str(type_))
 
 
 def restore(text: str, within_strings: bool = False) -> str:
-    """The text with the dialect's own spelling for each stand-in."""
-
-    def spelling(found: re.Match[str]) -> str:
-        type_ = _described(found[0])
-        return found[0] if type_ is None else _spelling(type_)
-
-    if f"{_BEFORE}16" not in text:
-        return text
-    return re.sub(_STAND_IN if within_strings else f"{STRING}|{_STAND_IN}", spelling, text)
-
-
-@functools.cache
-def _spelling(type_: HclType) -> str:
-    return restore(str(type_))
+    return stand_ins().restore(text, within_strings)
 
 
 def element_of(type_: ir.Type) -> ir.Type:

@@ -11,6 +11,7 @@ from hclopt.ir.bindings import ir
 from hclopt.reader.lines import Lines
 
 if TYPE_CHECKING:
+    from hclopt.hcl.types import StandIns
     from hclopt.reader.source_map import SourceMap
 
 BYTECODE_MAGIC = b"ML\xefR"
@@ -26,6 +27,7 @@ class Source:
         self.maps: list[SourceMap] = []
         """Each rewriting of the text, in order. MLIR parsed the last."""
         self.has_hcl = False
+        self.stand_ins: StandIns | None = None
         self.is_verbatim = False
         """Whether MLIR's errors are wanted exactly as they are."""
 
@@ -60,7 +62,11 @@ class Source:
         return self._lines[position.line - 1].rstrip(b"\r")
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
-        """The diagnostic with its positions in the user's terms."""
+        """The diagnostic in the user's terms: positions in their file, and hcl types as they wrote them."""
+        if self.has_hcl and self.stand_ins:
+            from hclopt.hcl import boundary
+
+            diagnostic = boundary.restore_message(diagnostic, self.stand_ins)
         position = diagnostic.position
         if position and position.file == _IN_MEMORY and position.line and self.maps:
             position = self.position(_lines_of(self.maps[-1].after).offset(position.line, position.column))

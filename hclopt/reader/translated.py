@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, count
-from hclopt.hcl import dialect, signedness, streams, verifier
+from hclopt.hcl import dialect, signedness, streams, types, verifier
 from hclopt.ir import ops
 from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, verify
@@ -33,9 +33,11 @@ class Reading:
     def read(self, native_failure: HcloptError | None) -> ir.Module:
         """`native_failure` is None if the native parser has not been tried."""
         source = self._source
+        source.stand_ins = types.stand_ins()
         if source.is_bytecode:
             source.has_hcl = True
         else:
+            source.stand_ins.reserve(source.text)
             try:
                 if (module := self._translate(native_failure)) is not None:
                     return self._finish(module)
