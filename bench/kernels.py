@@ -13,8 +13,8 @@ import numpy as np
 from bench import to_c
 from bench.measure import HCLOPT, call_seconds, header, kernel_seconds, ratios, require, row, run_once, spread
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import open_context
+from hclopt.native.bindings import ir
 
 COMPILERS = {
     "gcc": ["gcc", "-O3", "-march=native"],

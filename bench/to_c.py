@@ -4,7 +4,7 @@ import math
 import re
 
 from hclopt.ir import affine, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 _TYPES = {"f32": "float", "f64": "double", "index": "long", "i1": "_Bool"}
 _INFIX = {"add": "+", "sub": "-", "mul": "*", "div": "/", "divs": "/", "rems": "%", "and": "&", "or": "|", "xor": "^"}

@@ -9,7 +9,7 @@ from pathlib import Path
 import atheris
 
 # The bindings come first, so that they are not instrumented.
-import hclopt.ir.bindings  # noqa: F401
+import hclopt.native.bindings  # noqa: F401
 
 with atheris.instrument_imports(include=["hclopt"], enable_loader_override=False):
     from fuzz import targets

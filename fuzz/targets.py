@@ -10,14 +10,15 @@ from pathlib import Path
 
 import hclopt.passes.repair
 import hclopt.reader
-from hclopt import argv, config, files, flags, usage
-from hclopt.diagnostics import HcloptError
+from hclopt import argv, flags, usage
+from hclopt.engine import config, listing, plugins, registry, resolve, tree
 from hclopt.ir.context import open_context
 from hclopt.job import Job
 from hclopt.options import Options, PipelineRequest
-from hclopt.pipelines import listing, plugins, registry, resolve, tree
 from hclopt.reader import Source, intake
 from hclopt.runtime import arguments, entry
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError
 
 PROJECT = Path(__file__).parents[1]
 _SIGNATURE = """func.func @main(%a: i8, %b: f16, %c: memref<?x2xi100>, %d: tensor<*xcomplex<f32>>, %e: vector<2xbf16>,

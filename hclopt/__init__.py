@@ -14,7 +14,7 @@ if not TYPE_CHECKING:
         if name not in __all__:
             raise AttributeError(f"module 'hclopt' has no attribute '{name}'")
         if name in ("Diagnostic", "Error"):
-            from hclopt import diagnostics
+            from hclopt.support import diagnostics
 
             return diagnostics.Diagnostic if name == "Diagnostic" else diagnostics.HcloptError
         from hclopt import api

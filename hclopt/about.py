@@ -1,6 +1,7 @@
 """`--help` and `--version`, neither of which loads MLIR."""
 
-from hclopt import __version__, flags, installation
+from hclopt import __version__, flags
+from hclopt.native import installation
 
 _INTRODUCTION = """\
 Usage: hclopt [FILE...] [PASSES] [OPTIONS]

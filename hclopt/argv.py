@@ -8,8 +8,9 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal
 
-from hclopt.diagnostics import UsageError
-from hclopt.flags import BARE_VALUES, BY_NAME, REFUSED, TRUTH, Flag
+from hclopt.flags import BARE_VALUES, BY_NAME, REFUSED, Flag
+from hclopt.support.booleans import TRUTH
+from hclopt.support.diagnostics import UsageError
 
 _ALIASES = {"o": "output", "h": "help", "p": "pass-pipeline", "j": "jobs", "help-hidden": "help-all"}
 _JOINED = {"O": "opt-level", "j": "jobs"}

@@ -7,12 +7,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import BinaryIO, NamedTuple
 
-from hclopt import debug, files
+from hclopt import debug
 from hclopt.debug import postmortem
-from hclopt.diagnostics import HcloptError, UsageError, count, note, show, show_failure, style
+from hclopt.engine import registry
 from hclopt.options import Options
-from hclopt.pipelines import registry
-from hclopt.supervisor import Announce, Child
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError, UsageError, count, note, show, show_failure, style
+from hclopt.support.supervisor import Announce, Child
 
 _SUFFIXES = {"mlir": ".mlir", "bytecode": ".mlirbc", "llvm": ".ll", "obj": ".o", "shared": ".so", "ptx": ".ptx"}
 

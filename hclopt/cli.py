@@ -6,7 +6,8 @@ import signal
 import sys
 from typing import NoReturn
 
-from hclopt import argv, diagnostics
+from hclopt import argv
+from hclopt.support import diagnostics
 
 
 def main() -> NoReturn:
@@ -26,7 +27,8 @@ def main() -> NoReturn:
 
 def _run(line: argv.CommandLine) -> int:
     if any(line.values.get(name) for name in ("help", "help_all", "version")):
-        from hclopt import about, files
+        from hclopt import about
+        from hclopt.support import files
 
         text = about.version() if line.values.get("version") else about.help_page(bool(line.values.get("help_all")))
         files.write("-", f"{text}\n".encode(errors="replace"))

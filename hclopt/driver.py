@@ -4,16 +4,16 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from hclopt import files
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, UsageError, show
-from hclopt.files import Input
-from hclopt.ir.bindings import skip_op_classes
+from hclopt.engine import resolve, tuning
+from hclopt.engine.managers import Haste
 from hclopt.ir.context import open_context
 from hclopt.job import Job, Watcher
+from hclopt.native.bindings import skip_op_classes
 from hclopt.options import Options, PipelineRequest
-from hclopt.pipelines import resolve, tuning
-from hclopt.pipelines.managers import Haste
 from hclopt.reader import Source, intake
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, UsageError, show
+from hclopt.support.files import Input
 
 # Until the process ends: freeing a large module takes as long as a pass.
 _last_job: list[Job] = []
@@ -23,7 +23,7 @@ def check_request(options: Options, flags: Sequence[str]) -> None:
     """Raises for what is wrong whatever the input. `flags` are offered for a misspelt pass."""
     skip_op_classes()
     for path in options.load:
-        from hclopt.pipelines import plugins
+        from hclopt.engine import plugins
 
         plugins.load_file(path)
     with open_context(show):
@@ -42,7 +42,7 @@ def check_request(options: Options, flags: Sequence[str]) -> None:
 
 
 def list_what_exists(options: Options, flags: Sequence[str]) -> int:
-    from hclopt.pipelines import listing
+    from hclopt.engine import listing
 
     check_request(options._replace(requests=()), flags)
     with open_context(show):

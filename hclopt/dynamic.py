@@ -3,8 +3,8 @@
 from collections.abc import Callable, Collection
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.inventory import CONTAINERS, find
+from hclopt.native.bindings import ir
 
 
 def run_on_all(

@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, Position, Report
+from hclopt.support.diagnostics import Diagnostic, Position, Report
 
 _DESIGNATOR = re.compile(
     r"expected-(error|note|remark|warning)(-re)? *(?:@([+-]\d+|above|below|unknown))? *\{\{(.*)\}\}$"

@@ -1,7 +1,5 @@
 """Every flag: those that `--help` shows, those of mlir-opt that `--help-all` adds, and those that are refused."""
 
-TRUTH = {"true": True, "1": True, "false": False, "0": False}
-
 BARE_VALUES = {"list-passes": "", "split-input-file": "// -----", "verify-diagnostics": "all", "verify-each": "true"}
 """Flags whose value is optional, and what they mean without one."""
 

@@ -1,8 +1,8 @@
 """hcl-opt's flags, as a table over hclopt's own passes. Nothing here imports MLIR."""
 
-from hclopt.diagnostics import UsageError
-from hclopt.flags import TRUTH
 from hclopt.options import Options, PipelineRequest
+from hclopt.support.booleans import TRUTH
+from hclopt.support.diagnostics import UsageError
 
 # In the order in which hcl-opt runs them, whatever the order of the flags.
 _STEPS = (

@@ -10,20 +10,21 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from hclopt import files
-from hclopt.diagnostics import Diagnostic, HcloptError, note
+from hclopt.engine import resolve, tree, tuning
+from hclopt.engine.executor import Executor
+from hclopt.engine.managers import Managers
+from hclopt.engine.reach import missed_function_warnings
+from hclopt.engine.window import Window
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
 from hclopt.ir.inventory import Inventory
 from hclopt.messages import Messages
-from hclopt.options import Options, PipelineRequest, PrintFlags
-from hclopt.pipelines import resolve, tree, tuning
-from hclopt.pipelines.executor import Executor
-from hclopt.pipelines.managers import Managers
-from hclopt.pipelines.reach import missed_function_warnings
-from hclopt.pipelines.window import Window
+from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.options import Options, PipelineRequest
 from hclopt.reader import Source, read, resources
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, HcloptError, note
 
 if TYPE_CHECKING:
     from hclopt.runtime.elements import Array
@@ -66,7 +67,7 @@ class Job:
         options = self.options
         self.read()
         if options.dump_pass_pipeline:
-            from hclopt.pipelines import listing
+            from hclopt.engine import listing
 
             sys.stderr.write(listing.dump(self.steps, self.root.name))
             sys.stderr.flush()

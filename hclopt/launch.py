@@ -4,10 +4,10 @@ import os
 import signal
 from collections.abc import Sequence
 
-from hclopt import files
-from hclopt.diagnostics import Diagnostic, show
 from hclopt.options import Options
-from hclopt.supervisor import Announce, Child, Ending, Interrupted
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, show
+from hclopt.support.supervisor import Announce, Child, Ending, Interrupted
 
 # About what lowering takes for each byte of text.
 _MEMORY_PER_BYTE = 64
@@ -68,7 +68,7 @@ def _one_file(given: files.Input, options: Options, flags: Sequence[str]) -> int
         return debug.drive(given, options, announce)
 
     if given.is_large:
-        from hclopt import heap
+        from hclopt.support import heap
 
         heap.prefer_huge_pages(_MEMORY_PER_BYTE * len(given.data))
     ending = Child(work, options.timeout).wait()

@@ -1,8 +1,8 @@
 """The way of a diagnostic from wherever it arose to the user."""
 
-from hclopt.diagnostics import Diagnostic, Position, Report, show
 from hclopt.options import Options
 from hclopt.reader import Source, resources
+from hclopt.support.diagnostics import Diagnostic, Position, Report, show
 
 _SHOWN = {
     "errors": ("error",),

@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple
 
-from hclopt.config import Config
+from hclopt.engine.config import Config
+from hclopt.native.print_flags import PrintFlags
 
 
 class PipelineRequest(NamedTuple):
@@ -10,19 +11,6 @@ class PipelineRequest(NamedTuple):
 
     kind: Literal["flag", "pipeline", "pass-pipeline"]
     text: str
-
-
-class PrintFlags(NamedTuple):
-    """mlir-opt's `-mlir-print-*` and `-mlir-elide-*`, as far as they shape printed IR."""
-
-    op_generic: bool = False
-    debuginfo: bool = False
-    pretty_debuginfo: bool = False
-    local_scope: bool = False
-    skip_regions: bool = False
-    nameloc_as_prefix: bool = False
-    elide_elements: int | None = None
-    elide_resources: int | None = None
 
 
 class Instruments(NamedTuple):

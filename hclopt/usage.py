@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from hclopt import config, flags, hcl_opt
+from hclopt import flags, hcl_opt
 from hclopt.argv import CommandLine
-from hclopt.diagnostics import Diagnostic, UsageError
-from hclopt.options import Instruments, Options, PipelineRequest, PrintFlags
+from hclopt.engine import config
+from hclopt.native.print_flags import PrintFlags
+from hclopt.options import Instruments, Options, PipelineRequest
+from hclopt.support.diagnostics import Diagnostic, UsageError
 
 FLAG_NAMES = [*flags.BY_NAME, *hcl_opt.FLAGS]
 

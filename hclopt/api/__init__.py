@@ -3,7 +3,7 @@
 from hclopt.api.kernel import Kernel
 from hclopt.api.module import Module, parse, read
 from hclopt.api.passes import define_pass
-from hclopt.diagnostics import Diagnostic, HcloptError
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 
 __all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read"]
 

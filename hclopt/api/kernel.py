@@ -7,7 +7,7 @@ import threading
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from hclopt.diagnostics import Diagnostic, HcloptError, count
+from hclopt.support.diagnostics import Diagnostic, HcloptError, count
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

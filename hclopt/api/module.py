@@ -8,15 +8,15 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from hclopt import config as configuration
-from hclopt import files
-from hclopt.diagnostics import Diagnostic, HcloptError, UsageError
-from hclopt.ir.bindings import ir
+from hclopt.engine import config as configuration
+from hclopt.engine import resolve
 from hclopt.ir.context import entered, new_context
 from hclopt.job import Job
+from hclopt.native.bindings import ir
 from hclopt.options import Instruments, Options, PipelineRequest
-from hclopt.pipelines import resolve
 from hclopt.reader import Source, intake
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, HcloptError, UsageError
 
 if TYPE_CHECKING:
     from hclopt.api.kernel import Kernel

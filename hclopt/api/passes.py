@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar, overload
 
-from hclopt.pipelines import plugins
+from hclopt.engine import plugins
 
 Function = TypeVar("Function", bound=Callable[..., object])
 

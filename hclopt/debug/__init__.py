@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from hclopt.files import Input
 from hclopt.options import Options
+from hclopt.support.files import Input
 
 if TYPE_CHECKING:
     from hclopt.job import Watcher

@@ -9,18 +9,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from hclopt import files, heap
 from hclopt.debug.watchers import short_name
-from hclopt.diagnostics import HcloptError, note
+from hclopt.engine import tree
+from hclopt.engine.executor import Executor
 from hclopt.hcl.dialect import KEEP_SIGNATURE
 from hclopt.ir import ops
 from hclopt.ir.inventory import find
 from hclopt.job import Job, Watcher
-from hclopt.pipelines import tree
-from hclopt.pipelines.executor import Executor
 from hclopt.runtime import comparison, entry
 from hclopt.runtime.elements import Array
-from hclopt.supervisor import Announce, Child
+from hclopt.support import files, heap
+from hclopt.support.diagnostics import HcloptError, note
+from hclopt.support.supervisor import Announce, Child
 
 BLAME = "changes what the program does"
 

@@ -7,14 +7,14 @@ import tempfile
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from hclopt import files
-from hclopt.diagnostics import note, show
 from hclopt.options import Instruments, Options
-from hclopt.supervisor import Announce, Child, Ending
+from hclopt.support import files
+from hclopt.support.diagnostics import note, show
+from hclopt.support.supervisor import Announce, Child, Ending
 
 if TYPE_CHECKING:
+    from hclopt.engine.tree import Step
     from hclopt.job import Job
-    from hclopt.pipelines.tree import Step
 
 
 def explain(ending: Ending, given: files.Input, options: Options) -> int:

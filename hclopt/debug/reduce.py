@@ -9,17 +9,18 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import BinaryIO, NamedTuple
 
-from hclopt import debug, driver, files
+from hclopt import debug, driver
 from hclopt.debug import shrink
 from hclopt.debug.check_each import BLAME
-from hclopt.diagnostics import HcloptError, Position, count, note, show
-from hclopt.ir.bindings import ir
+from hclopt.engine import tree
 from hclopt.ir.context import is_valid, open_context
 from hclopt.job import Job, Watcher
+from hclopt.native.bindings import ir
 from hclopt.options import Options, PipelineRequest
-from hclopt.pipelines import tree
 from hclopt.reader import Source, intake, resources
-from hclopt.supervisor import Announce, Child
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError, Position, count, note, show
+from hclopt.support.supervisor import Announce, Child
 
 
 class _Trial(NamedTuple):

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from hclopt.ir import dominance, effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 
 Item = TypeVar("Item")
 Edit = Callable[[ir.Operation], None]

@@ -6,11 +6,11 @@ import os
 import time
 from collections.abc import Iterator
 
-from hclopt import files
-from hclopt.diagnostics import draw
+from hclopt.engine import tree
 from hclopt.ir.inventory import count_ops
 from hclopt.job import Job, Watcher
-from hclopt.pipelines import tree
+from hclopt.support import files
+from hclopt.support.diagnostics import draw
 
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 

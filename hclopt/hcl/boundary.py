@@ -4,14 +4,14 @@ import contextlib
 import sys
 from collections.abc import Iterable, Iterator
 
-from hclopt.diagnostics import Diagnostic, HcloptError
 from hclopt.hcl import dialect, printer, signedness, streams, types
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import ir
-from hclopt.ir.capture import native_stderr
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.symbols import Symbols
-from hclopt.options import PrintFlags
+from hclopt.native.bindings import ir
+from hclopt.native.capture import native_stderr
+from hclopt.native.print_flags import PrintFlags
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 
 _PRINTING_PASSES = {"print-ir", "print-op-stats", "view-op-graph"}
 

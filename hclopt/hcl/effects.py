@@ -2,7 +2,7 @@
 
 from hclopt.hcl import dialect
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 _PURE = dialect.with_role("pure")
 

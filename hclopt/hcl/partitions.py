@@ -1,6 +1,6 @@
 """Layout maps that split an array into banks. They mean nothing on a CPU, and accesses keep their logical indices."""
 
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 
 def is_partitioned(type_: ir.Type) -> bool:

@@ -4,9 +4,9 @@ import re
 
 from hclopt.hcl import dialect, types
 from hclopt.hcl.dialect import Field, OpSpec, Piece
-from hclopt.ir import rewriter
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import Edit, GenericOp, Rewriter
+from hclopt.syntax import rewriter
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Edit, GenericOp, Rewriter
 
 _BLOCK_HEADER = re.compile(r"\{\n *\^bb0(\(.*\)):")
 # The value that a missing attribute has, where the custom syntax cannot leave it out.

@@ -6,8 +6,8 @@ given the answer as soon as the program is read.
 
 from hclopt.hcl import dialect, types
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 
 _LOADS = ("affine.load", "memref.load", "tensor.extract")
 _VIEWS = ("memref.subview", "memref.cast", "memref.reshape", "memref.expand_shape", "memref.collapse_shape")

@@ -5,9 +5,9 @@ and printing each access is an op that they do not know.
 """
 
 from hclopt.ir import affine, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import is_valid
+from hclopt.native.bindings import ir
 
 # The operand that is the buffer.
 ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}

@@ -10,8 +10,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hclopt.ir.bindings import IS_OLDER, ir
-from hclopt.ir.text import STRING
+from hclopt.native.bindings import IS_OLDER, ir
+from hclopt.syntax.text import STRING
 
 _FIRST_SPACE = 16_000_000
 _BEFORE, _AFTER = ("!ptr.ptr<", " : i64>") if IS_OLDER else ("!ptr.ptr<#llvm.address_space<", ">>")

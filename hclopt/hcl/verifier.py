@@ -3,14 +3,14 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hclopt.diagnostics import Diagnostic, HcloptError, count
 from hclopt.hcl import dialect, types
 from hclopt.hcl.dialect import Field
 from hclopt.hcl.types import Fixed, Simple, Stream, Struct
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, count
 
 Problems = Iterator[str]
 

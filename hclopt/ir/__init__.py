@@ -1,1 +1,1 @@
-"""Small typed helpers over MLIR's Python bindings. Whatever depends on the build of the bindings lives here."""
+"""Helpers on MLIR's public Python bindings."""

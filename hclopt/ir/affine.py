@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 
 
 def expand_map(build: Builder, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[ir.Value]:

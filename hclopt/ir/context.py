@@ -4,15 +4,16 @@ import contextlib
 from collections.abc import Iterator
 from contextvars import ContextVar
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, Severity, note
-from hclopt.ir.bindings import IS_OLDER, ir
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, Severity, note
 
 _SEVERITIES: dict[str, Severity] = {"ERROR": "error", "WARNING": "warning", "NOTE": "note", "REMARK": "remark"}
 _current_report: ContextVar[Report] = ContextVar("report")
 
 
 def new_context(allow_unregistered: bool = False) -> ir.Context:
-    context = ir.Context() if IS_OLDER else ir.Context(load_on_create_dialects=[])
+    context = ir.Context(load_on_create_dialects=[]) if capabilities.LOADS_DIALECTS_LAZILY else ir.Context()
     # See threads.py for why, and for the way round.
     context.enable_multithreading(False)
     context.allow_unregistered_dialects = allow_unregistered

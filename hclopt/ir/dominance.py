@@ -1,7 +1,7 @@
 """Where a value may be used. Works on invalid IR, and leaves branches between blocks to MLIR's verifier."""
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 _ISOLATED = (*ops.FUNCTIONS, "builtin.module", "gpu.module")
 

@@ -1,7 +1,7 @@
 """What ops do to memory. The bindings cannot ask MLIR, so anything that is not listed may do anything."""
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 VIEWS = (
     "memref.cast",

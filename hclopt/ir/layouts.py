@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from hclopt.ir.bindings import ir
-from hclopt.ir.capture import native_stderr
+from hclopt.native.bindings import ir
+from hclopt.native.capture import native_stderr
 
 Interval = tuple[int, int]
 

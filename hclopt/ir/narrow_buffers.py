@@ -7,10 +7,10 @@ pass each such access is disguised as one of i8, and afterwards the result gets 
 import contextlib
 from collections.abc import Iterator
 
-from hclopt.installation import wheel_version
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder, integer
+from hclopt.native.bindings import ir
+from hclopt.native.installation import wheel_version
 
 _AFFECTED_PASSES = {
     "convert-to-llvm",

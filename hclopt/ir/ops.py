@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 FUNCTIONS = ("func.func", "gpu.func", "llvm.func")
 UNREADABLE = object()

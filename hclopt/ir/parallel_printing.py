@@ -5,10 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import BinaryIO
 
-from hclopt import files
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import IS_OLDER, ir
-from hclopt.options import PrintFlags
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.support import files
 
 _MOST_PROCESSES = 4
 _LEAST_OPS = 64
@@ -19,7 +20,7 @@ _OPENING, _CLOSING = b"module {\n", b"}\n"
 def text(root: ir.Operation) -> bytes | None:
     """The same bytes as `printing.text`. None where the parts would not add up to that, or nothing is gained."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else 1
-    members = ops.children(root) if root.name == "builtin.module" and not IS_OLDER else []
+    members = ops.children(root) if root.name == "builtin.module" and capabilities.PRINTS_WITHOUT_REGIONS else []
     # Values at the top would be numbered across the parts.
     if cores < 2 or len(members) < _LEAST_OPS or any(len(op.results) for op in members):
         return None

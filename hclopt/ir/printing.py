@@ -2,11 +2,11 @@
 
 import io
 
-from hclopt.diagnostics import HcloptError
-from hclopt.ir import private_abi
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
-from hclopt.options import PrintFlags
+from hclopt.native import private_abi
+from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.support.diagnostics import HcloptError
 
 PLAIN = PrintFlags()
 

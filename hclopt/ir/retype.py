@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 TypeRule = Callable[[ir.Type], ir.Type]
 

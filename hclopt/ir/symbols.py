@@ -3,10 +3,10 @@
 from collections.abc import Callable, Hashable
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.native.bindings import ir
 
 
 class Symbols:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
-from hclopt.diagnostics import Report
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Report
 
 
 class Pass(ABC):

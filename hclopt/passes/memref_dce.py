@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl.effects import is_pure
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 # Loops that are sure to end.
 _COUNTED = ("affine.for", "affine.if", "affine.parallel", "scf.for", "scf.if", "scf.parallel")

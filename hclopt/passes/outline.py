@@ -1,14 +1,14 @@
 from dataclasses import dataclass, field
 
-from hclopt.diagnostics import HcloptError, Report
 from hclopt.hcl import dialect, signedness
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import CONTAINERS, find
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import HcloptError, Report
 
 _LOOPS = ("affine.for", "affine.parallel", "scf.for", "scf.while", "scf.parallel", "scf.forall")
 _CONSTANTS = ("arith.constant", "index.constant", "llvm.mlir.constant", "llvm.mlir.undef", "ub.poison")

@@ -1,1 +1,35 @@
-"""The pipeline tree, its text form, the registry, the executor, and one file for each named pipeline."""
+"""The named pipelines, one to a file, and what they are made from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar
+
+from hclopt.ir.inventory import Inventory
+
+
+class Stage(str):
+    """Yielded by a pipeline to name what follows, for `--start-at` and `--stop-after`."""
+
+
+class Pipeline(ABC):
+    """A named pipeline. Like a pass, it is a frozen dataclass whose fields are its options."""
+
+    anchor: ClassVar[str] = "builtin.module"
+
+    @abstractmethod
+    def stages(self, found: Inventory) -> Iterator[str]:
+        """Yields `--pipeline` text. Each piece has run, and `found` shows its result, before the next is asked for."""
+
+
+def in_each_module(found: Inventory, passes: str) -> str:
+    """Serves nested modules with upstream passes that see only the top one."""
+    return f"dynamic{{op=builtin.module}}({passes})" if found.counts["builtin.module"] > 1 else passes
+
+
+def inside_gpu_modules_too(found: Inventory, stages: Iterator[str]) -> Iterator[str]:
+    wrap = found.has("gpu.module")
+    if wrap:
+        yield "wrap-gpu-modules"
+    yield from stages
+    if wrap:
+        yield "unwrap-gpu-modules"

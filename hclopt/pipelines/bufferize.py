@@ -3,8 +3,7 @@ from dataclasses import dataclass
 
 from hclopt.ir import ops
 from hclopt.ir.inventory import Inventory
-from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
-from hclopt.pipelines.tree import Pipeline
+from hclopt.pipelines import Pipeline, in_each_module, inside_gpu_modules_too
 
 _TENSOR_TYPE = rb"\btensor<"
 _SPARSE_TYPE = rb"#sparse_tensor\."

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
-from hclopt.pipelines.tree import Pipeline
+from hclopt.pipelines import Pipeline
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
+from hclopt.pipelines import Pipeline
 from hclopt.pipelines.schedule import Schedule
-from hclopt.pipelines.tree import Pipeline
 
 # Spelt out here so that a file without hcl ops never imports the dialect.
 _STAND_IN = rb"!ptr\.ptr<(#llvm\.address_space<)?16\d{6}\b"

@@ -1,13 +1,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.layouts import has_identity_layout
+from hclopt.native.bindings import IS_OLDER, ir
+from hclopt.pipelines import Pipeline, Stage, in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
-from hclopt.pipelines.scopes import in_each_module, inside_gpu_modules_too
-from hclopt.pipelines.tree import Pipeline, Stage
 
 _VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "memref.extract_strided_metadata")
 

@@ -2,17 +2,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from hclopt.diagnostics import UsageError
-from hclopt.installation import too_old_for
 from hclopt.ir import ops
-from hclopt.ir.bindings import IS_OLDER
 from hclopt.ir.inventory import Inventory, find
+from hclopt.native.bindings import IS_OLDER
+from hclopt.native.installation import too_old_for
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
+from hclopt.pipelines import Pipeline, Stage, in_each_module
 from hclopt.pipelines.bufferize import Bufferize
 from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.lower_llvm import math_for_the_host, to_loops, to_plain_buffers, uses_layouts
-from hclopt.pipelines.scopes import in_each_module
-from hclopt.pipelines.tree import Pipeline, Stage
+from hclopt.support.diagnostics import UsageError
 
 
 @dataclass(frozen=True)

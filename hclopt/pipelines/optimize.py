@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 
 from hclopt.ir.inventory import Inventory
 from hclopt.passes.optimize.settings import Settings
+from hclopt.pipelines import Pipeline, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
-from hclopt.pipelines.scopes import inside_gpu_modules_too
-from hclopt.pipelines.tree import Pipeline
 
 
 @dataclass(frozen=True)

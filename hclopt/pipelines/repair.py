@@ -1,14 +1,14 @@
 """`--repair`, and the explanations that come without it. Both come from one attempt at mending."""
 
+import pkgutil
 from collections.abc import Collection
 from typing import Any
 
-from hclopt.diagnostics import HcloptError, Report
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import repair
 from hclopt.passes.repair import tensor_updates
 from hclopt.passes.repair.fault import Fault
-from hclopt.pipelines import registry
+from hclopt.support.diagnostics import HcloptError, Report
 
 _TENSORS = "repair-tensor-updates"
 # A program with this fault is valid, though it cannot be lowered.
@@ -39,4 +39,4 @@ def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> No
 
 
 def _fault(name: str) -> Any:
-    return registry.create(name, "")
+    return pkgutil.resolve_name(f"hclopt.{repair.PASSES[name]}")()

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
-from hclopt.diagnostics import HcloptError, Report
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.reader import native
 from hclopt.reader.source import Source
+from hclopt.support.diagnostics import HcloptError, Report
 
 __all__ = ["Source", "read"]
 

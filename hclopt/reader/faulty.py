@@ -2,12 +2,12 @@
 
 import re
 
-from hclopt.diagnostics import Diagnostic, HcloptError
-from hclopt.ir import text as syntax
-from hclopt.ir.bindings import ir
-from hclopt.ir.text import TextError
+from hclopt.native.bindings import ir
 from hclopt.reader import generic_form, names, strays, unverified
 from hclopt.reader.source import Source
+from hclopt.support.diagnostics import Diagnostic, HcloptError
+from hclopt.syntax import text as syntax
+from hclopt.syntax.text import TextError
 
 _ALIASES = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|(?<![\w%$])([#!][A-Za-z_][\w$]*)(?![\w$.<\"])(\s*=(?!=))?")
 _LOST_VALUES = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|(<<(?:UNKNOWN SSA VALUE|NULL VALUE|NULL TYPE)>>)")

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import GenericOp, Rewriter
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import GenericOp, Rewriter
 
 _ALIAS = re.compile(r"[#!][\w$]+\s*=[^\n]*")
 _LABEL = re.compile(r"\^[\w$.\-]+")

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from hclopt.hcl import dialect, signedness, types
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
 from hclopt.ir.context import error_at
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 
 _SETTERS = dialect.named("set_bit", "set_slice")
 _SCHEDULES = dialect.with_role("hint", "schedule")

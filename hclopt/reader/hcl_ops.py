@@ -6,11 +6,11 @@ import re
 
 from hclopt.hcl import dialect, types
 from hclopt.hcl.dialect import Field, OpSpec, Piece
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import Edit, GenericOp
-from hclopt.ir.text import TextError
 from hclopt.reader import hcl_types
 from hclopt.reader.scanner import Rule, Scanner
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Edit, GenericOp
+from hclopt.syntax.text import TextError
 
 _OLD_NAMES = {"hcl.create_stage_handle": "hcl.create_op_handle"}
 _OPERANDS_WITHOUT_PROPERTIES = re.compile(r"\s*\([^()]*\)\s*[{:]")

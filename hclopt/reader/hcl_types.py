@@ -2,12 +2,12 @@
 
 import re
 
-from hclopt.diagnostics import HcloptError
 from hclopt.hcl import types
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
-from hclopt.ir.text import TextError
+from hclopt.native.bindings import ir
 from hclopt.reader.scanner import Scanner
+from hclopt.support.diagnostics import HcloptError
+from hclopt.syntax.text import TextError
 
 _SIMPLE = {"OpHandle": "OpHandle", "StageHandle": "OpHandle", "LoopHandle": "LoopHandle", "Type": "Type"}
 _FLAT_PARAMETERS = re.compile(r"<[\w, ]*>")

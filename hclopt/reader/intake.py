@@ -3,9 +3,9 @@
 import itertools
 import re
 
-from hclopt import files
-from hclopt.diagnostics import HcloptError, Position
 from hclopt.reader.source import BYTECODE_MAGIC
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError, Position
 
 MOST_DEPTH = 10_000
 

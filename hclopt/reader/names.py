@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hclopt.diagnostics import Diagnostic, HcloptError, note
 from hclopt.ir import dominance, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, note
 
 
 class Undeclared(Exception):

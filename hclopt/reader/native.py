@@ -3,10 +3,10 @@
 import contextlib
 import re
 
-from hclopt.diagnostics import HcloptError
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import native_errors
+from hclopt.native.bindings import ir
 from hclopt.reader.source import Source
+from hclopt.support.diagnostics import HcloptError
 
 _WITHOUT_DOT = rb'"([a-z_0-9]+)"\s*\('
 

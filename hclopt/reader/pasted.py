@@ -2,9 +2,9 @@
 
 import re
 
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import Edit
-from hclopt.ir.text import TextError
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Edit
+from hclopt.syntax.text import TextError
 
 BANNER = "Verification failed"
 

@@ -3,10 +3,10 @@
 import re
 import unicodedata
 
-from hclopt.diagnostics import Diagnostic
-from hclopt.installation import llvm_major
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy
+from hclopt.native.installation import llvm_major
 from hclopt.reader.source import BYTECODE_MAGIC, Source
+from hclopt.support.diagnostics import Diagnostic
 
 _UNKNOWN_DIALECT = re.compile(
     r"Dialect `(\w+)' not found"

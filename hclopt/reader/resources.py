@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hclopt.ir.text import Cursor
+    from hclopt.syntax.text import Cursor
 
 Resources = dict[str, dict[str, str]]
 """For each group, its entries as they are written."""
@@ -21,7 +21,7 @@ def read(data: bytes) -> Resources:
     if b"{-#" not in data or b"external_resources" not in data:
         return found
 
-    from hclopt.ir import text as syntax
+    from hclopt.syntax import text as syntax
 
     text, entry_value = data[data.find(b"{-#") :].decode("latin-1"), re.compile(rf"{syntax.STRING}|true|false")
     sections = re.finditer(rf"{syntax.STRING}|{syntax.COMMENT}|\b(external_resources)\s*:", text)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import Rewriter
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Rewriter
 
 _ALIAS_USE = re.compile(rf"{syntax.STRING}|[#!][\w$]+(?![\w.$<])")
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 from typing import TYPE_CHECKING
 
-from hclopt.diagnostics import Diagnostic, Position
 from hclopt.ir import context, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.reader.lines import Lines
+from hclopt.support.diagnostics import Diagnostic, Position
 
 if TYPE_CHECKING:
     from hclopt.hcl.types import StandIns

@@ -5,8 +5,8 @@ import functools
 import itertools
 from collections.abc import Iterable
 
-from hclopt.ir import rewriter
-from hclopt.ir.rewriter import Edit
+from hclopt.syntax import rewriter
+from hclopt.syntax.rewriter import Edit
 
 _LONGEST_PROBE = 40
 

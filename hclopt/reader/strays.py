@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position
 from hclopt.ir import ops
-from hclopt.ir import text as syntax
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST
 from hclopt.ir.context import native_errors, position
-from hclopt.ir.rewriter import Edit
+from hclopt.native.bindings import ir
 from hclopt.reader import names
 from hclopt.reader.generic_form import full_name
 from hclopt.reader.lines import Lines
 from hclopt.reader.source import Source
 from hclopt.reader.source_map import SourceMap
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Edit
 
 _MOST_PARSES = 400
 _MARK = "hclopt.stray"

@@ -2,19 +2,19 @@
 
 from collections.abc import Callable
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, count
 from hclopt.hcl import dialect, signedness, streams, types, verifier
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, verify
 from hclopt.ir.foreign import dialect_remedy
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.symbols import Symbols
-from hclopt.ir.text import TextError
+from hclopt.native.bindings import ir
 from hclopt.reader import faulty, hcl_2022, native, pasted
 from hclopt.reader.source import Source
 from hclopt.reader.source_map import SourceMap
 from hclopt.reader.translator import Translator
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, count
+from hclopt.syntax.text import TextError
 
 Mend = Callable[[ir.Operation], bool]
 """Given invalid IR, mends it or raises. Returns False if it finds no fault that it knows."""

@@ -3,11 +3,11 @@
 import re
 
 from hclopt.hcl import DIALECTS, dialect
-from hclopt.ir import text as syntax
-from hclopt.ir.text import TextError
 from hclopt.reader import hcl_ops, hcl_types
 from hclopt.reader.older import attributes, custom, generic, llvm, names
 from hclopt.reader.scanner import Scanner
+from hclopt.syntax import text as syntax
+from hclopt.syntax.text import TextError
 
 _WORD_RULES = {**attributes.RULES, **custom.RULES, **llvm.RULES}
 _KNOWN_WORDS = {*_WORD_RULES, *names.RENAMED, *generic.ALSO_CUSTOM}

@@ -7,15 +7,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hclopt.diagnostics import HcloptError, Position
 from hclopt.ir import ops
-from hclopt.ir import text as syntax
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder
 from hclopt.ir.context import native_errors
+from hclopt.native.bindings import ir
 from hclopt.reader import names
 from hclopt.reader.generic_form import Block, Dump, Node, full_name
 from hclopt.reader.lines import Lines
+from hclopt.support.diagnostics import HcloptError, Position
+from hclopt.syntax import text as syntax
 
 _LOOPS = ("affine.for", "scf.for")
 

@@ -7,9 +7,9 @@ from decimal import Decimal
 
 import numpy as np
 
-from hclopt.diagnostics import count
 from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, Slot
+from hclopt.support.diagnostics import count
 
 _FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, or 'random'"
 _LARGEST_EXPONENT = 20_000

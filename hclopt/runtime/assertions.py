@@ -9,11 +9,11 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from hclopt.diagnostics import Diagnostic, Position
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer, relocate
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, Position
 
 HOOK = "hclopt_assertion_failed"
 GUARDED = "hclopt_guarded_call"

@@ -6,8 +6,8 @@ from fractions import Fraction
 
 import numpy as np
 
-from hclopt.diagnostics import HcloptError, Position
 from hclopt.runtime.elements import Array
+from hclopt.support.diagnostics import HcloptError, Position
 
 DEFAULT_RTOL = 1e-5
 DEFAULT_ATOL = 1e-8

@@ -7,12 +7,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from hclopt.diagnostics import HcloptError
-from hclopt.installation import library_path, too_old_for
-from hclopt.ir import llvm_api, llvm_target
-from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.context import verify
-from hclopt.runtime import libraries, link
+from hclopt.native import capabilities, llvm_api
+from hclopt.native.bindings import ir
+from hclopt.native.installation import library_path, too_old_for
+from hclopt.runtime import libraries, link, llvm_target
+from hclopt.support.diagnostics import HcloptError
 
 _DEFAULT_OPT_LEVELS = {"llvm": 0, "obj": 2, "shared": 2}
 
@@ -20,7 +20,7 @@ _DEFAULT_OPT_LEVELS = {"llvm": 0, "obj": 2, "shared": 2}
 def compile_to(
     form: str, module: ir.Module, opt_level: int | None, cpu: str | None, shared_libs: Sequence[str]
 ) -> bytes:
-    if IS_OLDER:
+    if not capabilities.EXPORTS_LLVM_IR:
         raise too_old_for(f"--emit={form}")
 
     from mlir.dialects.llvm import translate_module_to_llvmir

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, note
 from hclopt.hcl import dialect, streams, types
 from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
+from hclopt.native.bindings import ir
 from hclopt.runtime.elements import Complex, Element, FixedPoint, Integer, Real
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, note
 
 _MOST_LISTED = 12
 

@@ -2,14 +2,14 @@
 
 import re
 
-from hclopt.diagnostics import HcloptError, Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import warning_at
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
 from hclopt.runtime import entry, marshal
 from hclopt.runtime.elements import Complex, FixedPoint, Integer
 from hclopt.runtime.entry import Entry, Slot
+from hclopt.support.diagnostics import HcloptError, Report
 
 _REALS = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
 _OPENING = """\

@@ -8,15 +8,16 @@ from collections.abc import Callable, Collection, Sequence
 
 from mlir.execution_engine import ExecutionEngine
 
-from hclopt.diagnostics import Diagnostic, HcloptError
-from hclopt.ir import llvm_target, ops
-from hclopt.ir.bindings import IS_OLDER, ir
+from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted
-from hclopt.ir.native import run_passes
-from hclopt.runtime import assertions, libraries, link, marshal
+from hclopt.ir.upstream_passes import run_passes
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
+from hclopt.runtime import assertions, libraries, link, llvm_target, marshal
 from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, find_function
 from hclopt.runtime.results import Outcome
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 
 DEFAULT_OPT_LEVEL = 2
 
@@ -101,7 +102,7 @@ class Program:
         outputs = [allocate(marshal.result_size(slot)) for slot in entry.results]
         table = marshal.place(marshal.words(*inputs, *outputs), allocate)
         libc = ctypes.CDLL(None)
-        if not self.seconds and not IS_OLDER:
+        if not self.seconds and capabilities.RUNS_CONSTRUCTORS_ON_REQUEST:
             self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
         packed = marshal.place(marshal.words(marshal.place(marshal.words(table), allocate)), allocate)

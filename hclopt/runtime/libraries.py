@@ -6,11 +6,11 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position
-from hclopt.installation import library_path
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
+from hclopt.native.installation import library_path
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
 
 # Smallest first: the last two bring in all of libMLIR.
 _RUNTIMES = (

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
-from hclopt.diagnostics import Diagnostic, HcloptError, note
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS, find
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, note
 
 
 def flatten(root: ir.Operation, entry: ir.Operation | None = None) -> None:

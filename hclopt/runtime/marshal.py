@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.runtime.elements import Array, Integer
 from hclopt.runtime.entry import Entry, Slot
 

@@ -5,7 +5,7 @@ import importlib
 import os
 import sys
 
-from hclopt import heap
+from hclopt.support import heap
 
 _LINE_BUFFERED = 1
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"

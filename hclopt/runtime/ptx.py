@@ -1,12 +1,12 @@
 """The kernels of a program, as one module of PTX text."""
 
-from hclopt.diagnostics import HcloptError
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
-from hclopt.ir.native import run_passes
+from hclopt.ir.upstream_passes import run_passes
+from hclopt.native.bindings import ir
 from hclopt.passes.gpu.embed_ptx import objects
+from hclopt.support.diagnostics import HcloptError
 
 
 def text(root: ir.Operation) -> bytes:

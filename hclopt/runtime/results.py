@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hclopt.diagnostics import Diagnostic, count, note
 from hclopt.runtime.elements import Array
+from hclopt.support.diagnostics import Diagnostic, count, note
 
 
 class Outcome(NamedTuple):

@@ -3,8 +3,8 @@
 import itertools
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder
+from hclopt.native.bindings import ir
 
 M, T = "memref<8xi32>", "tensor<8xi32>"
 

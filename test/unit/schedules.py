@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
-from hclopt.diagnostics import HcloptError
+from hclopt.engine import resolve
+from hclopt.engine.executor import Executor
 from hclopt.hcl import boundary
 from hclopt.ir.context import open_context
-from hclopt.options import PrintFlags
-from hclopt.pipelines import resolve
-from hclopt.pipelines.executor import Executor
+from hclopt.native.print_flags import PrintFlags
 from hclopt.reader import Source, read
 from hclopt.runtime import arguments, entry, jit
+from hclopt.support.diagnostics import HcloptError
 
 
 def nest(stage, loops, body):

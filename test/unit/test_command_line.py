@@ -9,7 +9,7 @@ import pytest
 from support import COMMAND, PROJECT, error, hclopt
 
 from hclopt import argv, usage
-from hclopt.installation import installed_file
+from hclopt.native.installation import installed_file
 
 ADD = "func.func @main(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
 

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 from support import PROJECT, environment
 
-from hclopt.pipelines import registry
+from hclopt.engine import registry
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 BLOCKS = [

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import PROJECT, error, hclopt
 
-from hclopt.diagnostics import HcloptError
 from hclopt.ir.context import open_context
 from hclopt.reader import Source, read
+from hclopt.support.diagnostics import HcloptError
 
 SAMPLE = (PROJECT / "test" / "lit" / "hcl" / "every-op.mlir").read_text()
 

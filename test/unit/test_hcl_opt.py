@@ -5,11 +5,11 @@ import pytest
 from schedules import nest, program, scheduled, statement
 from support import error, hclopt, run
 
-from hclopt.diagnostics import UsageError
+from hclopt.engine import resolve
 from hclopt.hcl_opt import FLAGS, adapt
 from hclopt.ir.context import open_context
 from hclopt.options import Options, PipelineRequest
-from hclopt.pipelines import resolve
+from hclopt.support.diagnostics import UsageError
 
 SQUARE = """func.func @top(%A: memref<2x2xi32>) -> memref<2x2xi32> {
   %v = affine.load %A[0, 1] : memref<2x2xi32>

@@ -5,10 +5,10 @@ import os
 import pytest
 from support import PROJECT, error, hclopt
 
-from hclopt.files import LARGE_BYTES
 from hclopt.ir import parallel_printing, printing
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import open_context
+from hclopt.native.bindings import ir
+from hclopt.support.files import LARGE_BYTES
 
 BAD = f"--load={PROJECT / 'test/unit/bad_passes.py'}"
 PADDING = f"// {'.' * LARGE_BYTES}\n"

@@ -6,7 +6,7 @@ import pytest
 from support import COMMAND, PROJECT, error
 
 from hclopt import flags as all_flags
-from hclopt.installation import installed_file
+from hclopt.native.installation import installed_file
 
 PLAIN = """#swap = affine_map<(i, j) -> (j, i)>
 func.func private @outside()

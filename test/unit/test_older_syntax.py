@@ -1,8 +1,8 @@
 import pytest
 from support import error, hclopt, run
 
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import open_context
+from hclopt.native.bindings import ir
 from hclopt.reader import Source, read
 
 PRELUDE = """(%x: f32, %n: i32, %i: index, %b: i1, %v: vector<4xf32>, %w: vector<2x2xf32>, %t: tensor<4xf32>,

@@ -3,15 +3,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import PROJECT, hclopt, run
 
-from hclopt.config import Config
-from hclopt.diagnostics import HcloptError
-from hclopt.ir import ops, printing, private_abi
-from hclopt.ir.bindings import ir
+from hclopt.engine import listing, registry, resolve, tree, upstream
+from hclopt.engine.config import Config
+from hclopt.engine.executor import Executor
+from hclopt.ir import ops, printing
 from hclopt.ir.context import open_context
-from hclopt.ir.native import run_passes
-from hclopt.options import PipelineRequest, PrintFlags
-from hclopt.pipelines import listing, registry, resolve, tree, upstream
-from hclopt.pipelines.executor import Executor
+from hclopt.ir.upstream_passes import run_passes
+from hclopt.native import private_abi
+from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.options import PipelineRequest
+from hclopt.support.diagnostics import HcloptError
 
 CONTAINERS = [
     "builtin.module {{ {} }}",

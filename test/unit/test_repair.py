@@ -3,7 +3,7 @@ import re
 import pytest
 from support import PROJECT, error, hclopt, run, run_here
 
-from hclopt.diagnostics import HcloptError
+from hclopt.support.diagnostics import HcloptError
 
 T, M = "tensor<2xi32>", "memref<2xi32>"
 UNCARRIED = (PROJECT / "examples" / "uncarried.mlir").read_text()

@@ -8,9 +8,9 @@ import pytest
 from breakage import BREAKAGES, Program, placeholder_cast, print_today, print_with_reused_names, uncarried_tensor
 from support import run_here
 
-from hclopt.diagnostics import HcloptError
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import is_valid, open_context
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import HcloptError
 
 PROGRAMS = 150 if os.environ.get("HYPOTHESIS_PROFILE") == "thorough" else 12
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from schedules import assert_keeps_results, nest, program, scheduled, statement
 
-from hclopt.diagnostics import HcloptError
+from hclopt.support.diagnostics import HcloptError
 
 SHAPE = "24x24"
 TEMPORARY = "%T = memref.alloc() : !m\nmemref.copy %C, %T : !m to !m"

@@ -1,15 +1,15 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Report, note
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
-from hclopt.ir.native import NativePipeline, run_passes
+from hclopt.ir.upstream_passes import NativePipeline, run_passes
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 from hclopt.passes.bufferize.ownership import Contract, Ownership
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, note
 
 _HIDDEN = "hclopt.hidden"
 

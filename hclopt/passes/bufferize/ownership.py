@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 
 _FREES = ("memref.dealloc", "memref.realloc", "bufferization.dealloc")

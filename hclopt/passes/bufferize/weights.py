@@ -3,7 +3,7 @@
 import re
 
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 HOLDERS = {
     "arith.constant": "value",

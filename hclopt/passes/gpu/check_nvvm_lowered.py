@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
-from hclopt.ir.bindings import ir
 from hclopt.ir.inventory import is_lowered_op
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.lowering.leftovers import refuse_others
+from hclopt.support.diagnostics import Report
 
 
 def is_nvvm_op(name: str) -> bool:

@@ -1,12 +1,12 @@
 from dataclasses import dataclass, field
 
-from hclopt.diagnostics import Report, UsageError
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import warning_at
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report, UsageError
 
 _MOST_BLOCKS = 65535
 _HOST_ONLY = ("vector.print", "func.call_indirect", "llvm.call", "gpu.", "async.")

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers
 
 _BRIEF_USES = ("affine.load", "memref.load", "memref.copy", "memref.dim", "hcl.print_memref", "allo.print_memref")

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.hcl import DIALECTS, dialect, types
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import types
 from hclopt.hcl.partitions import without_partition
-from hclopt.ir.bindings import ir
 from hclopt.ir.retype import retype
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

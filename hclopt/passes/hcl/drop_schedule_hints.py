@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 
 
 @dataclass(frozen=True)

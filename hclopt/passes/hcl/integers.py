@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import count_ops, find
+from hclopt.native.bindings import ir
 
 
 def width_of(type_: ir.Type) -> int:

@@ -1,11 +1,11 @@
 """The function whose signature the two interface passes change."""
 
-from hclopt.diagnostics import Diagnostic, Report
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, Report
 
 
 def top_function(root: ir.Operation, report: Report) -> ir.Operation | None:

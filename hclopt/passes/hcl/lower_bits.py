@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import warning_at
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl.integers import Integers, each_op, width_of
+from hclopt.support.diagnostics import Report
 
 _OPS = dialect.named("get_bit", "set_bit", "get_slice", "set_slice", "bit_reverse")
 

@@ -2,19 +2,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect, signedness, types
 from hclopt.hcl.types import Fixed
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import PREDICATES, Builder, integer
 from hclopt.ir.context import error_at, warning_at
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers, reals
 from hclopt.passes.hcl.integers import Integers, each_op, width_of
+from hclopt.support.diagnostics import Report
 
 _PRINTS = dialect.named("print", "print_memref")
 

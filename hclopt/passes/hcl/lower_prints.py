@@ -1,17 +1,17 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report, count
 from hclopt.hcl import dialect, signedness
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at, warning_at
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers
 from hclopt.passes.hcl.integers import Integers, width_of
 from hclopt.passes.hcl.lower_fixed_point import print_as_reals
 from hclopt.passes.hcl.printf import Operand, Printer
+from hclopt.support.diagnostics import Report, count
 
 _DEFAULT_FORMAT = "%.4f "
 

@@ -1,17 +1,17 @@
 import math
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import streams, types
 from hclopt.ir import affine, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer, quoted
 from hclopt.ir.context import error_at
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers, packing, queues
 from hclopt.passes.hcl.integers import Integers
+from hclopt.support.diagnostics import Report
 
 _LOCAL_ACCESSES = ("allo.stream_put", "allo.stream_get")
 _GLOBAL_ACCESSES = ("allo.put_stream_global", "allo.get_stream_global")

@@ -1,15 +1,15 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect, types
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import integer
 from hclopt.ir.context import error_at
 from hclopt.ir.retype import retype
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import packing
 from hclopt.passes.hcl.integers import Integers, each_op
+from hclopt.support.diagnostics import Report
 
 _OPS = dialect.named("struct_construct", "struct_get", "int_to_struct")
 

@@ -3,8 +3,8 @@
 import math
 
 from hclopt.hcl import types
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import integer, segments
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers, width_of
 
 

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect, streams
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 _DEVICES = dialect.ENUMERATIONS["device"][1]
 _HOST = "CPUDevice"

@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt import files
-from hclopt.diagnostics import HcloptError, Report
 from hclopt.ir import printing
-from hclopt.ir.bindings import ir
 from hclopt.ir.inventory import Inventory
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError, Report
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hclopt.diagnostics import count
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer, quoted
 from hclopt.ir.context import error_at
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers
+from hclopt.support.diagnostics import count
 
 _CONVERSION = re.compile(r"%(?:%|([-+ #0]*)(\d*)(\.\d*)?(?:hh|h|ll|l|L|j|z|t)?(.?))", re.DOTALL)
 _BASES = {"d": 10, "i": 10, "u": 10, "x": 16, "X": 16, "o": 8}

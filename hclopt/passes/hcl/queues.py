@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl import packing
 from hclopt.passes.hcl.integers import Integers
 

@@ -1,8 +1,8 @@
 """Conversions between fixed point and floats, free of overflow on the way."""
 
 from hclopt.hcl.types import Fixed
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import integer
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers
 
 _LARGEST_EXPONENT = {"f32": 126, "f64": 1022}

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import interface
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl.integers import each_op
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

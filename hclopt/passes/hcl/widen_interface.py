@@ -1,14 +1,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import signedness, types
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers, interface
 from hclopt.passes.hcl.integers import Integers
+from hclopt.support.diagnostics import Report
 
 _WIDTH = 64
 

@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import find
-from hclopt.ir.native import run_passes
+from hclopt.ir.upstream_passes import run_passes
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 _LOOPS = ("scf.for", "scf.while", "scf.parallel", "scf.forall")
 # Control flow that runs in its function's own frame.

@@ -1,14 +1,14 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY
 from hclopt.ir.inventory import count_ops
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize import weights
 from hclopt.passes.lowering.leftovers import refusal
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 
 
 @dataclass(frozen=True)

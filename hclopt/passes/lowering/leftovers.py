@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from hclopt.diagnostics import Diagnostic, HcloptError, count, note
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST
 from hclopt.ir.context import position
 from hclopt.ir.foreign import dialect_remedy
 from hclopt.ir.inventory import count_ops
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
 
 _DEVICE = "device code cannot run on the CPU; --pipeline=lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs"
 _CAUSES = {

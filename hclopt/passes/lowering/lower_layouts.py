@@ -1,12 +1,12 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.ir.retype import retype
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
 # The operand that is the buffer; the indices follow it.

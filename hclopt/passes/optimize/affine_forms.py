@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.optimize.linear import Linear, number
 
 # Indices beyond this could wrap around in 64 bits, where the analysis takes them for integers.

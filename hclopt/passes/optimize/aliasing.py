@@ -4,8 +4,8 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer
+from hclopt.native.bindings import ir
 
 Pair = tuple[ir.Value, ir.Value]
 

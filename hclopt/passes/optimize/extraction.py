@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 
 from hclopt.ir import affine, layouts, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.optimize import affine_forms, costs, tree
 from hclopt.passes.optimize.linear import ZERO, Linear, number, tightest, variable
 from hclopt.passes.optimize.private_cells import PrivateCells

@@ -5,7 +5,7 @@ import os
 import sys
 from typing import NamedTuple
 
-from hclopt.ir import llvm_api
+from hclopt.native import llvm_api
 from hclopt.passes.optimize.tree import BYTES
 
 # glibc's numbers for sysconf, which Python has no names for.

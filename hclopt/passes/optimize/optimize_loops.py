@@ -2,12 +2,11 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, Report, count, note
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, quoted, relocate
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.optimize import aliasing, costs, emission, machine, runs, tree
 from hclopt.passes.optimize.dependences import Context
@@ -16,6 +15,7 @@ from hclopt.passes.optimize.journal import Journal
 from hclopt.passes.optimize.planner import Planner
 from hclopt.passes.optimize.private_cells import PrivateCells
 from hclopt.passes.optimize.settings import Settings
+from hclopt.support.diagnostics import Diagnostic, Report, count, note
 
 # Below this many ops, a test for overlap and a call cost more than can be won.
 _LEAST_WORK = 256

@@ -3,7 +3,7 @@
 import math
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 _LOADS = ("affine.load", "memref.load")
 _STORES = ("affine.store", "memref.store")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.optimize.extraction import ACCESSES, LOOPS, Extraction, Unsupported, is_scalar_op
 from hclopt.passes.optimize.private_cells import PrivateCells
 

@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from hclopt.diagnostics import UsageError
+from hclopt.support.diagnostics import UsageError
 
 _MOST_THREADS = 1024
 

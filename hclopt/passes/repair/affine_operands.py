@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from hclopt.ir import affine, dominance, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import is_valid
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, name_of
 
 # The twin, and how many operands come before the indices.

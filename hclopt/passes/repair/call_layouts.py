@@ -1,16 +1,16 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import note
 from hclopt.hcl import dialect
 from hclopt.hcl.partitions import is_partitioned, without_partition
 from hclopt.ir import effects, layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe
+from hclopt.support.diagnostics import note
 
 _ADVICE = "a layout is part of the type: the front end should give both sides the same one"
 _TAKE_ANY_LAYOUT = {*effects.LOADS[:2], *effects.STORES[:2], *dialect.named("print_memref")}

@@ -3,9 +3,9 @@ from dataclasses import dataclass
 
 from hclopt.hcl import signedness
 from hclopt.ir import dominance, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
 from hclopt.passes.repair.relocation import Relocation
 from hclopt.passes.repair.tensor_variables import is_update_of

@@ -4,10 +4,10 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Position, Report, note
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
 
 
 class Unsafe(Exception):

@@ -3,10 +3,10 @@ from dataclasses import dataclass
 
 from hclopt.hcl.signedness import is_unsigned
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST, Builder, integer
 from hclopt.ir.context import position
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hclopt.hcl import dialect, streams
 from hclopt.hcl.effects import is_pure
 from hclopt.ir import dominance, effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 
 CONDITIONALS = ("scf.if", "affine.if", "scf.index_switch")
 _READ_ONLY = {*effects.LOADS, *dialect.named("print", "print_memref"), "vector.print", "vector.transfer_read"}

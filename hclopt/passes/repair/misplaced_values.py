@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir import dominance
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.repair import interference
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
 from hclopt.passes.repair.relocation import Relocation

@@ -3,7 +3,7 @@
 from hclopt.hcl import dialect
 from hclopt.hcl.effects import is_pure
 from hclopt.ir import dominance, effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.repair import interference
 from hclopt.passes.repair.fault import Unsafe, name_of
 

@@ -2,16 +2,16 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import note
 from hclopt.hcl import dialect, types
 from hclopt.hcl.signedness import letter
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import PREDICATES, integer
 from hclopt.ir.context import is_valid, position
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
+from hclopt.support.diagnostics import note
 
 _ADVICE = "arith takes signless integers: the front end should use i8 for ui8 throughout, and mark values `unsigned`"
 _TREATS_AS = {

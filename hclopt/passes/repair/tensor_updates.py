@@ -2,15 +2,15 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Diagnostic, note
 from hclopt.ir import dominance, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
 from hclopt.ir.context import position, warning_at
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
 from hclopt.passes.repair import tensor_variables
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
 from hclopt.passes.repair.tensor_variables import Variable
+from hclopt.support.diagnostics import Diagnostic, note
 
 _CARRIERS = ("affine.for", "scf.for", "scf.while", "scf.if", "affine.if")
 _ADVICE = "a tensor is a value: the front end should pass it through iter_args and yield each update"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hclopt.ir import dominance, effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Unsafe, name_of
 
 _INSERTS = ("tensor.insert", "tensor.insert_slice", "vector.transfer_write")

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from hclopt.hcl import dialect, streams
 from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import effects, layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import reductions
 from hclopt.passes.schedule.indices import ACCESSES, Space
 from hclopt.passes.schedule.places import Place, Places

@@ -2,15 +2,15 @@ import importlib
 from collections import deque
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.schedule import loops, templates
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Schedule, Step
+from hclopt.support.diagnostics import Report
 
 # These are for tools further on.
 _KEPT = dialect.named("host_xcel_to", "clone")

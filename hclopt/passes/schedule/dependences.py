@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import islpy as isl
 
-from hclopt.diagnostics import Diagnostic, note
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.indices import Space
 from hclopt.passes.schedule.step import Step
+from hclopt.support.diagnostics import Diagnostic, note
 
 Condition = Callable[[Access, Access], "str | isl.Map"]
 """Which executions of two accesses are of interest."""

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from hclopt.hcl import dialect
 from hclopt.hcl.effects import is_pure
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, integer, segments
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import Constraint, Space, as_constant, constant, drop_unused_applies
 
 FOR = "affine.for"

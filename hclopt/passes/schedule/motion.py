@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
 from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.step import Step, stage_name

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from hclopt.diagnostics import note
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.indices import Constraint, Space, constant
 from hclopt.passes.schedule.loops import Range
 from hclopt.passes.schedule.step import Step
+from hclopt.support.diagnostics import note
 
 
 def spanning(step: Step, given: Sequence[ir.Operation]) -> list[ir.Operation]:

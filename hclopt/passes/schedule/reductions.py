@@ -5,7 +5,7 @@ from typing import NamedTuple
 from hclopt.hcl import dialect, types
 from hclopt.hcl.effects import is_pure
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import Space
 
 # Arithmetic that wraps: the low bits of the result depend only on the low bits of the operands.

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from hclopt.hcl import dialect, streams
 from hclopt.ir import affine, layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.indices import ACCESSES, Space, drop_unused_applies
 from hclopt.passes.schedule.retyping import Aliases

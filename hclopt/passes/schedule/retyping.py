@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 
-from hclopt.diagnostics import note
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
+from hclopt.support.diagnostics import note
 
 _LINKS = ("func.call", "func.return", "arith.select", "memref.dealloc")
 _MAKERS = {"memref.alloc", "memref.alloca", "memref.get_global", *dialect.named("get_global_fixed"), *_LINKS}

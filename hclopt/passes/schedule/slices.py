@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import islpy as isl
 
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import indices, loops, nests
 from hclopt.passes.schedule.indices import Constraint, Space, constant, floor_div
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from hclopt.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.hcl import dialect, streams
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position, warning_at
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 
 SCHEDULE_OPS = dialect.with_role("hint", "schedule")
 UNCHECKED = "unchecked"

@@ -2,8 +2,8 @@
 
 from hclopt.hcl import dialect, verifier
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
 

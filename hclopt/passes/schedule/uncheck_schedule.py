@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.hcl import dialect
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.schedule.step import UNCHECKED
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

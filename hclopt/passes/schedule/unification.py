@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from hclopt.diagnostics import note
 from hclopt.ir import affine, layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import indices, loops
 from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space
 from hclopt.passes.schedule.step import Step
+from hclopt.support.diagnostics import note
 
 _AFFINE = (*ACCESSES, "affine.apply", "affine.if", loops.FOR)
 _MAPS = ("map", "condition", "lowerBoundMap", "upperBoundMap", "operandSegmentSizes")

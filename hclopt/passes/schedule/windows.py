@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from hclopt.hcl import signedness
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import indices, loops
 from hclopt.passes.schedule.dependences import extremes
 from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space, constant

@@ -2,10 +2,10 @@
 
 import re
 
-from hclopt.ir import text as syntax
-from hclopt.ir.text import TextError
 from hclopt.reader.older.shapes import integer_array
 from hclopt.reader.scanner import Rule, Scanner
+from hclopt.syntax import text as syntax
+from hclopt.syntax.text import TextError
 
 _DENSE = re.compile(r"=\s*dense<\[?([\d,\s]*)\]?>\s*:\s*vector<(\d+)xi32>")
 _OLD_LAYOUT = re.compile(r":\s*(\?|-?\d+)\s*,\s*strides\s*:\s*(\[[^\]]*\])")

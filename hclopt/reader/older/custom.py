@@ -2,10 +2,10 @@
 
 import re
 
-from hclopt.ir import text as syntax
 from hclopt.reader.older import attributes, names
 from hclopt.reader.older.shapes import expanded_extents, shaped
 from hclopt.reader.scanner import Rule, Scanner
+from hclopt.syntax import text as syntax
 
 _KEYWORDS = re.compile(r"((restrict|writable|read_only)\s*)*")
 _TRANSPOSED = {

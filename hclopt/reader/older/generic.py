@@ -4,12 +4,12 @@ import copy
 import re
 from collections.abc import Callable
 
-from hclopt.ir import text as syntax
-from hclopt.ir.rewriter import Edit, GenericOp
-from hclopt.ir.text import TextError
 from hclopt.reader.older import names, tosa
 from hclopt.reader.older.shapes import DYNAMIC, expanded_extents, integer_array, numbers_in, shaped
 from hclopt.reader.scanner import Rule, Scanner
+from hclopt.syntax import text as syntax
+from hclopt.syntax.rewriter import Edit, GenericOp
+from hclopt.syntax.text import TextError
 
 GenericRule = Callable[[Scanner, GenericOp], None]
 

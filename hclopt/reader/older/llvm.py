@@ -2,9 +2,9 @@
 
 import re
 
-from hclopt.ir import text as syntax
 from hclopt.reader.older.shapes import numbers_in
 from hclopt.reader.scanner import Rule, Scanner
+from hclopt.syntax import text as syntax
 
 _TYPED_POINTER = re.compile(r"(?:!llvm\.)?ptr\s*(<\s*[^\d\s].*>)", re.DOTALL)
 _NESTED_ONLY = ("ptr", "array", "struct", "func", "vec", "void")

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
-from hclopt.ir import text as syntax
-from hclopt.ir.text import TextError
 from hclopt.reader.scanner import Scanner
+from hclopt.syntax import text as syntax
+from hclopt.syntax.text import TextError
 
 DYNAMIC = str(-(2**63))
 

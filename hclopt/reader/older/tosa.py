@@ -3,10 +3,10 @@
 import re
 
 from hclopt.ir.foreign import OLD_TOSA_REMEDY
-from hclopt.ir.rewriter import GenericOp
-from hclopt.ir.text import TextError
 from hclopt.reader.older.shapes import integer_array, numbers_in, shaped
 from hclopt.reader.scanner import Scanner
+from hclopt.syntax.rewriter import GenericOp
+from hclopt.syntax.text import TextError
 
 _CONVOLUTIONS = ("tosa.conv2d", "tosa.conv3d", "tosa.depthwise_conv2d")
 # How many operands the op had before it gained its zero points.

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, windows
 from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.indices import Space, constant

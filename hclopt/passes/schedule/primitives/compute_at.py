@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import islpy as isl
 
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, motion, nests, slices
 from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.dependences import Dependence, names

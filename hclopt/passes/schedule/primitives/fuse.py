@@ -2,8 +2,8 @@
 
 import math
 
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops, nests
 from hclopt.passes.schedule.indices import Space, delinearize
 from hclopt.passes.schedule.step import Step

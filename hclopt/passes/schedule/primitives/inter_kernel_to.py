@@ -6,8 +6,8 @@ import islpy as isl
 
 from hclopt.hcl import streams
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
 from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.retyping import Aliases

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from hclopt.hcl import signedness, streams, types
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.symbols import Symbols
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.indices import drop_unused_applies

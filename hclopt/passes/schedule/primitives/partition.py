@@ -3,7 +3,7 @@
 from hclopt.hcl import dialect, streams
 from hclopt.hcl.partitions import is_partitioned
 from hclopt.ir import layouts
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import constant, floor_div
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import constant, delinearize
 from hclopt.passes.schedule.relayout import relayout
 from hclopt.passes.schedule.step import Step

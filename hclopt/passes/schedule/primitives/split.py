@@ -1,8 +1,8 @@
 """One loop becomes two, which run the same iterations in the same order."""
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
 from hclopt.passes.schedule.indices import Space, apply_map, as_constant, ceil_div, constant
 from hclopt.passes.schedule.loops import Range

@@ -1,0 +1,1 @@
+"""Turns pipeline text into a tree of passes, and runs it."""

@@ -1,0 +1,143 @@
+"""The texts that say what exists: lists of passes, pipelines and dialects, and completion scripts."""
+
+import re
+import shutil
+import subprocess
+import textwrap
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hclopt.engine import plugins, registry, tree, upstream
+from hclopt.engine.config import Config
+from hclopt.ir.context import native_errors
+from hclopt.native.bindings import PassManager, ir
+from hclopt.native.installation import installed_file
+from hclopt.support.diagnostics import HcloptError
+
+_NAME_WIDTH = 44
+_HELP_LINE = re.compile(r"( +)--([\w-]+)(=\S+)? *- +(.*)")
+_ZSH_PRELUDE = "autoload -U +X bashcompinit && bashcompinit\n"
+_BASH_COMPLETION = """\
+_hclopt() {
+  local word=${COMP_WORDS[COMP_CWORD]} offered=
+  case "${COMP_LINE:0:COMP_POINT}" in
+    *-pipeline[=\\ ]"$word") offered="NAMES" ;;
+    *) [[ $word == -* ]] && offered="FLAGS" ;;
+  esac
+  COMPREPLY=($(compgen -W "$offered" -- "$word"))
+}
+complete -o default -F _hclopt hclopt
+"""
+_NO_TOOL = "(upstream's are available too, but describing them takes mlir-opt, which was not found)\n"
+
+
+@dataclass
+class _Entry:
+    name: str
+    summary: str
+    options: list[tuple[str, str]] = field(default_factory=list)
+
+    def render(self, with_options: bool) -> str:
+        rows = [(self.name, self.summary), *((f"    {name}", text) for name, text in self.options if with_options)]
+        return "".join(f"{name:<{_NAME_WIDTH}} {text}".rstrip() + "\n" for name, text in rows)
+
+
+def names() -> list[str]:
+    native = _upstream_entries() or {}
+    return [
+        *registry.PIPELINES,
+        *registry.PASSES,
+        *registry.USERS,
+        *plugins.installed_names(),
+        *(entry.name for section in native.values() for entry in section),
+    ]
+
+
+def pipelines(config: Config) -> str:
+    native = _upstream_entries()
+    defined = [
+        _Entry(name, " ".join(f"{each.description or ','.join(each.steps)} (from {config.path})".split()))
+        for name, each in config.pipelines.items()
+    ]
+    entries = [*map(_own_entry, registry.PIPELINES), *defined, *(native or {}).get("Pass Pipelines", [])]
+    return "".join(entry.render(with_options=True) for entry in entries) + ("" if native else _NO_TOOL)
+
+
+def passes(word: str) -> str:
+    native = _upstream_entries()
+    for name in plugins.installed_names():
+        if not registry.knows(name):
+            plugins.load_installed(name)
+    entries = sorted(
+        [*map(_own_entry, (*registry.PASSES, *registry.USERS)), *(native or {}).get("Passes", [])], key=lambda e: e.name
+    )
+    matching = [entry for entry in entries if word.lower() in f"{entry.name} {entry.summary}".lower()]
+    if not matching:
+        raise HcloptError(f"no pass has '{word}' in its name or description")
+    return "".join(entry.render(with_options=bool(word)) for entry in matching) + ("" if native else _NO_TOOL)
+
+
+def dialects() -> str:
+    """The bindings have no list, but the parser gives one when it meets an unknown dialect."""
+    try:
+        with native_errors("the parser named no dialects"):
+            ir.Module.parse("no_such.op")
+    except HcloptError as error:
+        for attached in error.diagnostics[0].notes:
+            if found := re.match(r"(?:Available|Registered) dialects: ([\w, ]+)", attached.message):
+                return f"Available Dialects: {found[1].replace(' ', '')}\n"
+    raise HcloptError("this build of MLIR does not name its dialects")
+
+
+def completion(shell: str, flags: Sequence[str]) -> str:
+    words = sorted({*flags, *names()})
+    if shell == "fish":
+        return "".join(f"complete -c hclopt -l {word} -o {word}\n" for word in words)
+    offered = " ".join(f"--{word} -{word}" for word in words)
+    return _ZSH_PRELUDE * (shell == "zsh") + _BASH_COMPLETION.replace("FLAGS", offered).replace(
+        "NAMES", " ".join(names())
+    )
+
+
+def dump(steps: Sequence[tree.Step], root: str) -> str:
+    """As mlir-opt's -dump-pass-pipeline shows it: one pass to a line, with every option."""
+    lines = "".join(_dump_lines(steps, "  "))
+    return f"Pass Manager with {len(steps)} passes:\n{root}(\n{lines})\n"
+
+
+def _dump_lines(steps: Sequence[tree.Step], indent: str) -> Iterator[str]:
+    for number, step in enumerate(steps):
+        end = ",\n" if number < len(steps) - 1 else "\n"
+        if isinstance(step, tree.Nest | tree.Dynamic):
+            yield f"{indent}{str(step._replace(steps=()))[:-1]}\n"
+            yield from _dump_lines(step.steps, indent + "  ")
+            yield f"{indent}){end}"
+        else:
+            spelt = str(PassManager.parse(f"any({step})"))[4:-1] if isinstance(step, tree.Native) else step
+            yield f"{indent}{spelt}{end}"
+
+
+def _own_entry(name: str) -> _Entry:
+    kind = registry.load(name)
+    summary = textwrap.shorten(kind.help.partition("\n\n")[0], 300)
+    options = [(key, option.help) for key, option in kind.by_name.items()]
+    return _Entry(name, summary, options)
+
+
+def _upstream_entries() -> dict[str, list[_Entry]] | None:
+    """Descriptions exist only in mlir-opt's help, where passes are indented six columns and their options eight."""
+    tool = installed_file("bin", "mlir-opt") or shutil.which("mlir-opt")
+    if tool is None:
+        return None
+    text = subprocess.run([tool, "--help"], capture_output=True, text=True, check=False).stdout
+    sections: dict[str, list[_Entry]] = {}
+    entries: list[_Entry] = []
+    for line in text.splitlines():
+        if line.strip() in ("Passes:", "Pass Pipelines:"):
+            entries = sections.setdefault(line.strip(" :"), [])
+        elif (found := _HELP_LINE.match(line)) and len(found[1]) == 6:
+            entries.append(_Entry(found[2], found[4]))
+        elif found and len(found[1]) == 8 and entries:
+            entries[-1].options.append((found[2] + (found[3] or ""), found[4]))
+    # That mlir-opt may be of another build than the bindings.
+    return {title: [e for e in found if upstream.exists(e.name)] for title, found in sections.items()}

@@ -1,0 +1,121 @@
+"""Users' passes: Python functions, from a file or from an installed package."""
+
+import contextlib
+import functools
+import importlib.metadata
+import inspect
+import os
+import re
+import sys
+import traceback
+import types
+from collections.abc import Callable, Iterator
+
+from hclopt.engine import config, registry, upstream
+from hclopt.flags import BY_NAME
+from hclopt.ir import ops
+from hclopt.ir.context import collected_errors, open_context, position
+from hclopt.native import installation
+from hclopt.native.bindings import ir, use_op_classes
+from hclopt.passes import Pass
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
+
+GROUP = "hclopt.passes"
+
+_OPTION_TYPES = (bool, int, float, str, tuple)
+_MOST_FRAMES = 10
+
+
+def define(function: Callable[..., object], name: str | None, anchor: str) -> None:
+    name = name or function.__name__.replace("_", "-")
+    if not re.fullmatch(config.NAME, name) or "." not in anchor:
+        raise ValueError(
+            f"a pass needs a name such as my-pass and an anchor such as func.func, not {name} and {anchor}"
+        )
+    with open_context(lambda _: None):
+        is_taken = name in registry.PASSES or name in registry.PIPELINES or upstream.exists(name)
+    if is_taken or name in BY_NAME:
+        raise ValueError(f"'{name}' is already a flag, a pass or a pipeline")
+    parameters = list(inspect.signature(function).parameters.values())
+    if not parameters:
+        raise TypeError("a pass takes the op that it runs on")
+    for option in parameters[1:]:
+        if not isinstance(option.default, _OPTION_TYPES):
+            raise TypeError(f"option '{option.name}' needs a default: a bool, int, float, str or tuple of strings")
+    options = [registry.Option(each.name, each.default, f"Default: {each.default!r}") for each in parameters[1:]]
+    use_op_classes()
+    create = functools.partial(_UsersPass, name, anchor, function)
+    registry.USERS[name] = registry.Kind(create, options, inspect.getdoc(function) or "")
+
+
+class _UsersPass(Pass):
+    def __init__(self, name: str, anchor: str, function: Callable[..., object], /, **options: object) -> None:
+        self._name, self._function, self._options = name, function, options
+        vars(self)["anchor"] = anchor
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        # Building an op of a dialect that is not loaded aborts.
+        root.context.load_all_available_dialects()
+        where = note(f"while running on {ops.symbol_path(root) or root.name}", position(root.location))
+        with collected_errors() as errors, _users_code(f"the pass '{self._name}'", where, errors):
+            self._function(root.opview, **self._options)
+        if errors:
+            raise HcloptError(errors)
+
+
+@functools.cache
+def load_file(path: str) -> None:
+    source = files.read(path).data
+    module = types.ModuleType(f"hclopt_loaded_{len(sys.modules)}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    # As when it is run as a script, it can import its neighbours.
+    sys.path.append(os.path.dirname(os.path.abspath(path)))
+    before = dict(registry.USERS)
+    with _users_code(f"loading {path}"):
+        exec(compile(files.as_utf8(path, source), path, "exec", dont_inherit=True), vars(module))
+    if before == registry.USERS:
+        raise HcloptError("this file defines no pass", Position(path), "decorate a function with @hclopt.define_pass")
+
+
+def installed_names() -> list[str]:
+    return sorted(importlib.metadata.entry_points(group=GROUP).names)
+
+
+def load_installed(name: str) -> None:
+    """A package's code runs only once its pass is asked for."""
+    for point in importlib.metadata.entry_points(group=GROUP, name=name):
+        with _users_code(f"loading {point.value}"):
+            loaded = point.load()
+            if name not in registry.USERS and inspect.isfunction(loaded):
+                define(loaded, name, "func.func")
+        if name not in registry.USERS:
+            raise HcloptError(f"the entry point {point.value} defines no pass '{name}'")
+
+
+@contextlib.contextmanager
+def _users_code(
+    activity: str, where: Diagnostic | None = None, earlier: list[Diagnostic] | None = None
+) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        ours = tuple(
+            folder + os.sep for folder in (os.path.dirname(os.path.dirname(__file__)), installation.package() or "<")
+        )
+        foreign = (*ours, "<frozen", contextlib.__file__, os.path.dirname(importlib.__file__))
+        frames = [
+            frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(foreign)
+        ]
+        calls = [
+            note(f"in {frame.name}: {frame.line}", Position(frame.filename, frame.lineno or 0, 1))
+            for frame in frames[::-1][:_MOST_FRAMES]
+        ]
+        place, text = calls[0].position if calls else None, str(error)
+        if isinstance(error, SyntaxError) and error.filename:
+            place, text = Position(error.filename, error.lineno or 1, error.offset or 1), error.msg
+        problem = Diagnostic(
+            f"{activity} raised {type(error).__name__}: {text}", place, notes=(*calls, *filter(None, [where]))
+        )
+        raise HcloptError([*(earlier or ()), problem]) from error

@@ -1,0 +1,52 @@
+"""Imports the bindings."""
+
+import importlib
+import sys
+import types
+
+from hclopt.native.installation import REMEDY, llvm_major, too_old_for
+from hclopt.support.diagnostics import HcloptError
+
+__all__ = ["IS_OLDER", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
+
+
+class _LateNumpy(types.ModuleType):
+    def __getattr__(self, name: str) -> object:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(importlib.import_module("numpy"), name)
+
+
+# mlir.ir imports numpy for a few attribute builders, which doubles its import time. This one waits until they are used.
+_hide_numpy = "numpy" not in sys.modules
+if _hide_numpy:
+    sys.modules["numpy"] = _LateNumpy("numpy")
+try:
+    from mlir import ir
+    from mlir.passmanager import PassManager
+except ImportError as error:
+    raise HcloptError(f"cannot load MLIR's Python bindings: {error}", help=REMEDY) from None
+finally:
+    if _hide_numpy:
+        del sys.modules["numpy"]
+
+IS_OLDER = not hasattr(ir.Location, "is_a_file")
+if IS_OLDER:
+    if llvm_major() < 19:
+        raise too_old_for("hclopt")
+
+    from hclopt.native import older_bindings
+
+    older_bindings.fill_gaps(ir, PassManager)
+
+
+def skip_op_classes() -> None:
+    """Stops the bindings from importing a dialect's generated classes at the first sight of one of its ops."""
+    if settings := getattr(ir, "_globals", None):
+        settings.dialect_search_modules = []
+
+
+def use_op_classes() -> None:
+    """Undoes `skip_op_classes`, for users' passes."""
+    if settings := getattr(ir, "_globals", None):
+        settings.dialect_search_modules = list(dict.fromkeys([*settings.dialect_search_modules, "mlir.dialects"]))

@@ -1,0 +1,59 @@
+"""The one use of MLIR's private C++ ABI: printing without a call into Python for every few bytes.
+
+It is a speed-up only, for exactly the builds that it was tested on.
+"""
+
+import ctypes
+import functools
+import os
+import sys
+from typing import Any
+
+from hclopt.native.bindings import ir
+from hclopt.native.capsules import address_of
+from hclopt.native.installation import library_path, wheel_version
+from hclopt.native.print_flags import PrintFlags
+from hclopt.support.files import contents, scratch_file
+
+_TESTED = {("22.1.8.4", "linux", "x86_64")}
+_OPEN_STREAM = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE"
+_CLOSE_STREAM = "_ZN4llvm14raw_fd_ostreamD1Ev"
+_PRINT = "_ZN4mlir9Operation5printERN4llvm11raw_ostreamERKNS_15OpPrintingFlagsE"
+
+
+def available() -> bool:
+    return (wheel_version(), sys.platform, os.uname().machine) in _TESTED
+
+
+@functools.cache
+def _library() -> Any:
+    library = ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")
+    library.mlirOpPrintingFlagsCreate.restype = ctypes.c_void_p
+    return library
+
+
+def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
+    library = _library()
+    flags = ctypes.c_void_p(library.mlirOpPrintingFlagsCreate())
+    library.mlirOpPrintingFlagsAssumeVerified(flags)
+    library.mlirOpPrintingFlagsEnableDebugInfo(flags, wanted.debuginfo, wanted.pretty_debuginfo)
+    switches = {
+        "PrintGenericOpForm": wanted.op_generic,
+        "UseLocalScope": wanted.local_scope,
+        "SkipRegions": wanted.skip_regions,
+        "PrintNameLocAsPrefix": wanted.nameloc_as_prefix,
+    }
+    limits = {"ElideLargeElementsAttrs": wanted.elide_elements, "ElideLargeResourceString": wanted.elide_resources}
+    for name, is_on in switches.items():
+        if is_on:
+            library[f"mlirOpPrintingFlags{name}"](flags)
+    for name, limit in limits.items():
+        if limit is not None:
+            library[f"mlirOpPrintingFlags{name}"](flags, ctypes.c_ssize_t(limit))
+    stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
+    with scratch_file() as file:
+        library[_OPEN_STREAM](stream, file.fileno(), False, False, 0)
+        library[_PRINT](ctypes.c_void_p(address_of(op)), stream, flags)
+        library[_CLOSE_STREAM](stream)
+        library.mlirOpPrintingFlagsDestroy(flags)
+        return contents(file)

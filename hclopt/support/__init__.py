@@ -1,0 +1,1 @@
+"""What any program needs: messages, files and child processes. Nothing here knows MLIR."""

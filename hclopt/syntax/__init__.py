@@ -1,0 +1,1 @@
+"""A cursor over MLIR text, and a rewriter that remembers where each piece came from."""
