@@ -115,16 +115,16 @@ class Job:
 
     def _read_module(self, pass_names: set[str]) -> ir.Module:
         def mend(root: ir.Operation) -> bool:
-            from hclopt.pipelines import repair
+            from hclopt.passes.repair import mending
 
-            return repair.mend_invalid(root, self.options.repair, pass_names, self.report)
+            return mending.mend_invalid(root, self.options.repair, pass_names, self.report)
 
         self.source.is_verbatim = bool(self.options.verify_diagnostics) and not self.options.repair
         module = read(self.source, self.report, None if self.source.is_verbatim else mend)
         if self.options.repair:
-            from hclopt.pipelines import repair
+            from hclopt.passes.repair import mending
 
-            repair.mend_valid(module.operation, pass_names, self.report)
+            mending.mend_valid(module.operation, pass_names, self.report)
         return module
 
     def continued(self, options: Options) -> Job:

@@ -9,7 +9,7 @@ from pathlib import Path
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
 from hclopt.ir.context import open_context
-from hclopt.pipelines.repair import mend_invalid, mend_valid
+from hclopt.passes.repair.mending import mend_invalid, mend_valid
 from hclopt.reader import Source, read
 from hclopt.runtime import arguments, entry, jit
 
