@@ -30,9 +30,7 @@ class ApplySchedule(Pass):
             template.erase()
         if stray := ops.walk(root, SCHEDULE_OPS - _KEPT):
             raise error_at(stray[0], f"cannot apply '{stray[0].name}' outside a func.func")
-        for handle in reversed(ops.walk(root, loops.HANDLES)):
-            if not ops.is_used(handle.result):
-                handle.erase()
+        loops.drop_unused_handles(root)
 
 
 def _apply_all(schedule: Schedule, found: list[ir.Operation]) -> None:

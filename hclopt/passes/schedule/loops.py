@@ -93,6 +93,14 @@ def defines(outer: ir.Operation, value: ir.Value) -> bool:
     return encloses(outer, value.owner.owner.operation if maker is None else maker.parent.operation)
 
 
+def has_computed_bounds(loop: ir.Operation, outermost: ir.Operation) -> bool:
+    """Whether a bound needs the result of an op in `outermost`, which would be lost when the nest is built anew."""
+    space = Space()
+    lower, upper, _ = range_of(space, loop)
+    results = [value for value in space.values(*lower, *upper) if ops.defining_op(value) is not None]
+    return any(defines(outermost, value) for value in results)
+
+
 def around(op: ir.Operation) -> list[ir.Operation]:
     """The affine loops around an op, outermost first."""
     return [each for each in ops.ancestors(op) if each.name == FOR][::-1]
@@ -174,6 +182,12 @@ def guard(loop: ir.Operation, space: Space, constraints: Sequence[Constraint]) -
         loop = child
     if constraints:
         move(contents(loop), when(inside(loop), space, constraints))
+
+
+def drop_unused_handles(root: ir.Operation) -> None:
+    for handle in reversed(ops.walk(root, HANDLES)):
+        if not ops.is_used(handle.result):
+            handle.erase()
 
 
 def sink_indices(loop: ir.Operation) -> None:

@@ -50,6 +50,8 @@ def loosened(
     def is_available(bound: ir.AffineExpr) -> bool:
         return all(value in outer or not loops.defines(outermost, value) for value in space.values(bound))
 
+    if loops.has_computed_bounds(loop, outermost):
+        raise step.refusal(f"a bound of loop '{loops.name(loop)}' is computed inside the nest", "compute it before")
     old, index = loops.range_of(space, loop), space.of(loops.index(loop))
     lower, upper = ([bound for bound in side if is_available(bound)] for side in old[:2])
     guard = [Constraint(index - bound) for bound in old.lower if not is_available(bound)]

@@ -50,7 +50,7 @@ class Aliases:
             yield from list(maker.operands)[1:]
         elif maker.name == "memref.get_global":
             self.globals[ops.string_attribute(maker, "name")] = self._target(maker)
-            yield from (op.result for op in self._referring_to(self._target(maker)))
+            yield from (op.result for op in self.referring_to(self._target(maker)))
         for user, number in ops.uses(value):
             if user.name == "func.call":
                 yield from self._port(self._target(user), False, number)
@@ -63,12 +63,12 @@ class Aliases:
         attribute = {"func.call": "callee", "func.constant": "value"}.get(reference.name, "name")
         return self._symbols[ops.string_attribute(reference, attribute)]
 
-    def _referring_to(self, symbol: ir.Operation) -> list[ir.Operation]:
+    def referring_to(self, symbol: ir.Operation) -> list[ir.Operation]:
         return [op for op in self._references if self._target(op) == symbol]
 
     def _port(self, function: ir.Operation, is_result: bool, number: int) -> Iterator[ir.Value]:
         self.ports[ops.symbol_name(function), is_result, number] = function
-        for call in self._referring_to(function):
+        for call in self.referring_to(function):
             if call.name != "func.call":
                 raise self.obstacle(call)
             yield (call.results if is_result else call.operands)[number]

@@ -40,7 +40,7 @@ def stage_name(stage: ir.Operation) -> str:
 
 def find_loop(stage: ir.Operation, name: str) -> ir.Operation | None:
     """Of namesakes, the outermost and then the last: compute_at puts a producer's loops before the stage's own."""
-    found = [loop for loop in ops.walk(stage, (loops.FOR,)) if loops.name(loop) == name]
+    found = [loop for loop in ops.walk(stage, (loops.FOR,)) if name and loops.name(loop) == name]
     return min(reversed(found), key=lambda loop: len(loops.around(loop)), default=None)
 
 

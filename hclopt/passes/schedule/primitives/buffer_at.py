@@ -30,15 +30,15 @@ def apply(step: Step) -> None:
     first, last = Builder.before(loops.contents(loop)[0]), loops.inside(loop)
     local = windows.allocate(first, [spans[d].extent for d in kept] or [1], array)
     zero = _zero(first, array.type.element_type) if _overwrites_all(space, loop, spans, accesses) else None
-    for number, access in enumerate(accesses):
-        space.redirect(access, local, [spans[d].offsets[number] for d in kept] or [constant(0)])
-
     marks = windows.signedness_of(array)
     build, near, far = _each_element(first, space, array, spans, f"{stem}_init")
     space.store(build, zero or space.load(build, array, far, **marks), local, near, **marks)
     build, near, far = _each_element(last, space, array, spans, f"{stem}_back")
     space.store(build, space.load(build, local, near, **marks), array, far, **marks)
     last.op("memref.dealloc", [local])
+    # This comes last because it erases the accesses, and `first` may point at one of them.
+    for number, access in enumerate(accesses):
+        space.redirect(access, local, [spans[d].offsets[number] for d in kept] or [constant(0)])
     indices.drop_unused_applies(loop)
     step.give_buffer(local)
 

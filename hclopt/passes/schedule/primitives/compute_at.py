@@ -62,7 +62,9 @@ class _Move:
             if int(loop.attributes["step"].value) != 1 or dependences.carried_by(model, loop):
                 break
             free += 1
-        if not free or not all(model.of(ops.terminator(ops.body(op))).is_certain for op in (nest[free - 1], hosts[-1])):
+        if not free or any(loops.has_computed_bounds(loop, nest[0]) for loop in nest[:free]):
+            return None
+        if not all(model.of(ops.terminator(ops.body(op))).is_certain for op in (nest[free - 1], hosts[-1])):
             return None
         flows = self._relation(free, len(hosts), "false")
         for write in (each for each in self._made if each.writes):
@@ -86,7 +88,7 @@ class _Move:
         return dependences.find(self._model, self._made, self._used, overtaken)
 
     def in_slices(self, placement: isl.Map, hosts: Sequence[ir.Operation]) -> None:
-        """The iterations that nothing needs stay where they were."""
+        """The iterations that nothing needs run just before the consumer, where all of its bounds are known."""
         producer, model, depth = self._producer, self._model, placement.dim(isl.dim_type.in_)
         own, theirs = (
             model.of(ops.terminator(ops.body(loop))) for loop in (loops.perfect_nest(producer)[depth - 1], hosts[-1])
@@ -102,7 +104,7 @@ class _Move:
         for piece in moved:
             slices.emit(build, producer, piece, model.parameters, [loops.index(loop) for loop in hosts])
         for piece in left:
-            slices.emit(Builder.before(producer), producer, piece, model.parameters, [])
+            slices.emit(Builder.before(hosts[0]), producer, piece, model.parameters, [])
         producer.erase()
         indices.drop_unused_applies(hosts[0].parent.operation)
 

@@ -4,8 +4,11 @@ import math
 
 import islpy as isl
 
+from hclopt.diagnostics import note
 from hclopt.hcl import streams
 from hclopt.ir import effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
@@ -31,15 +34,15 @@ def apply(step: Step) -> None:
         if (source := ops.defining_op(value)) is not None and value != array:
             raise aliases.obstacle(source, "another buffer would have to become a stream as well")
     for (name, is_result, _), function in aliases.ports.items():
-        if is_result or function == step.schedule.function:
+        if is_result or function == step.schedule.function or not aliases.referring_to(function):
             raise aliases.obstacle(function, f"the stream would reach the callers of @{name}")
-    _check(step, array)
+    _check(step, array, aliases)
     space = ir.StringAttr.get(f"stream:{math.prod(old.shape) if depth < 0 else depth}")
     aliases.set_type(ir.MemRefType.get(old.shape, old.element_type, old.layout, space))
     streams.shield(ops.enclosing(step.op, CONTAINERS))
 
 
-def _check(step: Step, array: ir.Value) -> None:
+def _check(step: Step, array: ir.Value, aliases: Aliases) -> None:
     """A FIFO ignores the indices, so they must not have mattered."""
     function = step.schedule.function
     if len(ops.blocks(function)) > 1:
@@ -50,6 +53,10 @@ def _check(step: Step, array: ir.Value) -> None:
     if unknown := [each for each in every if each.buffer.root is None and each.op.name in streams.ACCESSES]:
         return step.undecided(_DOUBT, [dependences.mention(unknown[0])])
     every = [each for each in every if each.buffer.root == root]
+    seen = {each.op for each in every}
+    for user in (user for value in aliases.values for user, _ in ops.uses(value)):
+        if user.name in streams.ACCESSES and user not in seen:
+            return step.undecided(_DOUBT, [note("it is not known when this runs", position(user.location))])
     if inexact := [each for each in every if not each.is_exact]:
         return step.undecided(_DOUBT, [dependences.mention(inexact[0])])
     length = max((len(each.time) for each in every), default=1)

@@ -23,6 +23,8 @@ def apply(step: Step) -> None:
         raise step.refusal("it needs one or more stages, each given once")
     home, name = stages[0].parent.operation, "_".join(["Stage", *map(stage_name, stages)])
     shared = _to_unify_with(step, home)
+    for stage in stages:
+        loops.drop_unused_handles(stage)
     if axis := ops.string_attribute(step.op, "axis"):
         if len(stages) > 1:
             raise step.refusal("with an axis, it takes one stage")

@@ -3,8 +3,8 @@
 import islpy as isl
 
 from hclopt.ir import effects, ops
-from hclopt.native.bindings import ir
-from hclopt.passes.schedule import dependences
+from hclopt.ir.bindings import ir
+from hclopt.passes.schedule import dependences, loops
 from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
 
@@ -15,6 +15,8 @@ def apply(step: Step) -> None:
     old, new, function = step.buffer(0), step.buffer(1), step.schedule.function
     if old.type != new.type or old == new:
         raise step.refusal("it needs two different buffers of one type")
+    if not all(loops.defines(function, value) for value in (old, new)):
+        raise step.refusal("one of the buffers has been outlined", "replace it before outlining")
     maker, other = ops.defining_op(old), ops.defining_op(new)
     if other is not None:
         if len(other.operands) or other.name not in (*effects.ALLOCATIONS, "memref.get_global"):
@@ -44,12 +46,16 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
     sides = [[each for each in every if each.buffer.may_overlap(buffer)] for buffer in buffers]
     for side, buffer in zip(sides, buffers, strict=True):
         for each in side:
-            if each.buffer.view != buffer.view or (each.writes and each.indices and not each.is_exact):
-                return step.undecided(_DOUBT, [dependences.mention(each)])
-            if each.writes and each.indices is None and each.op.name != "linalg.fill":
+            # A write hides the other buffer's contents only if it is sure to happen, to known elements.
+            is_sure = each.is_exact or (each.op.name == "linalg.fill" and each.place.is_certain)
+            if each.buffer.view != buffer.view or (each.writes and not is_sure):
                 return step.undecided(_DOUBT, [dependences.mention(each)])
     if not _is_local(old):
         return step.undecided(f"{_DOUBT}: the first is not local, so what it holds matters")
+    if not old.type.has_static_shape and not (_is_local(new) and list(old.owner.operands) == list(new.owner.operands)):
+        return step.undecided("the two buffers have the same size")
+    if _escapes(old) and not (_is_local(new) and new.owner.name == "memref.alloc"):
+        return step.undecided(f"{_DOUBT}: the first may outlive the function, and the second is no memref.alloc")
     length = max((len(each.time) for each in every), default=1)
 
     def timeline(accesses: list[Access]) -> isl.Map:
@@ -63,9 +69,8 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
             moments = timeline([read]).wrap().flatten()
             if _sees(moments, both, foreign, earlier):
                 return step.undecided(f"{_DOUBT}: a read would see the other's contents", [dependences.mention(read)])
-        escapes = any(_may_pass_on(user) for user, _ in ops.uses(value))
         last = both.reverse().lexmax().intersect(foreign.reverse())
-        if (escapes or not _is_local(value)) and not last.is_empty():
+        if (_escapes(value) or not _is_local(value)) and not last.is_empty():
             return step.undecided(f"{_DOUBT}: the caller would see other contents")
     return None
 
@@ -80,8 +85,14 @@ def _sees(reads: isl.Set, writes: isl.Map, foreign: isl.Map, earlier: isl.Map) -
     return not last.intersect_range(foreign.domain()).is_empty()
 
 
-def _may_pass_on(user: ir.Operation) -> bool:
-    return user.name not in SCHEDULE_OPS and (user.name == "func.return" or any(map(ops.is_buffer, user.results.types)))
+def _escapes(buffer: ir.Value) -> bool:
+    """Whether it may get another name, under which a caller could see it."""
+    return any(
+        user.name in ("func.return", *effects.TERMINATORS)
+        or (user.name in effects.STORES and number == 0)
+        or (user.name not in SCHEDULE_OPS and any(map(ops.is_buffer, user.results.types)))
+        for user, number in ops.uses(buffer)
+    )
 
 
 def _is_local(buffer: ir.Value) -> bool:
