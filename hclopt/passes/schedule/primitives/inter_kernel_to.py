@@ -4,10 +4,8 @@ import math
 
 import islpy as isl
 
-from hclopt.diagnostics import note
 from hclopt.hcl import streams
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
@@ -15,6 +13,7 @@ from hclopt.passes.schedule import dependences
 from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
+from hclopt.support.diagnostics import note
 
 _DOUBT = "each element is written once, and then read once in the same order"
 

@@ -3,7 +3,7 @@
 import islpy as isl
 
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, loops
 from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
