@@ -34,4 +34,4 @@ class Optimize(Settings, Pipeline):
                 (each.name.replace("_", "-"), getattr(self, each.name), each) for each in dataclasses.fields(Settings)
             ]
             options = " ".join(f"{name}={value}".lower() for name, value, each in settings if value != each.default)
-            yield f"canonicalize,cse,loop-invariant-code-motion,optimize-loops{{{options}}}"
+            yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{options}}}"

@@ -1,49 +1,69 @@
-"""Random loop nests give the same bits with and without optimize, wherever their arguments lie."""
+"""Random loop nests compute under optimize, bit for bit, what their model in plain Python computes.
+
+HCLOPT_SEEDS sets their number. With `pytest -s`, the test prints how often each transformation was applied.
+"""
 
 import os
 import random
-import re
 from collections import Counter
 
 import loop_nests
 import numpy as np
-import pytest
-from support import compile_here
+from loop_nests import MATRICES, SIDE
 
+import hclopt
 from hclopt.passes.optimize import machine, planner
 
-SEEDS = int(os.environ.get("HCLOPT_SEEDS", 72))
-GROUPS = 2
-EXPECTED = ("packed contraction", "jammed", "fused", "moved innermost", "vectorised, ", "threads")
+SEEDS = int(os.environ.get("HCLOPT_SEEDS", 160))
+PROGRAMS_IN_A_MODULE = 8
+TRANSFORMATIONS = (
+    "a packed contraction",
+    "accumulates in a register",
+    "distributed",
+    "fused",
+    "moved innermost",
+    "on 3 threads",
+    "split at the iteration",
+    "split into rectangles",
+    "tiled",
+    "and jammed",
+    "a little behind",
+    "vectorised across",
+    "vectorised, ",
+)
 
 
-def check(seed, monkeypatch):
-    text, chosen = loop_nests.Generator(seed).program(), random.Random(seed)
+def check_module(first_seed, monkeypatch):
+    """Returns the notes of the remarks."""
+    chosen = random.Random(first_seed)
+    element = chosen.choice(["i32", "i32", "i64", "i16", "f32", "f64", "f64"])
+    programs = [loop_nests.Program(first_seed + n, element) for n in range(PROGRAMS_IN_A_MODULE)]
     # Small caches and cheap threads make small nests go the way of large ones.
     target = machine.Machine(
-        chosen.choice([16, 32, 64]), chosen.choice([16, 32]), 2 << 10, chosen.choice([8, 32]) << 10
+        chosen.choice([16, 32, 64]), chosen.choice([16, 32]), 2 << 10, chosen.choice([4, 16]) << 10
     )
     monkeypatch.setattr(machine, "describe", lambda *_: target)
-    monkeypatch.setattr(planner, "_WORK_FOR_A_THREAD", 20_000)
-    plain, _, _ = compile_here(text, "lower-llvm", 0)
-    threads = chosen.choice([1, 1, 1, 3])
-    fast, entry, said = compile_here(
-        text, f"optimize{{remarks threads={threads}}},lower-llvm", chosen.choice([0, 1, 3])
+    monkeypatch.setattr(planner, "_WORK_FOR_A_THREAD", 3000)
+    kernel = hclopt.parse(loop_nests.module(programs)).compile(
+        "main", pipeline=f"optimize{{remarks threads={chosen.choice([1, 3])}}}", opt_level=chosen.choice([0] * 11 + [3])
     )
-    slot = entry.arguments[0]
-    data = slot.element.random(np.random.default_rng(seed), slot.shape)
-    for bound, starts in loop_nests.placements(seed):
-        values = [data, *(np.array(number) for number in (bound, *starts))]
-        before, after = (program.call(values, read_back=True).arguments[0] for program in (plain, fast))
-        is_same = (before.view(f"u{before.itemsize}") == after.view(f"u{after.itemsize}")) | (
-            np.isnan(before) & np.isnan(after)
-        )
-        assert is_same.all(), f"seed {seed}, bound {bound}, windows at {starts}\n{text}"
-    return [note.message for remark in said for note in remark.notes]
+    assert [each.message for each in kernel.diagnostics if each.severity != "remark"] == []
+    numbers, size = np.random.default_rng(first_seed), MATRICES * SIDE * SIDE
+    data = numbers.uniform(-1, 1, size) if element[0] == "f" else numbers.integers(-9999, 9999, size)
+    data = data.astype(f"{element[0]}{int(element[1:]) // 8}")
+    for number, program in enumerate(programs):
+        model = program.model()
+        for symbols, starts in loop_nests.inputs(program.seed):
+            memory, expected = data.copy(), data.tolist()
+            model(expected, *symbols, *starts)
+            kernel(number, *symbols, *(memory[start:][: SIDE * SIDE].reshape(SIDE, SIDE) for start in starts))
+            is_same = np.array_equal(memory, np.array(expected, data.dtype), equal_nan=element[0] == "f")
+            assert is_same, f"n, d, far = {symbols}, matrices at {starts}\n{program.text()}"
+    return [note.message for remark in kernel.diagnostics for note in remark.notes]
 
 
-@pytest.mark.parametrize("group", range(GROUPS))
-def test_random_nests_keep_every_bit(group, monkeypatch):
-    notes = [note for seed in range(group, SEEDS, GROUPS) for note in check(seed, monkeypatch)]
-    seen = Counter(word for note in notes for word in EXPECTED if re.search(f"(?<!not on ){word}", note))
-    assert [word for word in EXPECTED if not seen[word]] == []
+def test_random_nests_agree_with_their_model(monkeypatch):
+    notes = [note for seed in range(0, SEEDS, PROGRAMS_IN_A_MODULE) for note in check_module(seed, monkeypatch)]
+    applied = Counter(name for note in notes for name in TRANSFORMATIONS if name in note)
+    print(applied)
+    assert [name for name in TRANSFORMATIONS if not applied[name]] == []

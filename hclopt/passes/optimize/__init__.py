@@ -2,5 +2,6 @@
 
 PASSES = {
     "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
+    "hoist-invariants": "passes.optimize.hoist_invariants:HoistInvariants",
     "optimize-loops": "passes.optimize.optimize_loops:OptimizeLoops",
 }

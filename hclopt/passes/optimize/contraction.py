@@ -88,6 +88,8 @@ def _with_rows(context: Context, band: list[Loop], store: Store, rows: Loop, col
     )
     if by_rows is None or by_columns is None or len(by_rows[0].lower + by_columns[0].lower) > 2:
         return None
+    if by_rows[0].trips == 0 or by_columns[0].trips == 0:
+        return None
     free = [each for each in others if each.name in store.target.variables]
     outer = [each for each in free if any(each.name in operand.variables for operand in row_operands)]
     return Contraction(

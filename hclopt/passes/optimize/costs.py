@@ -14,6 +14,11 @@ _CALL_CYCLES = 20
 _INLINE_MATH = {f"math.{name}" for name in ("sqrt", "rsqrt", "absf", "absi", "fma", "floor", "ceil", "copysign")}
 # Those whose vector form gives the same bits as their scalar form.
 _VECTOR_MATH = _INLINE_MATH | {f"math.{name}" for name in ("exp", "exp2", "log", "log2", "sin", "cos", "tanh", "erf")}
+_INTEGER_DIVISIONS = {
+    name
+    for kind in ("divs", "divu", "rems", "remu", "ceildivs", "ceildivu", "floordivs")
+    for name in (f"arith.{kind}i", f"index.{kind}")
+}
 _ASSOCIATIVE = {
     *(f"arith.{name}" for name in ("addi", "subi", "muli", "andi", "ori", "xori", "maximumf", "minimumf")),
     *(f"arith.{name}" for name in ("maxsi", "minsi", "maxui", "minui", "cmpi", "select")),
@@ -105,14 +110,15 @@ def is_call(op: Apply) -> bool:
     return op.name == "arith.remf" or (op.name.startswith("math.") and op.name not in _INLINE_MATH)
 
 
-def may_trap(op: Apply) -> bool:
-    return op.name[-1] != "f" and ("div" in op.name or "rem" in op.name)
+def may_trap(name: str) -> bool:
+    """Whether the op divides integers. So does a power of zero with a negative exponent."""
+    return name in _INTEGER_DIVISIONS or name == "math.ipowi"
 
 
 def has_vector_form(store: Store) -> bool:
     return all(cell.type in BYTES or (cell.type == "i1" and not cell.in_memory) for cell in store.cells) and all(
         (op.name.startswith("arith.") or op.name in _VECTOR_MATH)
-        and not may_trap(op)
+        and not may_trap(op.name)
         and all(type_ in BYTES or type_ == "i1" for type_ in (op.type, *(each.type for each in op.operands)))
         for op in store.ops
     )
@@ -128,7 +134,7 @@ def _chain(store: Store, is_source: set[Cell]) -> list[Apply]:
 
 
 def _cycles(chain: Iterable[Apply]) -> int:
-    return sum(_CALL_CYCLES if is_call(op) or may_trap(op) else _CYCLES.get(op.name, 1) for op in chain)
+    return sum(_CALL_CYCLES if is_call(op) or may_trap(op.name) else _CYCLES.get(op.name, 1) for op in chain)
 
 
 def _chains(loop: Loop) -> list[list[Apply]]:

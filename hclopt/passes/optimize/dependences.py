@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import functools
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hclopt.ir import integer_sets
 from hclopt.passes.optimize.linear import Linear
 from hclopt.passes.optimize.tree import Cell, If, Loop, Node, Store
+
+# Each `else` splits a statement's iterations into cases, which multiply. To forget a condition is safe: it can only
+# add dependences.
+_MOST_CASES = 8
 
 
 class Context(NamedTuple):
@@ -43,15 +48,19 @@ class Site(NamedTuple):
     """A store, with what lies between it and the piece of the tree in question."""
 
     store: Store
-    path: tuple[tuple[int, Node], ...]
+    path: tuple[tuple[int, Node], ...] = ()
     """Each node on the way, the store included, with its place among its siblings."""
-    facts: tuple[Linear, ...]
-    refuted: tuple[tuple[Linear, ...], ...]
+    facts: tuple[Linear, ...] = ()
+    refuted: tuple[tuple[Linear, ...], ...] = ()
     """The conditions of the branches that were not taken."""
 
     @property
     def loops(self) -> list[Loop]:
         return [node for _, node in self.path if isinstance(node, Loop)]
+
+    @property
+    def is_guarded(self) -> bool:
+        return any(isinstance(node, If) for _, node in self.path)
 
 
 Order = Callable[[Site, Site], "str | None"]
@@ -66,7 +75,8 @@ def sites(nodes: Sequence[Node]) -> list[Site]:
                 yield here._replace(store=node)
             elif isinstance(node, If):
                 yield from visit(node.body, here._replace(facts=here.facts + node.conditions))
-                others = here._replace(refuted=(*here.refuted, node.conditions))
+                refuted = (*here.refuted, node.conditions)
+                others = here._replace(refuted=refuted) if math.prod(map(len, refuted)) <= _MOST_CASES else here
                 yield from visit(node.otherwise, others, len(node.body))
             else:
                 facts = node.constraints if isinstance(node, Loop) else ()

@@ -8,6 +8,8 @@ from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.linear import ZERO, Linear, number
 from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, Loop, Node
 
+_FEW_ELEMENTS = 4096
+
 
 def may_part(context: Context, loop: Loop, earlier: Sequence[Node], later: Sequence[Node]) -> bool:
     """Whether all iterations of `earlier` may run before any of `later`."""
@@ -85,7 +87,8 @@ def _box(loops: Sequence[Loop]) -> list[tuple[Linear, Linear]] | None:
 
     for loop in loops:
         low, high = extreme(loop.lower[0], False), extreme(loop.upper[0], True)
-        if low is None or high is None:
+        # One bound of several may be far too wide to allocate.
+        if low is None or high is None or len(loop.lower + loop.upper) > 2:
             return None
         ranges[loop.name] = (low, high - 1)
     return [
@@ -100,7 +103,7 @@ def _natural(extent: Linear) -> Linear:
 
 def _is_modest(shape: Sequence[Linear], arrays: Sequence[Buffer]) -> bool:
     extents = [extent.number for extent in shape]
-    if len(shape) <= 1:
+    if None not in extents and math.prod(filter(None, extents)) <= _FEW_ELEMENTS:
         return True
     for array in arrays:
         theirs = [None if extent is None else extent.number for extent in array.shape]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from hclopt.ir import affine, layouts, ops
 from hclopt.native.bindings import ir
@@ -227,15 +228,14 @@ class Extraction:
             if step != 1:
                 if step < 1 or len(loop.lower) > 1:
                     raise Unsupported(op, "its step is not a positive constant from one lower bound")
-                index = lower[0] + index * step
-                loop = Loop(
-                    loop.name, (ZERO,), tuple((end - lower[0]).ceil_div(step) for end in upper), (), label=label
-                )
+                (start,) = loop.lower
+                index = start + index * step
+                loop = replace(loop, lower=(ZERO,), upper=tuple((end - start).ceil_div(step) for end in loop.upper))
             self._values[argument], self._uses_left[argument] = Index(index), 0
             self._indices.append(loop.index)
             headers.append(loop)
         body = self._block(ops.body(op), list(zip(arguments[len(ranges) :], registers, strict=True)))
-        del self._indices[-len(ranges) :]
+        del self._indices[len(self._indices) - len(ranges) :]
         if body:
             self._nodes += tree.nest(headers, body)
         for result, register in zip(op.results, registers, strict=True):
@@ -278,7 +278,7 @@ class Extraction:
 
 
 def _is_costly(op: Apply) -> bool:
-    return costs.is_call(op) or "div" in op.name or "rem" in op.name or "sqrt" in op.name
+    return costs.is_call(op) or costs.may_trap(op.name) or op.name in ("arith.divf", "math.sqrt", "math.rsqrt")
 
 
 def _extreme(which: str, linears: Sequence[Linear]) -> Value:

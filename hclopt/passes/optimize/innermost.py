@@ -19,7 +19,7 @@ class Innermost:
         if (loop.trips or widths.LEAST_TRIPS) < widths.LEAST_TRIPS:
             return (loop,)
         held = registers.around(context, registers.within(context, loop))
-        if any(loop.name not in store.target.variables for store in tree.stores(loop.body)):
+        if not tree.writes_vary_with(loop):
             if any(not store.target.in_memory for store in tree.stores(held)):
                 self._journal.did(loop, "accumulates in a register")
             if not costs.is_vector_reduction(loop):

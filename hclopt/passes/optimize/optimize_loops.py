@@ -10,7 +10,7 @@ from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.optimize import aliasing, costs, emission, machine, runs, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.extraction import Extraction, Unsupported
+from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal
 from hclopt.passes.optimize.planner import Planner
 from hclopt.passes.optimize.private_cells import PrivateCells
@@ -126,8 +126,9 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
 def _remarks(run: list[ir.Operation], read: Extraction, journal: Journal) -> Iterator[Diagnostic]:
     """One for each nest, with a note for each loop in it."""
     tests = len(_doubtful(read))
+    labels = {op: label for label, op in read.loops.items()}
     for nest in run:
-        inside = {label: op for label, op in read.loops.items() if op == nest or nest in list(ops.ancestors(op))}
+        inside = {labels[op]: op for op in ops.walk(nest, LOOPS)}
         notes = [
             note("; ".join(journal.lines[n]), position(op.location)) for n, op in inside.items() if n in journal.lines
         ]

@@ -116,6 +116,7 @@ class _Kernel:
         conditions = [
             each for loop in (*found.outer, *found.beside, *found.reductions) for each in loop.entry_conditions
         ]
+        conditions += [each for each in found.columns_of_row.entry_conditions if found.rows.name not in each.variables]
         conditions += [each + 1 - LEAST_ROWS for each in found.rows.entry_conditions]
         conditions += [each + 1 - LEAST_COLUMNS for each in found.columns.entry_conditions]
         return tree.guarded(self._context.open(conditions), tree.nest(outer, [work]), [found.nest])

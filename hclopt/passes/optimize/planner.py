@@ -128,6 +128,8 @@ class Planner:
         if self._is_worth_threads(context, node) and costs.trips(context, node) >= self._threads:
             if dependences.carries(context, node):
                 self.journal.did_not(node, "not on threads: its iterations depend on each other")
+            elif not tree.writes_vary_with(node):
+                self.journal.did_not(node, "not on threads: it writes a variable that its iterations share")
             else:
                 node = replace(node, threads=self._threads)
                 self.journal.did(node, f"on {self._threads} threads")
@@ -188,8 +190,10 @@ class Planner:
         def finish(inside: Context, nodes: Body) -> Body:
             found: list[Node] = []
             for node in nodes:
-                if isinstance(node, Loop):
+                if isinstance(node, Loop) and not tree.loops(node.body):
                     found += self._innermost.improve(inside, node)
+                elif isinstance(node, Loop):
+                    found.append(self._finished(inside, node))
                 else:
                     found.append(tree.with_bodies(node, lambda body: finish(inside, body)))
             return tuple(found)

@@ -45,16 +45,20 @@ def within(context: Context, loop: Loop) -> Loop:
 def _keep(context: Context, nodes: Body, wanted: Sequence[Cell]) -> Body:
     found = dependences.sites(nodes)
     written = {site.store.target for site in found}
+    surely_written = {site.store.target for site in found if not site.is_guarded}
 
     def is_alone(cell: Cell) -> bool:
-        home = next(site for site in found if cell in site.store.cells)
+        # The register stands for the element throughout, so no condition on one of its uses may be assumed.
+        throughout = dependences.Site(Store(cell, cell))
         return not any(
-            dependences.meet(context, home, cell, site, other)
+            dependences.meet(context, throughout, cell, site, other)
             for site in found
             for other in (site.store.cells if cell in written else [site.store.target])
             if other.buffer is cell.buffer and other != cell
         )
 
+    # Writing back what the program may never write could fault on memory that is read-only.
+    wanted = [cell for cell in wanted if cell in surely_written or cell not in written]
     held = {cell: tree.register(cell.type, context.indices) for cell in wanted[:_MOST] if is_alone(cell)}
     if not held:
         return nodes

@@ -1,6 +1,9 @@
 """Finds the runs of neighbouring ops that the optimiser can read as one piece."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from hclopt.ir import effects, ops
 from hclopt.native.bindings import ir
@@ -17,17 +20,42 @@ _MOST_BUFFERS = 16
 Refusal = Callable[[ir.Operation, Unsupported], None]
 
 
+class _Summary(NamedTuple):
+    """The size of a nest or a run, and the buffers that it accesses."""
+
+    ops: int
+    stores: int
+    buffers: frozenset[ir.Value]
+
+    @property
+    def is_small(self) -> bool:
+        return self.ops <= _MOST_OPS and self.stores <= _MOST_STORES
+
+    def joined(self, later: _Summary) -> _Summary:
+        return _Summary(self.ops + later.ops, self.stores + later.stores, self.buffers | later.buffers)
+
+    def may_join(self, later: _Summary) -> bool:
+        both = self.joined(later)
+        if not both.is_small or len(both.buffers) > _MOST_BUFFERS or self.buffers.isdisjoint(later.buffers):
+            return False
+        # Two views of one buffer would fail the test for overlap.
+        return len({effects.root(buffer) for buffer in both.buffers}) == len(both.buffers)
+
+
 def find(block: ir.Block, private: PrivateCells, refuse: Refusal) -> Iterator[list[ir.Operation]]:
     """In source order, and of loops alone. Allocations and the like between two loops are moved out of the way."""
     run: list[ir.Operation] = []
     between: list[ir.Operation] = []
+    so_far = _Summary(0, 0, frozenset())
     for op in ops.ops_in(block):
-        if op.name in LOOPS and _is_readable(op, private, refuse):
-            if run and _may_join(run, op) and _clear_the_way(run, between, op):
+        if op.name in LOOPS and (summary := _summarize(op, private, refuse)):
+            # A loop's result may be the next one's index, so it ends its run.
+            if run and not len(run[-1].results) and so_far.may_join(summary) and _clear_the_way(run, between, op):
                 run.append(op)
+                so_far = so_far.joined(summary)
             else:
                 yield from [run] if run else []
-                run = [op]
+                run, so_far = [op], summary
             between = []
             continue
         between.append(op)
@@ -39,33 +67,24 @@ def find(block: ir.Block, private: PrivateCells, refuse: Refusal) -> Iterator[li
     yield from [run] if run else []
 
 
-def _is_readable(loop: ir.Operation, private: PrivateCells, refuse: Refusal) -> bool:
+def _summarize(loop: ir.Operation, private: PrivateCells, refuse: Refusal) -> _Summary | None:
+    """None if the optimiser cannot read the loop."""
+    inside = ops.walk(loop)
+    accesses = [op for op in inside if op.name in ACCESSES]
+    buffers = frozenset(op.operands[ACCESSES[op.name]] for op in accesses)
+    summary = _Summary(len(inside), sum(ACCESSES[op.name] for op in accesses), buffers)
     try:
-        inside = ops.walk(loop)
-        stores = sum(bool(ACCESSES.get(op.name)) for op in inside)
-        if len(inside) > _MOST_OPS or stores > _MOST_STORES or _depth(loop) > _MOST_DEPTH:
+        if not summary.is_small or _depth(loop) > _MOST_DEPTH:
             raise Unsupported(loop, f"it has more than {_MOST_OPS} ops, {_MOST_STORES} stores or {_MOST_DEPTH} levels")
         Extraction([loop], private)
     except Unsupported as obstacle:
         refuse(loop, obstacle)
-        return False
-    return True
+        return None
+    return summary
 
 
 def _depth(op: ir.Operation) -> int:
     return max((1 + _depth(child) for child in ops.children(op) if len(child.regions)), default=0)
-
-
-def _accessed(nests: list[ir.Operation]) -> set[ir.Value]:
-    return {op.operands[ACCESSES[op.name]] for nest in nests for op in ops.walk(nest, ACCESSES)}
-
-
-def _may_join(run: list[ir.Operation], loop: ir.Operation) -> bool:
-    """Two views of one buffer would fail the test for overlap, and a loop's result may be the next one's index."""
-    earlier, later = _accessed(run), _accessed([loop])
-    both = earlier | later
-    is_plain = len({effects.root(buffer) for buffer in both}) == len(both) <= _MOST_BUFFERS
-    return bool(earlier & later) and is_plain and not any(len(op.results) for op in run)
 
 
 def _clear_the_way(run: list[ir.Operation], between: list[ir.Operation], loop: ir.Operation) -> bool:

@@ -32,7 +32,8 @@ def can_vectorize(context: Context, loop: Loop, lanes: int) -> bool:
         can_be_cut(loop)
         and not tree.steers(loop.name, loop.body)
         and not any(isinstance(node, Scope) for node in tree.walk(loop.body))
-        and all(costs.has_vector_form(s) and loop.name in s.target.variables for s in tree.stores(loop.body))
+        and tree.writes_vary_with(loop)
+        and all(map(costs.has_vector_form, tree.stores(loop.body)))
         and dependences.allows_lockstep(context, loop, lanes, lambda node: not isinstance(node, Store), as_lanes=True)
     )
 
@@ -114,7 +115,14 @@ def split_triangle(context: Context, loop: Loop, width: int) -> tuple[Loop, tupl
     strip = replace(loop, lower=(first,), upper=(first + width,), threads=1)
     corner, inside = inner.upper[0].substitute({loop.name: first}), context.inside(over)
     earlier = [*loop.body[:place], replace(inner, upper=(corner,))]
-    later = [replace(simplify(inside, inner.within([corner])), is_remainder=True), *loop.body[place + 1 :]]
+    # What lives for one iteration of the inner loop never passes between its two parts, so each has its own.
+    own = {
+        cell: tree.register(cell.type, cell.indices)
+        for cell in tree.cells(inner.body)
+        if not cell.in_memory and inner.name in cell.variables
+    }
+    rest = simplify(inside, inner.within([corner])).holding(tree.redirect(inner.body, own.get))
+    later = [replace(rest, is_remainder=True), *loop.body[place + 1 :]]
     if not distribution.may_part(inside, strip, earlier, later):
         return None
     pieces = [strip.holding(earlier), replace(strip, body=tuple(later), is_remainder=True)]

@@ -180,11 +180,12 @@ Body = tuple[Node, ...]
 
 
 def guarded(conditions: Iterable[Linear], body: Iterable[Node], otherwise: Iterable[Node] = ()) -> Body:
-    """An `If`, unless its outcome is plain."""
+    """An `If`, unless its outcome is plain or it holds nothing. So every node of a tree has a store in it."""
+    body, otherwise = tuple(body), tuple(otherwise)
     open_ = [each for each in tightest(conditions, min) if each.number is None or each.number < 0]
     if any(each.number is not None for each in open_):
-        return tuple(otherwise)
-    return (If(tuple(open_), tuple(body), tuple(otherwise)),) if open_ else tuple(body)
+        return otherwise
+    return (If(tuple(open_), body, otherwise),) if open_ and (body or otherwise) else body
 
 
 def nest(headers: Sequence[Loop], body: Iterable[Node]) -> Body:
@@ -235,6 +236,11 @@ def innermost(nodes: Iterable[Node]) -> list[Loop]:
 def steers(name: str, nodes: Iterable[Node]) -> bool:
     """Whether a bound or a condition depends on the variable."""
     return any(name in node.bound_variables for node in walk(nodes) if isinstance(node, Loop | If))
+
+
+def writes_vary_with(loop: Loop) -> bool:
+    """Whether the target of each store moves with the loop. Lanes and threads cannot hand back one that does not."""
+    return all(loop.name in store.target.variables for store in stores(loop.body))
 
 
 def parts(value: Value) -> list[Value]:

@@ -1,0 +1,62 @@
+from dataclasses import dataclass
+
+from hclopt.diagnostics import Report
+from hclopt.ir import effects, ops
+from hclopt.ir.bindings import ir
+from hclopt.passes import Pass
+from hclopt.passes.optimize import costs
+from hclopt.passes.optimize.extraction import LOOPS
+
+# A reshape reads its shape from memory, and an assumed alignment may hold only where the loop runs.
+_DESCRIBE_BUFFERS = {*effects.VIEWS, "memref.get_global", "memref.extract_strided_metadata"} - {
+    "memref.reshape",
+    "memref.assume_alignment",
+}
+
+
+@dataclass(frozen=True)
+class HoistInvariants(Pass):
+    """Move arithmetic and views out of the loops that they do not depend on, unless they could trap.
+
+    Upstream's loop-invariant-code-motion also moves a remainder out of a loop that is empty when the divisor is zero.
+    """
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        # Inner loops go first, so that an op can leave several.
+        for loop in reversed(ops.walk(root, LOOPS)):
+            body = ops.body(loop)
+            varying = set(body.arguments)
+            for op in ops.ops_in(body):
+                if is_speculatable(op) and varying.isdisjoint(op.operands):
+                    op.move_before(loop)
+                else:
+                    varying.update(op.results)
+
+
+def is_speculatable(op: ir.Operation) -> bool:
+    """Whether the op may run where the program would not have run it."""
+    name = op.name
+    if name.startswith(("arith.", "math.", "index.")):
+        return not costs.may_trap(name) or (name != "math.ipowi" and _is_positive(op.operands[1]))
+    if name in ("affine.apply", "affine.min", "affine.max"):
+        return not any(map(_divides_by_variable, op.attributes["map"].value.results))
+    if name == "memref.dim":
+        return isinstance(op.operands[0].type, ir.MemRefType) and ops.constant_integer(op.operands[1]) is not None
+    return name in _DESCRIBE_BUFFERS
+
+
+def _is_positive(value: ir.Value) -> bool:
+    maker = ops.defining_op(value)
+    constant = maker.attributes["value"] if maker is not None and maker.name == "arith.constant" else None
+    return isinstance(constant, ir.IntegerAttr) and getattr(value.type, "width", 64) <= 64 and int(constant.value) > 0
+
+
+def _divides_by_variable(expression: ir.AffineExpr) -> bool:
+    expression = expression.maybe_downcast()
+    if not isinstance(expression, ir.AffineBinaryExpr):
+        return False
+    if not isinstance(expression, ir.AffineAddExpr | ir.AffineMulExpr):
+        divisor = expression.rhs.maybe_downcast()
+        if not isinstance(divisor, ir.AffineConstantExpr) or divisor.value < 1:
+            return True
+    return _divides_by_variable(expression.lhs) or _divides_by_variable(expression.rhs)
