@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import effects, ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.optimize import costs
 from hclopt.passes.optimize.extraction import LOOPS
+from hclopt.support.diagnostics import Report
 
 # A reshape reads its shape from memory, and an assumed alignment may hold only where the loop runs.
 _DESCRIBE_BUFFERS = {*effects.VIEWS, "memref.get_global", "memref.extract_strided_metadata"} - {
