@@ -5,10 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
 from hclopt.ir import ops, printing
-from hclopt.ir.upstream_passes import run_passes
-from hclopt.native.bindings import IS_OLDER, ir
-from hclopt.native.capture import native_stderr
-from hclopt.native.print_flags import PrintFlags
+from hclopt.ir.bindings import IS_OLDER, ir
+from hclopt.ir.capture import native_stderr
+from hclopt.ir.native import run_passes
+from hclopt.ir.retype import async_payload
+from hclopt.options import PrintFlags
 
 CONTAINERS = ("builtin.module", "gpu.module")
 
@@ -66,6 +67,8 @@ def nested_types(type_: ir.Type) -> Iterator[ir.Type]:
         parts = [*type_.inputs, *type_.results]
     elif isinstance(type_, ir.TupleType):
         parts = [type_.get_type(number) for number in range(type_.num_types)]
+    elif (payload := async_payload(type_)) is not None:
+        parts = [payload]
     for part in parts:
         yield from nested_types(part)
 
@@ -90,6 +93,10 @@ class Inventory:
     def has(self, *names: str) -> bool:
         """Whether any of these ops is present. A name without a dot stands for a whole dialect."""
         return any(op in names or op.partition(".")[0] in names for op in self.counts)
+
+    def all(self, *names: str) -> list[ir.Operation]:
+        """The ops with these names. It walks the IR only if there are any."""
+        return ops.walk(self.root, names) if self.has(*names) else []
 
     def has_op(self, test: Callable[[ir.Operation], bool], hint: bytes) -> bool:
         """Whether some op passes the test.

@@ -7,7 +7,29 @@ from hclopt.native.bindings import ir
 
 TypeRule = Callable[[ir.Type], ir.Type]
 
-_TYPE_ATTRIBUTES = {"func.func": "function_type", "gpu.func": "function_type", "memref.global": "type"}
+_TYPE_ATTRIBUTES = {
+    "func.func": "function_type",
+    "gpu.func": "function_type",
+    "async.func": "function_type",
+    "memref.global": "type",
+}
+
+
+def element_of(type_: ir.Type) -> ir.Type:
+    return type_.element_type if isinstance(type_, ir.ShapedType) else type_
+
+
+def with_element(like: ir.Type, element: ir.Type) -> ir.Type:
+    """A vector of `element` in the shape of `like`, or `element` itself if `like` is a scalar."""
+    if isinstance(like, ir.VectorType):
+        return ir.VectorType.get(like.shape, element, scalable=like.scalable_dims if like.scalable else None)
+    return element
+
+
+def async_payload(type_: ir.Type) -> ir.Type | None:
+    """The T of `!async.value<T>`. The bindings have no class for that type, so it is read from its spelling."""
+    before, _, payload = str(type_).partition("!async.value<")
+    return None if before else ir.Type.parse(payload.removesuffix(">"))
 
 
 def retype(root: ir.Operation, rule: TypeRule) -> None:
@@ -18,6 +40,8 @@ def retype(root: ir.Operation, rule: TypeRule) -> None:
         if old not in known:
             if isinstance(old, ir.FunctionType):
                 new = ir.FunctionType.get(*([changed(t) or t for t in side] for side in (old.inputs, old.results)))
+            elif (payload := async_payload(old)) is not None:
+                new = ir.Type.parse(f"!async.value<{changed(payload) or payload}>")
             else:
                 new = rule(old)
             known[old] = None if new == old else new

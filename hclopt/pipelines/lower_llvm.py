@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hclopt.ir import ops
+from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.layouts import has_identity_layout
-from hclopt.native.bindings import IS_OLDER, ir
-from hclopt.pipelines import Pipeline, Stage, in_each_module, inside_gpu_modules_too
+from hclopt.passes.lowering.leftovers import refuse_control_flow_outside_functions
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -33,24 +34,44 @@ def uses_layouts(found: Inventory) -> bool:
     )
 
 
+def _uses_memory_spaces(found: Inventory) -> bool:
+    # After the element type comes something other than a layout alone, or the element type is too involved to tell.
+    hint = rb"memref<[^<>,]*(<|, (?!strided<[^>]*>>|#map\d*>))"
+    return found.has_type(lambda type_: ops.is_buffer(type_) and type_.memory_space is not None, hint) or any(
+        "memory_space" in op.attributes for op in found.all("bufferization.alloc_tensor")
+    )
+
+
 def _is_small_float(type_: ir.Type) -> bool:
     return isinstance(type_, ir.FloatType) and type_.width <= 8
 
 
 def _lower(found: Inventory) -> Iterator[str]:
     has_layouts, has_small_floats = uses_layouts(found), found.has_type(_is_small_float, rb"f[468]E\d")
+    has_memory_spaces = _uses_memory_spaces(found)
+    if found.has("affine.dma_start", "affine.dma_wait"):
+        yield "lower-affine"
+    if found.has("memref.dma_start", "memref.dma_wait"):
+        yield "expand-dma"
+    if has_memory_spaces:
+        yield "drop-memory-spaces"
+    if any(ops.is_tensor(type_) for scope in found.all("memref.alloca_scope") for type_ in scope.results.types):
+        yield "inline-alloca-scopes"
     if has_tensors(found) or found.has("linalg.softmax"):
         yield from tensors_to_buffers(found)
     yield Stage("loops")
     yield from to_loops(found)
     yield from to_plain_buffers(found, has_layouts)
     yield Stage("llvm")
+    if _suspends_inside_control_flow(found):
+        yield "outline-async-bodies"
+        yield from bound_stack(found)
+        yield from to_branches(found)
     if found.has("async"):
         yield in_each_module(found, "async-func-to-async-runtime,async-to-async-runtime")
-    if found.has("memref.alloca", "memref.cast", "memref.reshape", "llvm.alloca"):
-        yield "bound-stack"
+    yield from bound_stack(found)
     if has_small_floats:
-        yield in_each_module(found, "convert-math-to-apfloat,convert-arith-to-apfloat")
+        yield "emulate-small-floats"
     yield from _expand_arithmetic(found)
     yield from _to_llvm(found)
 
@@ -89,6 +110,27 @@ def to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
         yield "lower-affine"
 
 
+def _suspends_inside_control_flow(found: Inventory) -> bool:
+    """Upstream makes branches of such control flow itself, but only of its simplest forms."""
+    coroutines = ("async.execute", "async.func")
+    exits = found.all("async.await", "async.await_all", "async.execute", "cf.assert") if found.has(*coroutines) else []
+    return any(ops.enclosing(op, coroutines) not in (None, op.parent.operation) for op in exits)
+
+
+def bound_stack(found: Inventory) -> Iterator[str]:
+    if found.has("memref.alloca", "memref.cast", "memref.reshape", "llvm.alloca"):
+        yield "bound-stack"
+    if found.has("memref.alloca_scope"):
+        yield "inline-alloca-scopes"
+
+
+def to_branches(found: Inventory) -> Iterator[str]:
+    if found.has("scf"):
+        refuse_control_flow_outside_functions(found.root)
+        # To be able to roll back, the conversion would keep a record that grows with the square of a block's length.
+        yield "convert-scf-to-cf" if IS_OLDER else "convert-scf-to-cf{allow-pattern-rollback=false}"
+
+
 def _expand_arithmetic(found: Inventory) -> Iterator[str]:
     if found.has("complex"):
         yield "convert-complex-to-standard"
@@ -117,8 +159,7 @@ def _to_llvm(found: Inventory) -> Iterator[str]:
     if found.has("async"):
         yield "async-runtime-ref-counting,async-runtime-ref-counting-opt"
         yield in_each_module(found, "convert-async-to-llvm")
-    if found.has("scf"):
-        yield "convert-scf-to-cf"
+    yield from to_branches(found)
     if found.has("vector", "x86vector"):
         x86 = " enable-x86vector" if found.has("x86vector") else ""
         yield f"convert-vector-to-llvm{{force-32bit-vector-indices=false{x86}}}"

@@ -114,8 +114,6 @@ def test_narrow_integers_take_a_byte_each(width, passes):
         ('func.func @f() {\n "tm_tensor.scan"() : () -> ()\n return }', "--tm-tensor-to-loops"),
         ("memref.global @w : memref<9xf32> = dense_resource<__elided__>", "without eliding"),
         ("func.func @f() { %0 = gpu.thread_id x\n return }", "1:23: error: cannot lower 'gpu.thread_id'"),
-        ('func.func @f(%m: memref<2xi8, "fifo">) { return }', "memory space"),
-        ("func.func @f(%x: f8E5M2) -> f8E5M2 { %y = math.sin %x : f8E5M2\nreturn %y : f8E5M2 }", "f8E5M2"),
         (
             "func.func @f(%x: i32) -> f32 {\n%y = builtin.unrealized_conversion_cast %x : i32 to f32\n"
             "return %y : f32 }",

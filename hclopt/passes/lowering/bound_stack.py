@@ -43,7 +43,9 @@ class BoundStack(Pass):
             elif in_loop is not None:
                 bodies[in_loop.block] = op
         for block, cause in bodies.items():
-            _restore_each_iteration(block, cause)
+            results = [result for op in stack_users(block) for result in op.results if _is_address(result.type)]
+            if not any(map(_may_outlive_block, results)):
+                restore_stack_at_end(block, cause.location)
 
 
 def _functions_to_lift(root: ir.Operation) -> list[ir.Operation]:
@@ -72,12 +74,13 @@ def _may_outlive_block(buffer: ir.Value) -> bool:
 
 
 def _is_address(type_: ir.Type) -> bool:
-    return ops.is_buffer(type_) or str(type_).startswith("!llvm.ptr")
+    return ops.is_buffer(type_) or type_.typeid == ir.Type.parse("!llvm.ptr").typeid
 
 
-def _restore_each_iteration(block: ir.Block, cause: ir.Operation) -> None:
-    taken = [op for child in ops.ops_in(block) for op in ops.walk(child, _STACK_USERS) if _takes_stack(op)]
-    if any(_is_address(result.type) and _may_outlive_block(result) for op in taken for result in op.results):
-        return
-    saved = Builder.at_start(block, cause.location).value("llvm.intr.stacksave", [], ir.Type.parse("!llvm.ptr"))
+def stack_users(block: ir.Block) -> list[ir.Operation]:
+    return [op for child in ops.ops_in(block) for op in ops.walk(child, _STACK_USERS) if _takes_stack(op)]
+
+
+def restore_stack_at_end(block: ir.Block, location: ir.Location) -> None:
+    saved = Builder.at_start(block, location).value("llvm.intr.stacksave", [], ir.Type.parse("!llvm.ptr"))
     Builder.before(ops.terminator(block)).op("llvm.intr.stackrestore", [saved])

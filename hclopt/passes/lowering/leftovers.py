@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 
 from hclopt.ir import layouts, ops
 from hclopt.ir.builder import CAST
-from hclopt.ir.context import position
+from hclopt.ir.context import error_at, position
 from hclopt.ir.foreign import dialect_remedy
-from hclopt.ir.inventory import count_ops
-from hclopt.native.bindings import ir
-from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
+from hclopt.ir.inventory import CONTAINERS, count_ops
 
 _DEVICE = "device code cannot run on the CPU; --pipeline=lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs"
 _CAUSES = {
@@ -31,6 +29,16 @@ def refuse_others(root: ir.Operation, is_allowed: Callable[[str], bool], for_dev
         # Casts and terminators are left only because of the other ops, if there are any.
         causes = {name for name in names if name != CAST and not name.endswith((".yield", ".return"))}
         raise refusal(ops.walk(root, causes or names), for_device)
+
+
+def refuse_control_flow_outside_functions(container: ir.Operation) -> None:
+    for op in ops.children(container):
+        name = op.name
+        if name in CONTAINERS:
+            refuse_control_flow_outside_functions(op)
+        elif name.startswith("scf."):
+            message = "cannot lower a loop or a branch outside any function"
+            raise error_at(op, message, help="put the program into a function, such as `func.func @main() { ... }`")
 
 
 def refusal(leftovers: Sequence[ir.Operation], for_device: bool = False) -> HcloptError:
