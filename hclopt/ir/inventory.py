@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 
 from hclopt.ir import ops, printing
-from hclopt.ir.bindings import IS_OLDER, ir
-from hclopt.ir.capture import native_stderr
-from hclopt.ir.native import run_passes
 from hclopt.ir.retype import async_payload
-from hclopt.options import PrintFlags
+from hclopt.ir.upstream_passes import run_passes
+from hclopt.native.bindings import IS_OLDER, ir
+from hclopt.native.capture import native_stderr
+from hclopt.native.print_flags import PrintFlags
 
 CONTAINERS = ("builtin.module", "gpu.module")
 

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir import ops
-from hclopt.ir.bindings import IS_OLDER, ir
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.layouts import has_identity_layout
+from hclopt.native.bindings import IS_OLDER, ir
 from hclopt.passes.lowering.leftovers import refuse_control_flow_outside_functions
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl

@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import CAST
 from hclopt.ir.retype import retype
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 _EXPOSE_THE_POINTER = (CAST, "ptr.to_ptr", "ptr.from_ptr", "ptr.get_metadata")
 

@@ -1,13 +1,13 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import PREDICATES, Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.retype import element_of, with_element
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 _ONLY_MOVE_BITS = ("arith.constant", "arith.select", "arith.bitcast")
 _VECTOR_ARITHMETIC = ("vector.fma", "vector.reduction", "vector.contract", "vector.outerproduct")

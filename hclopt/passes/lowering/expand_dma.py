@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import layouts, ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder, segments
 from hclopt.ir.context import error_at
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

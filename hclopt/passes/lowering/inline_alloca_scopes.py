@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.lowering.bound_stack import restore_stack_at_end, stack_users
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)

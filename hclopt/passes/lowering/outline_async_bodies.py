@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.diagnostics import Report
 from hclopt.ir import ops
-from hclopt.ir.bindings import ir
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.support.diagnostics import Report
 
 
 @dataclass(frozen=True)
