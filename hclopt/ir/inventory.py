@@ -6,21 +6,12 @@ from collections.abc import Callable, Collection, Iterator
 
 from hclopt.ir import ops, printing
 from hclopt.ir.retype import async_payload
-from hclopt.ir.upstream_passes import run_passes
-from hclopt.native.bindings import IS_OLDER, ir
-from hclopt.native.capture import native_stderr
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
+from hclopt.native.op_counts import count_ops as count_ops
 from hclopt.native.print_flags import PrintFlags
 
 CONTAINERS = ("builtin.module", "gpu.module")
-
-_COUNT = re.compile(r'^  "(.*)" : (\d+),?$', re.MULTILINE)
-
-
-def count_ops(root: ir.Operation) -> Counter[str]:
-    """How often each op occurs, `root` included. Upstream's pass is fifty times faster than a Python walk."""
-    with native_stderr() as captured:
-        run_passes(root, "print-op-stats{json=true}", verify=False)
-    return Counter({name: int(number) for name, number in _COUNT.findall(captured.text)})
 
 
 def find(root: ir.Operation, names: Collection[str]) -> list[ir.Operation]:
@@ -129,7 +120,7 @@ class Inventory:
     def mentions(self, pattern: bytes) -> bool:
         if self._text is None:
             self._text = printing.text(
-                self.root, PrintFlags(elide_elements=16, elide_resources=None if IS_OLDER else 16)
+                self.root, PrintFlags(elide_elements=16, elide_resources=16 if capabilities.ELIDES_RESOURCES else None)
             )
         return re.search(pattern, self._text) is not None
 

@@ -12,3 +12,5 @@ CONVERTS_ROUNDED_DIVISION = not IS_OLDER
 """Whether `convert-to-llvm` takes floordivsi, ceildivsi and ceildivui by itself."""
 POINTERS_TAKE_LLVM_ADDRESS_SPACES = not IS_OLDER
 """Whether the memory space of a `!ptr.ptr` is an `#llvm.address_space` rather than an integer."""
+CONVERTS_WITHOUT_ROLLBACK = not IS_OLDER
+"""Whether conversion passes have the option `allow-pattern-rollback`."""

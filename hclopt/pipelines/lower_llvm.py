@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from hclopt.ir import ops
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.layouts import has_identity_layout
-from hclopt.native.bindings import IS_OLDER, ir
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
 from hclopt.passes.lowering.leftovers import refuse_control_flow_outside_functions
+from hclopt.passes.lowering.rename_shadowing_symbols import shadowing_symbols
+from hclopt.pipelines import Pipeline, Stage, in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -114,7 +117,7 @@ def _suspends_inside_control_flow(found: Inventory) -> bool:
     """Upstream makes branches of such control flow itself, but only of its simplest forms."""
     coroutines = ("async.execute", "async.func")
     exits = found.all("async.await", "async.await_all", "async.execute", "cf.assert") if found.has(*coroutines) else []
-    return any(ops.enclosing(op, coroutines) not in (None, op.parent.operation) for op in exits)
+    return any(op.parent.operation.name not in coroutines and ops.enclosing(op, coroutines) is not None for op in exits)
 
 
 def bound_stack(found: Inventory) -> Iterator[str]:
@@ -128,7 +131,7 @@ def to_branches(found: Inventory) -> Iterator[str]:
     if found.has("scf"):
         refuse_control_flow_outside_functions(found.root)
         # To be able to roll back, the conversion would keep a record that grows with the square of a block's length.
-        yield "convert-scf-to-cf" if IS_OLDER else "convert-scf-to-cf{allow-pattern-rollback=false}"
+        yield "convert-scf-to-cf" + "{allow-pattern-rollback=false}" * capabilities.CONVERTS_WITHOUT_ROLLBACK
 
 
 def _expand_arithmetic(found: Inventory) -> Iterator[str]:
@@ -139,7 +142,8 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
     if found.has("arith.floordivsi"):
         yield "expand-wide-floor-division"
     # LLVM 19 expands ceildivsi wrongly for the lowest integer, so that op is left to be refused.
-    if IS_OLDER and found.has("arith.floordivsi", "arith.ceildivui") and not found.has("arith.ceildivsi"):
+    is_safe = found.has("arith.floordivsi", "arith.ceildivui") and not found.has("arith.ceildivsi")
+    if is_safe and not capabilities.CONVERTS_ROUNDED_DIVISION:
         yield "arith-expand"
     if found.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
@@ -151,6 +155,8 @@ def math_for_the_host(found: Inventory) -> Iterator[str]:
         yield "expand-expm1"
     if found.has("math"):
         yield "convert-math-to-llvm{approximate-log1p=false}"
+    if any(shadowing_symbols(found)):
+        yield "rename-shadowing-symbols"
     if found.has("math"):
         yield in_each_module(found, "convert-math-to-libm")
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hclopt.ir import ops
 from hclopt.ir.inventory import Inventory, find
-from hclopt.native.bindings import IS_OLDER
+from hclopt.native import capabilities
 from hclopt.native.installation import too_old_for
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
 from hclopt.pipelines import Pipeline, Stage, in_each_module
@@ -26,7 +26,7 @@ class LowerNvvm(Pipeline):
             raise UsageError(f"'{self.chip}' is no chip", help="for example: sm_75, sm_80, sm_90a")
 
     def stages(self, found: Inventory) -> Iterator[str]:
-        if IS_OLDER:
+        if not capabilities.LOWERS_TO_NVVM:
             raise too_old_for("lower-nvvm")
         if not all(map(is_nvvm_op, found.counts)):
             if found.has("transform"):

@@ -7,6 +7,8 @@ from hclopt.ir.builder import CAST
 from hclopt.ir.context import error_at, position
 from hclopt.ir.foreign import dialect_remedy
 from hclopt.ir.inventory import CONTAINERS, count_ops
+from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
 
 _DEVICE = "device code cannot run on the CPU; --pipeline=lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs"
 _CAUSES = {
