@@ -1,6 +1,6 @@
-"""The one use of MLIR's private C++ ABI: printing without a call into Python for every few bytes.
+"""The uses of MLIR's private C++ ABI: printing without a call into Python for every few bytes, and reading blobs.
 
-It is a speed-up only, for exactly the builds that it was tested on.
+They are speed-ups only, for exactly the builds that they were tested on.
 """
 
 import ctypes
@@ -19,6 +19,11 @@ _TESTED = {("22.1.8.4", "linux", "x86_64")}
 _OPEN_STREAM = "_ZN4llvm14raw_fd_ostreamC1EibbNS_11raw_ostream11OStreamKindE"
 _CLOSE_STREAM = "_ZN4llvm14raw_fd_ostreamD1Ev"
 _PRINT = "_ZN4mlir9Operation5printERN4llvm11raw_ostreamERKNS_15OpPrintingFlagsE"
+_RESOURCE_DATA = "_ZN4mlir25DenseResourceElementsAttr7getDataEv"
+
+
+class _ArrayRef(ctypes.Structure):
+    _fields_ = (("address", ctypes.c_void_p), ("size", ctypes.c_size_t))
 
 
 def available() -> bool:
@@ -57,3 +62,11 @@ def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
         library[_CLOSE_STREAM](stream)
         library.mlirOpPrintingFlagsDestroy(flags)
         return contents(file)
+
+
+def resource_data(resource: ir.Attribute) -> memoryview:
+    """The memory of a dense_resource attribute, which lasts as long as its context."""
+    function = _library()[_RESOURCE_DATA]
+    function.restype = _ArrayRef
+    data = function(ctypes.byref(ctypes.c_void_p(address_of(resource))))
+    return memoryview((ctypes.c_char * data.size).from_address(data.address) if data.size else b"").cast("B")

@@ -286,7 +286,8 @@ class Block:
 
     def choose(self, choice, yes, no, types):
         regions = f"{{ {yes.text('scf.yield', types)} }} else {{ {no.text('scf.yield', types)} }}"
-        self.ops(types, f"scf.if {choice} -> ({listed(types)}) {regions}", lambda env: (yes if env[choice] else no).run(env))
+        text = f"scf.if {choice} -> ({listed(types)}) {regions}"
+        self.ops(types, text, lambda env: (yes if env[choice] else no).run(env))
 
     def switch(self):
         types, choice = self.some_types(), self.below(2)

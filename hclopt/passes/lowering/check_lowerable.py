@@ -1,12 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.ir import ops
+from hclopt.ir import ops, weights
 from hclopt.ir.context import position
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY
 from hclopt.ir.inventory import count_ops
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.bufferize import weights
 from hclopt.passes.lowering.leftovers import refusal
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 
@@ -32,9 +31,8 @@ class CheckLowerable(Pass):
 
 
 def _check_weights(root: ir.Operation) -> None:
-    holders = weights.holders(root)
-    present = weights.blobs(root) if holders else {}
-    if missing := [(op, key) for op, key in holders if key not in present]:
+    held = [(op, resource) for op, resource in weights.resources(root) if 0 not in resource.type.shape]
+    if missing := [(op, weights.resource_name(resource)) for op, resource in held if not weights.blob(resource)]:
         raise HcloptError(
             Diagnostic(
                 f"the data of this constant is elided: the file has no resource '{key}'",
@@ -43,3 +41,5 @@ def _check_weights(root: ir.Operation) -> None:
             )
             for number, (op, key) in enumerate(missing)
         )
+    for op, resource in held:
+        weights.check_size(op, resource)
