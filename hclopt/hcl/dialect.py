@@ -164,7 +164,11 @@ ALLO_OPS = {
     ),
     "stream_construct": _op("effect", "", "r:stream", "(){attrs} : {:r}"),
     "stream_put": _op(
-        "effect", "f:stream v:any", "", "({%f}, <<{$indices}, >>{%v}){attrs} : {:f} contains {:v}", "indices:array?"
+        "effect",
+        "f:stream v:any",
+        "",
+        "({%f}, <<{$indices}, >>{%v}){attrs} : {:f} contains {:v}",
+        "indices:array? signedness:string?",
     ),
     "stream_get": _op("effect", "f:stream", "r:any", "({%f}<<, {$indices}>>){attrs} : {:f} -> {:r}", "indices:array?"),
     "stream_global": _op(

@@ -1,9 +1,10 @@
-"""Memrefs in a `"stream:DEPTH"` memory space, which are really FIFOs.
+"""Streams: `!allo.stream`, and memrefs in a `"stream:DEPTH"` memory space, which are really FIFOs.
 
-A load from one takes an item away. Upstream passes would merge, forward or delete such loads, so between reading
-and printing each access is an op that they do not know.
+A load from such a memref takes an item away. Upstream passes would merge, forward or delete such loads, so between
+reading and printing each access is an op that they do not know.
 """
 
+from hclopt.hcl import types
 from hclopt.ir import affine, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import is_valid
@@ -19,6 +20,20 @@ def axes(type_: ir.Type) -> str | None:
     if not isinstance(type_, ir.MemRefType) or not isinstance(space := type_.memory_space, ir.StringAttr):
         return None
     return str(space.value.partition(";")[2].ljust(type_.rank, "T")) if space.value.startswith("stream:") else None
+
+
+def payload_of(access: ir.Operation) -> ir.Type:
+    """What the `!allo.stream` of a put or a get holds."""
+    stream = types.described(types.element_of(access.operands[0].type))
+    assert isinstance(stream, types.Stream)
+    return stream.payload
+
+
+def number_kind(type_: ir.Type) -> str:
+    """`int`, `float` or `fixed`, among which a put converts. Empty for any other type."""
+    if isinstance(type_, ir.IntegerType | ir.IndexType):
+        return "int"
+    return "float" if isinstance(type_, ir.FloatType) else "fixed" * isinstance(types.described(type_), types.Fixed)
 
 
 def shield(root: ir.Operation) -> None:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hclopt.hcl import dialect, types
+from hclopt.hcl import dialect, streams, types
 from hclopt.hcl.dialect import Field
 from hclopt.hcl.types import Fixed, Simple, Stream, Struct
 from hclopt.ir import ops
@@ -180,13 +180,22 @@ def _payload(op: ir.Operation) -> ir.Type:
     return (op.result if len(op.results) else op.operands[-1]).type
 
 
+def _converts(given: ir.Type, held: ir.Type) -> bool:
+    """A put converts numbers, and copies a block from any view of its shape."""
+    if isinstance(given, ir.MemRefType) and isinstance(held, ir.MemRefType) and given.shape == held.shape:
+        given, held = given.element_type, held.element_type
+    return given == held or bool(streams.number_kind(given) and streams.number_kind(held))
+
+
 def _stream_problems(
     op: ir.Operation, stream: ir.Type, shape: Sequence[int], indices: Sequence[int | None]
 ) -> Problems:
     held = types.described(stream)
     if not isinstance(held, Stream):
         yield f"needs a stream, but has {stream}"
-    elif not agree(held.payload, _payload(op)):
+    elif not agree(held.payload, _payload(op)) and not (
+        op.name == "allo.stream_put" and _converts(_payload(op), held.payload)
+    ):
         yield f"moves {_payload(op)}, but the stream holds {held.payload}"
     if len(indices) != len(shape) or any(
         i is not None and not 0 <= i < n for i, n in zip(indices, shape, strict=False)

@@ -70,7 +70,6 @@ def test_an_error_points_at_the_backquote(body, message):
 @pytest.mark.parametrize(
     ("body", "message"),
     [
-        ("%0 = hcl.cmp_fixed ult, %q, %q : !hcl.Fixed<8, 4>", "an unsigned comparison of !hcl.Fixed<8, 4>"),
         (
             "%0 = arith.constant 0 : index %1 = arith.constant 3 : index %2 = hcl.get_slice(%x : i8, %0, %1) -> i4",
             "is empty",

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from hclopt.hcl import DIALECTS, dialect, types
 from hclopt.ir import ops
 from hclopt.ir.context import error_at, position
-from hclopt.ir.inventory import Inventory
+from hclopt.ir.inventory import Inventory, nested_types, types_of
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
@@ -24,12 +24,15 @@ class CheckHclLowered(Pass):
                 for op in ops.walk(root, dialect.OPS)
                 if ops.enclosing(op, dialect.OPS) is None
             )
-        if not found.mentions(types.STAND_IN_PATTERN):
-            return
-        for op in ops.walk(root):
-            attributes = (ops.attribute(op, name) for name in op.attributes)
-            declared = [each.value for each in attributes if isinstance(each, ir.TypeAttr)]
-            for text in map(str, (*declared, *op.results.types)):
-                if types.restore(text) != text:
-                    raise error_at(op, f"cannot lower the type {text} of this '{op.name}'")
-        raise HcloptError("an hcl type is left in an attribute or a block argument")
+        if found.has_type(_is_stand_in, types.stand_ins().pattern()):
+            op, type_ = next(
+                (op, type_)
+                for op in ops.walk(root)
+                for type_ in types_of(op)
+                if any(map(_is_stand_in, nested_types(type_)))
+            )
+            raise error_at(op, f"cannot lower the type {type_} of this '{op.name}'")
+
+
+def _is_stand_in(type_: ir.Type) -> bool:
+    return types.described(type_) is not None

@@ -71,6 +71,11 @@ class Integers(Builder):
         name = "trunci" if width < current else "extsi" if signed else "extui"
         return self.value(f"arith.{name}", [value], integer(width))
 
+    def resize_float(self, real: ir.Value, type_: ir.Type) -> ir.Value:
+        if real.type == type_:
+            return real
+        return self.value("arith.extf" if type_.width > real.type.width else "arith.truncf", [real], type_)
+
     def scale(self, value: ir.Value, power: int, width: int, signed: bool = False) -> ir.Value:
         """floor(value * 2^power), wrapped to `width` bits. No shift reaches the width, which would be poison."""
         if power > 0:

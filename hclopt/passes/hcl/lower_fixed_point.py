@@ -6,13 +6,13 @@ from hclopt.hcl import dialect, signedness, types
 from hclopt.hcl.types import Fixed
 from hclopt.ir import ops
 from hclopt.ir.builder import PREDICATES, Builder, integer
-from hclopt.ir.context import error_at, warning_at
+from hclopt.ir.context import error_at
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.hcl import buffers, reals
+from hclopt.passes.hcl import buffers, payloads, reals
 from hclopt.passes.hcl.integers import Integers, each_op, width_of
 from hclopt.support.diagnostics import Report
 
@@ -27,6 +27,7 @@ class LowerFixedPoint(Pass):
         if count_ops(root).keys() & _PRINTS:
             for op in ops.walk(root, _PRINTS):
                 print_as_reals(op)
+        payloads.convert_all(root)
         formats = {op.result: _formats(op) for op in ops.walk(root, _OPS)}
         retype(root, types.everywhere(_as_integer))
         symbols = Symbols()
@@ -36,8 +37,6 @@ class LowerFixedPoint(Pass):
             if name == "get_global_fixed":
                 _copy_global(build, op, result, symbols)
                 continue
-            if name == "cmp_fixed":
-                _warn_of_mixed_signedness(op, source, report)
             ops.replace(op, [_RULES[name](_Site(build, op, list(op.operands), source, result))])
 
 
@@ -74,21 +73,6 @@ def print_as_reals(op: ir.Operation) -> None:
             copy = buffers.converted_copy(Builder.before(op), value, type_, lambda b, x: b.value(convert, [x], f64))
             op.operands[number] = copy
             Builder.after(op).op("memref.dealloc", [copy])
-
-
-def _warn_of_mixed_signedness(op: ir.Operation, type_: Fixed, report: Report) -> None:
-    predicate = PREDICATES[op.attributes["predicate"].value]
-    if predicate[0] == ("u" if type_.signed else "s"):
-        kind, effect = (
-            ("an unsigned", "negative values count as the largest")
-            if type_.signed
-            else (
-                "a signed",
-                "the largest values count as negative",
-            )
-        )
-        meant = ("s" if type_.signed else "u") + predicate[1:]
-        report(warning_at(op, f"{kind} comparison of {type_}: {effect}", f"'{meant}' compares the numbers themselves"))
 
 
 def _copy_global(build: Integers, op: ir.Operation, type_: Fixed, symbols: Symbols) -> None:
@@ -134,8 +118,11 @@ def _shift(site: _Site) -> ir.Value:
 
 
 def _compare(site: _Site) -> ir.Value:
-    result = site.build.compare(PREDICATES[site.op.attributes["predicate"].value], *site.values)
-    return site.build.cast(result, site.op.result.type)
+    """The type decides the signedness, because Allo prints an unsigned predicate for every type."""
+    predicate = PREDICATES[site.op.attributes["predicate"].value]
+    if predicate not in ("eq", "ne"):
+        predicate = ("s" if site.source.signed else "u") + predicate[1:]
+    return site.build.cast(site.build.compare(predicate, *site.values), site.op.result.type)
 
 
 def _to_integer(site: _Site) -> ir.Value:

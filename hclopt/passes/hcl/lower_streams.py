@@ -9,7 +9,7 @@ from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.hcl import buffers, packing, queues
+from hclopt.passes.hcl import buffers, packing, payloads, queues
 from hclopt.passes.hcl.integers import Integers
 from hclopt.support.diagnostics import Report
 
@@ -26,6 +26,7 @@ class LowerStreams(Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         streams.shield(root)
+        payloads.convert_all(root)
         symbols, every = Symbols(), ops.walk(root)
         calls = [op for op in every if op.name == "func.call"]
         accesses = [(op, _array_shape(op, symbols), _label(op, calls)) for op in every if op.name in _ACCESSES]

@@ -19,7 +19,7 @@ def to_float(build: Integers, raw: ir.Value, type_: Fixed, result: ir.Type) -> i
         real = _times_power_of_two(build, real, -type_.fraction)
     else:
         real = _wide_to_f64(build, raw, type_, kept_bits=63 if result.width >= 64 else 53)
-    return _resize(build, real, result)
+    return build.resize_float(real, result)
 
 
 def _wide_to_f64(build: Integers, raw: ir.Value, type_: Fixed, kept_bits: int) -> ir.Value:
@@ -41,12 +41,12 @@ def _wide_to_f64(build: Integers, raw: ir.Value, type_: Fixed, kept_bits: int) -
 def from_float(build: Integers, real: ir.Value, type_: Fixed) -> ir.Value:
     """Rounds toward zero."""
     if real.type.width < 64:
-        real = _resize(build, real, ir.F64Type.get())
+        real = build.resize_float(real, ir.F64Type.get())
     if type_.width < 64:
         # Through 64 bits, an overflow wraps as it does in the front ends' own models.
         scaled = _times_power_of_two(build, real, type_.fraction)
         return build.resize(build.value("arith.fptosi", [scaled], integer(64)), type_.width)
-    return _f64_to_wide(build, _resize(build, real, ir.F64Type.get()), type_)
+    return _f64_to_wide(build, build.resize_float(real, ir.F64Type.get()), type_)
 
 
 def _f64_to_wide(build: Integers, real: ir.Value, type_: Fixed) -> ir.Value:
@@ -71,9 +71,3 @@ def _times_power_of_two(build: Integers, real: ir.Value, power: int) -> ir.Value
         factor = build.value("arith.constant", [], real.type, value=ir.FloatAttr.get(real.type, 2.0**step))
         real, power = build.arith("mulf", real, factor), power - step
     return real
-
-
-def _resize(build: Integers, real: ir.Value, type_: ir.Type) -> ir.Value:
-    if real.type == type_:
-        return real
-    return build.value("arith.extf" if type_.width > real.type.width else "arith.truncf", [real], type_)
