@@ -1,14 +1,18 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hclopt.hcl import DIALECTS, partitions, streams, types
+from hclopt.ir import ops
 from hclopt.ir.inventory import Inventory
+from hclopt.native.bindings import ir
 from hclopt.pipelines import Pipeline
 from hclopt.pipelines.schedule import Schedule
 
-# Spelt out here so that a file without hcl ops never imports the dialect.
-_STAND_IN = rb"!ptr\.ptr<(#llvm\.address_space<)?16\d{6}\b"
+# A file whose text matches none of these is spared a walk.
+_STAND_IN = rb"!ptr\.ptr<"
 _STREAM = rb'"stream:'
 _MAPPED_LAYOUT = rb"memref<[^ ]*, (#|affine_map)"
+_LIBRARY_NAME = rb"@(gelu|layernorm|tril)_"
 
 
 @dataclass(frozen=True)
@@ -16,33 +20,59 @@ class LowerHcl(Pipeline):
     """Apply the schedule and lower hcl and allo to upstream dialects, or say what cannot run on a CPU."""
 
     def stages(self, found: Inventory) -> Iterator[str]:
+        # The schedule may use up every op that shows where the program came from.
+        had_ops = found.has(*DIALECTS)
         yield from Schedule().stages(found)
-        present = {name.partition(".")[2] for name in found.counts if name.startswith(("hcl.", "allo."))}
-        has_types, has_streams, has_maps = map(found.mentions, (_STAND_IN, _STREAM, _MAPPED_LAYOUT))
-        if has_maps:
+        has_types, has_streams = found.has_type(_is_stand_in, _STAND_IN), found.has_type(_is_stream, _STREAM)
+        needs_lowering = has_types or has_streams or found.has(*DIALECTS)
+        calls_library = found.has_op(ops.is_declaration, _LIBRARY_NAME) and _calls_library(found.root)
+        if found.has_type(partitions.is_partitioned, _MAPPED_LAYOUT) and (
+            had_ops or partitions.can_be_dropped(found.root)
+        ):
             yield "drop-partitions"
-        if not (present or has_types or has_streams):
-            return
+        if needs_lowering:
+            yield from _lower(found, has_types, has_streams)
+        if calls_library:
+            yield "define-library-functions"
+        if needs_lowering:
+            yield "check-hcl-lowered"
 
-        from hclopt.hcl import dialect, types
 
-        def has(*words: str) -> bool:
-            return any(word in name for name in present for word in words)
+def _lower(found: Inventory, has_types: bool, has_streams: bool) -> Iterator[str]:
+    from hclopt.hcl import dialect
 
-        if found.has(*dialect.with_role("handle", "hint", "schedule")):
-            yield "drop-schedule-hints"
-        if present & {"and", "or", "logical_and", "logical_or"}:
-            yield "lower-logic"
-        if has("print"):
-            yield "lower-prints"
-        if has("transform_layout"):
-            yield "lower-transform-layout"
-        if has_types and types.seen(types.Fixed):
-            yield "lower-fixed-point"
-        if has_types and types.seen(types.Struct):
-            yield "lower-structs"
-        if has("_bit", "bit_", "_slice"):
-            yield "lower-bits"
-        if has_streams or has("stream") or (has_types and types.seen(types.Stream)):
-            yield "lower-streams"
-        yield "check-hcl-lowered"
+    present = set(found.counts)
+
+    def has(*short_names: str) -> bool:
+        return not present.isdisjoint(dialect.named(*short_names))
+
+    if present & dialect.with_role("handle", "hint", "schedule"):
+        yield "drop-schedule-hints"
+    if has("and", "or", "logical_and", "logical_or"):
+        yield "lower-logic"
+    if has("print", "print_memref"):
+        yield "lower-prints"
+    if has("transform_layout"):
+        yield "lower-transform-layout"
+    if has_types and types.seen(types.Fixed):
+        yield "lower-fixed-point"
+    if has_types and types.seen(types.Struct):
+        yield "lower-structs"
+    if has("get_bit", "set_bit", "get_slice", "set_slice", "bit_reverse"):
+        yield "lower-bits"
+    if has_streams or (has_types and types.seen(types.Stream)):
+        yield "lower-streams"
+
+
+def _is_stand_in(type_: ir.Type) -> bool:
+    return types.described(type_) is not None
+
+
+def _is_stream(type_: ir.Type) -> bool:
+    return streams.axes(type_) is not None
+
+
+def _calls_library(root: ir.Operation) -> bool:
+    from hclopt.passes.hcl.define_library_functions import library_declarations
+
+    return bool(library_declarations(root))

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hclopt.hcl import dialect, streams, types
-from hclopt.hcl.partitions import is_partitioned
+from hclopt.hcl import dialect, partitions, streams, types
 from hclopt.ir import layouts, ops
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
@@ -108,7 +107,7 @@ def _is_written_by_user(function: ir.Operation) -> bool:
 
 def _slots(function: ir.Operation, given: list[ir.Type], letters: str) -> tuple[Slot, ...]:
     slots = []
-    for number, type_ in enumerate(given):
+    for number, type_ in enumerate(partitions.settle(function, given)):
         slot = _slot(type_, unsigned=letters[number : number + 1] == "u")
         if slot is None:
             lowered = function.name == "llvm.func" and "llvm" in str(type_)
@@ -138,7 +137,7 @@ def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
         return None if type_.scalable or isinstance(element, Complex) else Slot(text, element, "vector", shape)
     if ops.is_tensor(type_):
         return None if "#sparse_tensor" in text else Slot(text, element, "tensor", shape)
-    if not isinstance(type_, ir.MemRefType) or layouts.has_identity_layout(type_) or is_partitioned(type_):
+    if not isinstance(type_, ir.MemRefType) or layouts.has_identity_layout(type_):
         return Slot(text, element, "memref", shape)
     if strided := layouts.strides_and_offset(type_):
         return Slot(text, element, "memref", shape, strided=strided)

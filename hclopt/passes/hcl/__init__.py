@@ -3,6 +3,7 @@
 PASSES = {
     "apply-schedule": "passes.schedule.apply_schedule:ApplySchedule",
     "check-hcl-lowered": "passes.hcl.check_hcl_lowered:CheckHclLowered",
+    "define-library-functions": "passes.hcl.define_library_functions:DefineLibraryFunctions",
     "drop-partitions": "passes.hcl.drop_partitions:DropPartitions",
     "drop-schedule-hints": "passes.hcl.drop_schedule_hints:DropScheduleHints",
     "lower-bits": "passes.hcl.lower_bits:LowerBits",
