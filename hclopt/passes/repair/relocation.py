@@ -86,13 +86,13 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool) -> None:
         return
     if not is_pure(op):
         raise Unsafe(f"'{op.name}' may have a side effect, which must not be {'moved' if moves else 'repeated'}", op)
-    if risky := [inner for inner in ops.walk(op) if inner.name in _DIVISIONS and not _has_safe_divisor(inner)]:
-        holders = (interference.meeting_point(op, place) or ([], []))[0][1:]
-        guards = [each for each in holders if not _always_runs(each)] + [
-            each for each in crossed if each.name in _MAY_STOP
-        ]
-        if guards:
-            raise Unsafe("it needs a division, which must not leave its guard", risky[0])
+    risky = [inner for inner in ops.walk(op) if inner.name in _DIVISIONS and not _has_safe_divisor(inner)]
+    if risky and (paths := interference.meeting_point(op, place)) is not None:
+        # A front end that reuses a division under a second guard had a second division there in its source.
+        has_own_guard = not all(map(_always_runs, paths[1][1:]))
+        was_guarded = not all(map(_always_runs, paths[0][1:])) or any(each.name in _MAY_STOP for each in crossed)
+        if was_guarded and not has_own_guard:
+            raise Unsafe("it needs a division, which must not leave its guard for a place that has none", risky[0])
 
 
 def _has_safe_divisor(division: ir.Operation) -> bool:
