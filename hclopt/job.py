@@ -15,6 +15,7 @@ from hclopt.engine.executor import Executor
 from hclopt.engine.managers import Managers
 from hclopt.engine.reach import missed_function_warnings
 from hclopt.engine.window import Window
+from hclopt.hcl import may_have_marks
 from hclopt.ir import ops, printing
 from hclopt.ir.context import native_errors
 from hclopt.ir.inventory import Inventory
@@ -125,6 +126,10 @@ class Job:
             from hclopt.passes.repair import mending
 
             mending.mend_valid(module.operation, pass_names, self.report)
+        elif not self.source.is_verbatim and may_have_marks(self.source.data):
+            from hclopt.passes.repair import contradictions
+
+            contradictions.warn(module.operation, pass_names, self.report)
         return module
 
     def continued(self, options: Options) -> Job:

@@ -5,3 +5,8 @@ their syntax.
 """
 
 DIALECTS = ("hcl", "allo")
+
+
+def may_have_marks(source: bytes) -> bool:
+    """Whether a front end may have marked this input in a way that an op can contradict. It only rules out."""
+    return any(mark in source for mark in (b"unsigned", b"itypes", b"otypes", b"get_slice", b"softmax_"))

@@ -1,4 +1,4 @@
-"""Passes that mend the invalid IR of front ends. They run while the input is read, before anything verifies it."""
+"""Passes that mend the faulty IR of front ends. --repair runs them while the input is read, before any other pass."""
 
 # In the order in which --repair runs them: each may leave work for those after it.
 PASSES = {
@@ -10,4 +10,6 @@ PASSES = {
     "repair-call-layouts": "passes.repair.call_layouts:RepairCallLayouts",
     "repair-index-casts": "passes.repair.index_casts:RepairIndexCasts",
     "repair-affine-operands": "passes.repair.affine_operands:RepairAffineOperands",
+    "repair-unsigned-ops": "passes.repair.contradictions:RepairUnsignedOps",
+    "repair-softmax-axis": "passes.repair.contradictions:RepairSoftmaxAxis",
 }

@@ -41,6 +41,9 @@ class Fault:
                 labels += (note("this is what prevents a repair", self.obstacle.position),)
         return Diagnostic(self.problem, self.position, notes=labels, help=f"{self.advice}\n        {outlook}")
 
+    def as_warning(self) -> Diagnostic:
+        return self.as_error()._replace(severity="warning")
+
     def as_note(self) -> Diagnostic:
         return note(f"repaired: {self.problem}; hclopt {self.mend}", self.position)
 

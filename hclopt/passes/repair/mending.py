@@ -2,27 +2,26 @@
 
 import pkgutil
 from collections.abc import Collection
-from typing import Any
 
 from hclopt.native.bindings import ir
 from hclopt.passes import repair
 from hclopt.passes.repair import tensor_updates
-from hclopt.passes.repair.fault import Fault
+from hclopt.passes.repair.fault import Fault, Repair
 from hclopt.support.diagnostics import HcloptError, Report
 
 _TENSORS = "repair-tensor-updates"
-# A program with this fault is valid, though it cannot be lowered.
-_CASTS = "repair-index-casts"
+# A program with these faults is valid, so they never stop it from being read.
+_CONTRADICTIONS = ("repair-unsigned-ops", "repair-softmax-axis")
 
 
 def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], report: Report) -> bool:
     """Raises unless every fault is mended, by a pass that the user allowed. False if no fault is of a known kind."""
     found: list[tuple[str, Fault]] = []
-    for name in repair.PASSES:
+    for name in (name for name in repair.PASSES if name not in _CONTRADICTIONS):
         # Updates that are thrown away are valid, and become suspect only beside one that is not.
         if name == _TENSORS and name not in named and not tensor_updates.has_escaping_update(root):
             continue
-        found += [(name, fault) for fault in _fault(name).mend(root)]
+        found += [(name, fault) for fault in _repair(name).mend(root)]
     unmended = [fault for name, fault in found if fault.obstacle or not (everything or name in named)]
     if unmended:
         raise HcloptError(fault.as_error() for fault in sorted(unmended, key=lambda fault: fault.position or ()))
@@ -33,10 +32,12 @@ def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], r
 
 def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> None:
     """What `--repair` does to a program that verifies."""
-    _fault(_CASTS).run(root, report)
+    for name in ("repair-index-casts", *_CONTRADICTIONS):
+        _repair(name).run(root, report)
     for warning in tensor_updates.thrown_away_warnings(root) if _TENSORS not in named else ():
         report(warning)
 
 
-def _fault(name: str) -> Any:
-    return pkgutil.resolve_name(f"hclopt.{repair.PASSES[name]}")()
+def _repair(name: str) -> Repair:
+    kind: type[Repair] = pkgutil.resolve_name(f"hclopt.{repair.PASSES[name]}")
+    return kind()

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.hcl import dialect, types
-from hclopt.hcl.signedness import letter
+from hclopt.hcl.signedness import UNSIGNED_TWINS, letter
 from hclopt.ir import ops
 from hclopt.ir.builder import PREDICATES, integer
 from hclopt.ir.context import is_valid, position
@@ -14,10 +14,7 @@ from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
 from hclopt.support.diagnostics import note
 
 _ADVICE = "arith takes signless integers: the front end should use i8 for ui8 throughout, and mark values `unsigned`"
-_TREATS_AS = {
-    **dict.fromkeys(("extsi", "sitofp", "divsi", "remsi", "shrsi", "maxsi", "minsi", "floordivsi", "ceildivsi"), "s"),
-    **dict.fromkeys(("extui", "uitofp", "divui", "remui", "shrui", "maxui", "minui", "ceildivui", "index_castui"), "u"),
-}
+_TREATS_AS = dict.fromkeys(UNSIGNED_TWINS, "s") | dict.fromkeys(UNSIGNED_TWINS.values(), "u")
 
 
 @dataclass(frozen=True)
@@ -63,11 +60,9 @@ def _clashing_value(op: ir.Operation, symbols: Symbols) -> ir.Value | None:
 
 
 def _contradiction(op: ir.Operation) -> Unsafe | None:
-    treatment = _TREATS_AS.get(op.name.removeprefix("arith."))
+    treatment = _TREATS_AS.get(op.name)
     if op.name == "arith.cmpi":
         treatment = PREDICATES[op.attributes["predicate"].value][0]
-    elif op.name == "arith.index_cast":
-        treatment = "s"
     for value in op.operands[:1] if "shr" in op.name else op.operands:
         element = types.element_of(value.type)
         if getattr(element, {"s": "is_unsigned", "u": "is_signed"}.get(treatment or "", "-"), False):
