@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from hclopt.hcl.effects import is_pure
+from hclopt.analysis.effects import is_pure
 from hclopt.ir import effects, ops
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass

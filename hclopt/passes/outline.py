@@ -1,7 +1,8 @@
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from hclopt.hcl import dialect, signedness
-from hclopt.ir import ops
+from hclopt.ir import ops, outlining
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import CONTAINERS, find
@@ -11,7 +12,6 @@ from hclopt.passes import Pass
 from hclopt.support.diagnostics import HcloptError, Report
 
 _LOOPS = ("affine.for", "affine.parallel", "scf.for", "scf.while", "scf.parallel", "scf.forall")
-_CONSTANTS = ("arith.constant", "index.constant", "llvm.mlir.constant", "llvm.mlir.undef", "ub.poison")
 
 
 @dataclass(frozen=True)
@@ -66,38 +66,16 @@ def _check(function: ir.Operation) -> None:
 
 
 def _outline(stage: ir.Operation, name: str, after: ir.Operation, symbols: Symbols) -> ir.Operation:
-    captured = ops.captured_values(stage)
-    constants = {
-        value: op for value in captured if (op := ops.defining_op(value)) is not None and op.name in _CONSTANTS
-    }
-    inputs = [value for value in captured if value not in constants]
-    letters = {
-        key: ir.StringAttr.get("".join(signedness.letter_for(value, symbols) for value in values))
-        for key, values in (("itypes", inputs), ("otypes", stage.results))
-    }
-    function = Builder(ir.InsertionPoint.after(after), stage.location).op(
-        "func.func",
-        regions=1,
-        sym_name=ir.StringAttr.get(name),
-        sym_visibility=ir.StringAttr.get("private"),
-        function_type=ir.TypeAttr.get(ir.FunctionType.get([value.type for value in inputs], stage.results.types)),
-        **letters,
-        **({"bit": ir.UnitAttr.get()} if "bit" in after.attributes else {}),
-    )
+    inputs = [value for value in ops.captured_values(stage) if not outlining.is_made_by(value, outlining.CONSTANTS)]
+    results = list(stage.results)
+    marks = {"itypes": _letters(inputs, symbols), "otypes": _letters(results, symbols)}
+    if "bit" in after.attributes:
+        marks["bit"] = ir.UnitAttr.get()
+    build = Builder(ir.InsertionPoint.after(after), stage.location)
+    function, _ = outlining.outline([stage], inputs, results, name, build, **marks)
     symbols.add(function)
-    call = Builder.before(stage).op("func.call", inputs, stage.results.types, callee=ir.FlatSymbolRefAttr.get(name))
-    for result, returned in zip(stage.results, call.results, strict=True):
-        result.replace_all_uses_with(returned)
-    body = function.regions[0].blocks.append()
-    inside = {value: body.add_argument(value.type, value.location) for value in inputs}
-    inside |= {value: op.clone(ir.InsertionPoint(body)).results[0] for value, op in constants.items()}
-    body.append(stage)
-    for op in ops.walk(stage):
-        for number, operand in enumerate(op.operands):
-            if operand in inside:
-                op.operands[number] = inside[operand]
-    Builder.at_end(body, stage.location).op("func.return", list(stage.results))
-    for value, op in constants.items():
-        if not ops.is_used(value):
-            op.erase()
     return function
+
+
+def _letters(values: Sequence[ir.Value], symbols: Symbols) -> ir.Attribute:
+    return ir.StringAttr.get("".join(signedness.letter_for(value, symbols) for value in values))

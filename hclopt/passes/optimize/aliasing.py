@@ -1,38 +1,18 @@
-"""Proves that buffers do not overlap, or builds the test that tells at run time."""
+"""Builds the test that tells at run time whether buffers overlap."""
 
 import itertools
 from collections.abc import Collection, Sequence
 
-from hclopt.ir import effects, ops
+from hclopt.analysis.aliases import may_alias
 from hclopt.ir.builder import Builder, integer
 from hclopt.native.bindings import ir
 
 Pair = tuple[ir.Value, ir.Value]
 
 
-def _origin(buffer: ir.Value) -> str:
-    maker = ops.defining_op(buffer)
-    if maker is None:
-        owner = buffer.owner.owner.operation
-        return "argument" if owner.name == "func.func" and buffer.owner == ops.body(owner) else "unknown"
-    return (
-        "fresh" if maker.name in effects.ALLOCATIONS else "global" if maker.name == "memref.get_global" else "unknown"
-    )
-
-
-def _are_apart(first: ir.Value, second: ir.Value) -> bool:
-    first, second = effects.root(first), effects.root(second)
-    origins = {_origin(first), _origin(second)}
-    if origins == {"global"}:
-        return ops.string_attribute(first.owner.operation, "name") != ops.string_attribute(
-            second.owner.operation, "name"
-        )
-    return bool(first != second and "fresh" in origins and "unknown" not in origins)
-
-
 def doubtful_pairs(buffers: Sequence[ir.Value], written: Collection[ir.Value]) -> list[Pair]:
     pairs = itertools.combinations(buffers, 2)
-    return [(a, b) for a, b in pairs if (a in written or b in written) and not _are_apart(a, b)]
+    return [(a, b) for a, b in pairs if (a in written or b in written) and may_alias(a, b)]
 
 
 def all_apart(build: Builder, pairs: Sequence[Pair]) -> ir.Value:

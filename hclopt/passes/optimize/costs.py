@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 
+from hclopt.analysis.linear import Linear, number
 from hclopt.passes.optimize import tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import Linear, number
 from hclopt.passes.optimize.tree import BYTES, Apply, Cell, Loop, Node, Store, Value
 
 # What a size that is known only at run time is taken to be.

@@ -1,15 +1,16 @@
-"""Asks isl whether two stores can touch one element in a given order. Different buffers are taken not to overlap."""
+"""The tree's stores as accesses, and the questions that transformations ask of them. Its buffers never overlap."""
 
 from __future__ import annotations
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from hclopt.ir import integer_sets
-from hclopt.passes.optimize.linear import Linear
+from hclopt.analysis import dependences, integer_sets
+from hclopt.analysis.accesses import Access, Buffer, Domain
+from hclopt.analysis.aliases import Storage
+from hclopt.analysis.linear import Linear, number
 from hclopt.passes.optimize.tree import Cell, If, Loop, Node, Store
 
 # Each `else` splits a statement's iterations into cases, which multiply. To forget a condition is safe: it can only
@@ -35,10 +36,7 @@ class Context(NamedTuple):
         return tuple(loop.index for loop in self.loops)
 
     def implies(self, condition: Linear) -> bool:
-        if condition.number is not None:
-            return condition.number >= 0
-        facts = [*self.facts, -condition - 1]
-        return not _solvable([f"{fact.text()} >= 0" for fact in facts], _variables(facts))
+        return dependences.implies(self.facts, condition)
 
     def open(self, conditions: Iterable[Linear]) -> list[Linear]:
         return [condition for condition in conditions if not self.implies(condition)]
@@ -61,6 +59,19 @@ class Site(NamedTuple):
     @property
     def is_guarded(self) -> bool:
         return any(isinstance(node, If) for _, node in self.path)
+
+    def access(self, cell: Cell, writes: bool) -> Access[Site]:
+        """Reads come before the write. The context's loops are parameters."""
+        buffer = Buffer(cell.buffer.name, Storage("distinct", cell.buffer), cell.buffer)
+        domain = Domain(tuple(loop.name for loop in self.loops), self.facts, self.refuted, not self.is_guarded)
+        time = []
+        for place, node in self.path:
+            time += [number(place), node.index] if isinstance(node, Loop) else [number(place)]
+        return Access(buffer, writes, cell.indices, domain, (*time, number(writes)), self)
+
+    @property
+    def accesses(self) -> list[Access[Site]]:
+        return [*(self.access(cell, False) for cell in self.store.reads), self.access(self.store.target, True)]
 
 
 Order = Callable[[Site, Site], "str | None"]
@@ -99,42 +110,13 @@ def depends(context: Context, firsts: Sequence[Site], seconds: Sequence[Site], o
 
 def meet(context: Context, first: Site, a: Cell, second: Site, b: Cell, condition: str = "true") -> bool:
     """Whether `a` at the first site can be the element that `b` is at the second."""
-    clauses = [f"{fact.text()} >= 0" for fact in context.facts]
-    names = set(_variables(context.facts))
-    subscripts = []
-    for prefix, site, cell in (("a_", first, a), ("b_", second, b)):
-        own = {loop.name: prefix + loop.name for loop in site.loops}
-
-        def spell(name: str, own: dict[str, str] = own) -> str:
-            return own.get(name, name)
-
-        clauses += [f"{fact.text(spell)} >= 0" for fact in site.facts]
-        clauses += [f"({' or '.join(f'{each.text(spell)} < 0' for each in group)})" for group in site.refuted]
-        names.update(map(spell, _variables([*site.facts, *cell.indices, *itertools.chain(*site.refuted)])))
-        subscripts.append([index.text(spell) for index in cell.indices])
-    clauses += [f"{left} = {right}" for left, right in zip(*subscripts, strict=True)]
-    return _solvable([*clauses, f"({condition})"], names)
-
-
-def _variables(linears: Iterable[Linear]) -> frozenset[str]:
-    return frozenset().union(*(linear.variables for linear in linears))
-
-
-def _solvable(clauses: Sequence[str], names: Iterable[str]) -> bool:
-    return _has_points(f"{{ [{', '.join(sorted(names))}] : {' and '.join(clauses)} }}")
-
-
-@functools.lru_cache(maxsize=4096)
-def _has_points(text: str) -> bool:
-    return not integer_sets.is_empty(text)
+    conflict = dependences.Conflict(first.access(a, True), second.access(b, True), condition, context.facts)
+    return conflict.is_possible is not False
 
 
 def earlier(names: Sequence[str], first: str = "a", second: str = "b", or_equal: bool = False) -> str:
     """Lexicographically."""
-    text = "true" if or_equal else "false"
-    for name in reversed(names):
-        text = f"({first}_{name} < {second}_{name} or ({first}_{name} = {second}_{name} and {text}))"
-    return text
+    return integer_sets.before([f"{first}_{name}" for name in names], [f"{second}_{name}" for name in names], or_equal)
 
 
 def carries(context: Context, loop: Loop) -> bool:

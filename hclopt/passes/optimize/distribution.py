@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from hclopt.analysis.linear import ZERO, Linear, number
 from hclopt.passes.optimize import dependences, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import ZERO, Linear, number
 from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, Loop, Node
 
 _FEW_ELEMENTS = 4096

@@ -8,8 +8,8 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from hclopt.analysis.linear import Linear, number
 from hclopt.passes.optimize import costs, tree
-from hclopt.passes.optimize.linear import Linear, number
 from hclopt.passes.optimize.tree import BYTES, Apply, Body, Buffer, Cell, Given, If, Index, Loop, Scope, Store, Value
 
 _MOST_STACK_BYTES = 32 << 10

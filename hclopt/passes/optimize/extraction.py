@@ -6,10 +6,11 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from hclopt.analysis import affine_forms
+from hclopt.analysis.linear import ZERO, Linear, number, tightest, variable
 from hclopt.ir import affine, layouts, ops
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize import affine_forms, costs, tree
-from hclopt.passes.optimize.linear import ZERO, Linear, number, tightest, variable
+from hclopt.passes.optimize import costs, tree
 from hclopt.passes.optimize.private_cells import PrivateCells
 from hclopt.passes.optimize.tree import Apply, Body, Buffer, Cell, Given, Index, Loop, Node, Store, Value
 

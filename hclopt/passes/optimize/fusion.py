@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from hclopt.analysis.linear import Linear
 from hclopt.passes.optimize import dependences, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import Linear
 from hclopt.passes.optimize.tree import Loop
 
 _MOST_OFFSET = 16

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hclopt.analysis.linear import Linear, tightest
 from hclopt.passes.optimize import costs, dependences, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import Linear, tightest
 from hclopt.passes.optimize.tree import Loop
 
 # Wide tiles keep the prefetcher at work. Where rows share cache sets, only a few of them stay in the cache.

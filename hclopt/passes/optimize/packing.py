@@ -9,10 +9,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.passes.optimize import costs, tree
 from hclopt.passes.optimize.contraction import LEAST_COLUMNS, LEAST_ROWS, Contraction
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.linear import ZERO, Linear, number, variable
 from hclopt.passes.optimize.machine import Machine
 from hclopt.passes.optimize.tree import BYTES, Body, Cell, Loop, Node, Scope, Store, Value
 

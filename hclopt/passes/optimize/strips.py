@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hclopt.analysis.linear import variable
 from hclopt.passes.optimize import costs, dependences, distribution, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.interchange import simplify
-from hclopt.passes.optimize.linear import variable
 from hclopt.passes.optimize.tree import Body, Buffer, Cell, If, Loop, Node, Scope, Store
 
 

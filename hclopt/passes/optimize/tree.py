@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from hclopt.passes.optimize.linear import Linear, tightest, variable
+from hclopt.analysis.linear import Linear, tightest, variable
 
 BYTES = {"f32": 4, "f64": 8, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "index": 8}
 """The element types that go into vectors and scratch buffers."""

@@ -1,7 +1,8 @@
 """Makes a value available where it is not, by moving or copying its computation, if that is safe."""
 
+from hclopt.analysis.aliases import may_write
+from hclopt.analysis.effects import is_pure
 from hclopt.hcl import dialect
-from hclopt.hcl.effects import is_pure
 from hclopt.ir import dominance, effects, ops
 from hclopt.native.bindings import ir
 from hclopt.passes.repair import interference
@@ -81,7 +82,7 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool) -> None:
         return
     crossed = interference.between(op, place) or []
     if op.name in effects.LOADS and not interference.is_fifo(op.operands[0]):
-        if writers := [other for other in crossed if interference.may_write(other, op.operands[0])]:
+        if writers := [other for other in crossed if may_write(other, op.operands[0])]:
             raise Unsafe("it needs a load, and the buffer may be written in between", writers[0])
         return
     if not is_pure(op):

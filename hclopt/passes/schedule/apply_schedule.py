@@ -2,13 +2,14 @@ import importlib
 from collections import deque
 from dataclasses import dataclass
 
+from hclopt.analysis.integer_sets import TooHard, work_limit
 from hclopt.hcl import dialect
 from hclopt.ir import ops
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.schedule import loops, templates
+from hclopt.passes.schedule import loops, races, templates
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Schedule, Step
 from hclopt.support.diagnostics import Report
 
@@ -46,12 +47,12 @@ def _apply_all(schedule: Schedule, found: list[ir.Operation]) -> None:
             pending.extendleft((each, depth + 1) for each in reversed(templates.expand(step, depth)))
             continue
         try:
-            importlib.import_module(f"{__package__}.primitives.{dialect.short_name(op.name)}").apply(step)
+            with work_limit():
+                importlib.import_module(f"{__package__}.primitives.{dialect.short_name(op.name)}").apply(step)
+        except TooHard:
+            raise step.refusal("its indices and conditions are too intricate for the solver") from None
         except ModuleNotFoundError as error:
             raise step.refusal(f"checking it needs the Python package '{error.name}'") from None
         if op.name not in _KEPT:
             op.erase()
-    if schedule.concurrent:
-        from hclopt.passes.schedule import races
-
-        races.warn(schedule)
+    races.warn(schedule)

@@ -1,186 +1,144 @@
-"""Finds the pairs of accesses whose order matters, exactly, with isl.
-
-The loop indices of the earlier access are `a0`, `a1`... and those of the later one `b0`, `b1`...
-"""
+"""The questions that schedules ask of the dependence analysis, and how the answers are put to the user."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
-import islpy as isl
-
+from hclopt.analysis import integer_sets
+from hclopt.analysis.dependences import Conflict, Dependent, Order, Unknown, any_order, dependence, program_order
+from hclopt.analysis.integer_sets import equal, vector
+from hclopt.analysis.places import index_name
+from hclopt.analysis.program import OpAccess, Program, Site
 from hclopt.ir import ops
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
-from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.indices import Space
 from hclopt.passes.schedule.step import Step
 from hclopt.support.diagnostics import Diagnostic, note
 
-Condition = Callable[[Access, Access], "str | isl.Map"]
-"""Which executions of two accesses are of interest."""
+if TYPE_CHECKING:
+    import islpy as isl
+
+Dependence = Conflict[Site]
 
 
-def names(prefix: str, numbers: Sequence[int]) -> list[str]:
-    return [f"{prefix}{number}" for number in numbers]
+def program_around(op: ir.Operation) -> Program:
+    """Schedules take a function's arguments not to overlap, as HeteroCL does."""
+    return Program(ops.enclosing(op, ("func.func",)), distinct_arguments=True)
 
 
-def vector(parts: Sequence[str]) -> str:
-    return f"[{', '.join(parts)}]"
-
-
-def equal(left: Sequence[str], right: Sequence[str]) -> str:
-    return " and ".join(["true", *(f"{a} = {b}" for a, b in zip(left, right, strict=False))])
-
-
-def before(left: Sequence[str], right: Sequence[str]) -> str:
-    """Lexicographically."""
-    cases = (f"({equal(left[:n], right)} and {left[n]} < {right[n]})" for n in range(min(len(left), len(right))))
-    return f"({' or '.join(['false', *cases])})"
+def names(side: str, depths: Iterable[int]) -> list[str]:
+    """The indices of the loops at these depths: side `a` is the earlier access, and `b` the later one."""
+    return [f"{side}_{index_name(depth)}" for depth in depths]
 
 
 def same_iteration(depth: int) -> str:
-    """Of the outermost loops."""
+    """The condition that the outermost loops have the same indices on both sides."""
     return equal(names("a", range(depth)), names("b", range(depth)))
 
 
-def in_order(first: Access, second: Access) -> str:
-    return before([t.replace("@", "a") for t in first.time], [t.replace("@", "b") for t in second.time])
+def later_in_iteration(depth: int) -> Order[Site]:
+    """Picks executions that follow each other within one iteration of the outermost loops."""
+    return lambda first, second: f"{same_iteration(depth)} and {program_order(first, second)}"
 
 
-class Dependence(NamedTuple):
-    first: Access
-    second: Access
-    pairs: isl.Map
-
-    @property
-    def is_certain(self) -> bool:
-        first, second = self.first, self.second
-        has_parameters = any("p" in (index or "") for access in (first, second) for index in access.indices or ())
-        return first.is_exact and second.is_exact and first.buffer.view == second.buffer.view and not has_parameters
-
-    def __str__(self) -> str:
-        first, second = ("write" if access.writes else "read" for access in self[:2])
-        return f"a {second}-after-{first} dependence on {_name(self.first)}"
-
-    def notes(self) -> tuple[Diagnostic, Diagnostic]:
-        """The two accesses, with an example of when they meet."""
-        point = self.pairs.wrap().sample_point()
-        depth = len(self.first.place.loops)
-        at = [point.get_coordinate_val(isl.dim_type.set, n) for n in range(depth + len(self.second.place.loops))]
-        return self._note("this", self.first, at[:depth]), self._note("and later this", self.second, at[depth:])
-
-    def _note(self, subject: str, access: Access, at: Sequence[isl.Val]) -> Diagnostic:
-        if not self.is_certain:
-            return mention(access, subject)
-        verb, what = "write" if access.writes else "read", _name(access)
-        if access.indices:
-            given = equal(access.place.variables("a"), list(map(str, at)))
-            cell = isl.Map(f"{{ {_instance(access, 'a')} -> {_cell(access, 'a')} : {given} }}").range().sample_point()
-            what += vector([str(cell.get_coordinate_val(isl.dim_type.set, n)) for n in range(len(access.indices))])
-        named = zip(map(loops.name, access.place.loops), at, strict=True)
-        when = ", ".join(f"{name or f'loop {depth}'} = {value}" for depth, (name, value) in enumerate(named))
-        return note(f"{subject} {verb}s {what}{when and ' when '}{when}", position(access.op.location))
+def find(firsts: Sequence[OpAccess], seconds: Sequence[OpAccess], order: Order[Site] = any_order) -> Dependence | None:
+    """A dependence that is certain, or else one that is possible."""
+    match dependence(firsts, seconds, order):
+        case Dependent(conflict) | Unknown(_, conflict):
+            return conflict
+    return None
 
 
-def mention(access: Access, subject: str = "this") -> Diagnostic:
-    verb = "write" if access.writes else "read"
-    return note(f"{subject} may {verb} {_name(access)}{_doubt(access)}", position(access.op.location))
-
-
-def _name(access: Access) -> str:
-    return ops.string_attribute(access.op, "to" if access.writes else "from") or access.buffer.name
-
-
-def _doubt(access: Access) -> str:
-    if access.indices is None or access.buffer.view is None:
-        return ""
-    if not all(access.indices):
-        return ", at an index that is not affine"
-    return "" if access.place.is_certain else ", under a condition that is not affine"
-
-
-def _instance(access: Access, prefix: str) -> str:
-    return vector(access.place.variables(prefix))
-
-
-def _cell(access: Access, prefix: str) -> str:
-    return vector([str(index).replace("@", prefix) for index in access.indices or ()])
-
-
-def meetings(model: Model, first: Access, second: Access, condition: str = "true") -> isl.Map:
-    """The executions of `first`, each with those of `second` that may touch the same element."""
-    found = [first.place.constraints("a"), second.place.constraints("b"), f"({condition})"]
-    if first.buffer.root is not None and first.buffer.root == second.buffer.root:
-        found.append(same_iteration(first.buffer.depth))
-    if first.buffer.view is not None and first.buffer.view == second.buffer.view:
-        pairs = zip(first.indices or (), second.indices or (), strict=False)
-        found += [f"{a.replace('@', 'a')} = {b.replace('@', 'b')}" for a, b in pairs if a and b]
-    return relation(model, first.place.variables("a"), second.place.variables("b"), " and ".join(found))
-
-
-def relation(model: Model, inputs: Sequence[str], outputs: Sequence[str], constraints: str = "true") -> isl.Map:
-    return isl.Map(model.declare(f"{vector(inputs)} -> {vector(outputs)} : {constraints}"))
-
-
-def find(
-    model: Model, firsts: Sequence[Access], seconds: Sequence[Access], condition: Condition = lambda *_: "true"
-) -> Dependence | None:
-    """A certain one, if there is any."""
-    possible = None
-    for first in firsts:
-        for second in seconds:
-            if not (first.writes or second.writes) or not first.buffer.may_overlap(second.buffer):
-                continue
-            wanted = condition(first, second)
-            if isinstance(wanted, str):
-                pairs = meetings(model, first, second, wanted)
-            else:
-                pairs = meetings(model, first, second).intersect(wanted)
-            if not pairs.is_empty():
-                found = Dependence(first, second, pairs)
-                if found.is_certain:
-                    return found
-                possible = possible or found
-    return possible
-
-
-def carried_by(model: Model, loop: ir.Operation) -> Dependence | None:
-    depth, inside = len(model.of(loop).loops), model.accesses([loop])
-    return find(model, inside, inside, lambda *_: f"{same_iteration(depth)} and a{depth} < b{depth}")
+def carried_by(program: Program, loop: ir.Operation) -> Dependence | None:
+    depth, inside = len(program.of(loop).loops), program.accesses([loop])
+    index = index_name(depth)
+    return find(inside, inside, lambda *_: f"{same_iteration(depth)} and a_{index} < b_{index}")
 
 
 def forbid(step: Step, broken: Dependence | None, help: str = "") -> None:
     if broken is None:
         return
-    if broken.is_certain:
-        raise step.refusal(f"it would break {broken}", help, broken.notes())
-    step.undecided(f"it would break {broken}", broken.notes())
+    if not broken.doubt:
+        raise step.refusal(f"it would break {describe(broken)}", help, notes(broken))
+    step.undecided(f"it would break {describe(broken)}", notes(broken))
+
+
+def describe(broken: Dependence) -> str:
+    return f"a {_verb(broken.second)}-after-{_verb(broken.first)} dependence on {_name(broken.first)}"
+
+
+def notes(broken: Dependence) -> tuple[Diagnostic, Diagnostic]:
+    """The two accesses, with an example of when they meet if they certainly do."""
+    first, second = broken.first, broken.second
+    if broken.doubt:
+        return mention(first), mention(second, "and later this")
+    example = _example(broken.pairs.wrap().flatten())
+    depth = len(first.domain.loops)
+    return _execution("this", first, example[:depth]), _execution("and later this", second, example[depth:])
+
+
+def _example(points: isl.Set) -> list[str]:
+    return [str(value) for value, _ in integer_sets.bounds(points.sample_point().to_set())]
+
+
+def _execution(subject: str, access: OpAccess, indices: Sequence[str]) -> Diagnostic:
+    what = _name(access)
+    if access.indices:
+        own, element = access.domain.indices("a"), list(map(str, access.element("a")))
+        what += vector(_example(integer_sets.relation(own, element, equal(own, indices)).range()))
+    named = zip(map(loops.name, access.origin.loops), indices, strict=True)
+    when = ", ".join(f"{name or f'loop {depth}'} = {value}" for depth, (name, value) in enumerate(named))
+    return note(f"{subject} {_verb(access)}s {what}{when and ' when '}{when}", position(access.origin.op.location))
+
+
+def mention(access: OpAccess, subject: str = "this") -> Diagnostic:
+    return note(f"{subject} may {_verb(access)} {_name(access)}{_doubt(access)}", position(access.origin.op.location))
+
+
+def _verb(access: OpAccess) -> str:
+    return "write" if access.writes else "read"
+
+
+def _name(access: OpAccess) -> str:
+    return ops.string_attribute(access.origin.op, "to" if access.writes else "from") or access.buffer.name
+
+
+def _doubt(access: OpAccess) -> str:
+    if access.indices is None or access.buffer.view is None:
+        return ""
+    if None in access.indices:
+        return ", at an index that is not affine"
+    return "" if access.domain.is_exact else ", under a condition that is not affine"
 
 
 def extremes(space: Space, expression: ir.AffineExpr, op: ir.Operation) -> tuple[int, int] | None:
     """The least and the greatest value that an expression has where `op` runs. None if they are unknown."""
-    model = Model.around(op)
-    place = model.of(op)
-    if (text := model.expression(place, space, expression)) is None:
+    program = program_around(op)
+    place = program.of(op)
+    (form,), domain = program.forms(place, *space.map([expression])), place.domain
+    if form is None:
         return None
-    values = relation(model, place.variables("a"), [text.replace("@", "a")], place.constraints("a")).range()
-    values = values.project_out(isl.dim_type.param, 0, values.dim(isl.dim_type.param))
-    low, high = values.dim_min_val(0), values.dim_max_val(0)
-    return (low.to_python(), high.to_python()) if low.is_int() and high.is_int() else None
+    values = integer_sets.relation(
+        domain.indices("a"), [domain.text(form, "a")], domain.constraints("a"), program.parameters
+    )
+    ((low, high),) = integer_sets.bounds(values.range())
+    return None if low is None or high is None else (low, high)
 
 
-def timeline(model: Model, accesses: Sequence[Access], length: int, shape: Sequence[int]) -> isl.Map:
+def timeline(accesses: Sequence[OpAccess], length: int, shape: Sequence[int]) -> isl.Map:
     """From each moment, as a vector of `length` numbers, to the elements that may be touched then."""
-    moment, cell = names("t", range(length)), names("e", range(len(shape)))
-    exists = [f"0 <= {e} < {extent}" for e, extent in zip(cell, shape, strict=True) if extent >= 0]
-    found = relation(model, moment, cell, "false")
+    moment, element = [f"t{n}" for n in range(length)], [f"e{n}" for n in range(len(shape))]
+    exists = [f"0 <= {e} < {extent}" for e, extent in zip(element, shape, strict=True) if extent >= 0]
+    touched = integer_sets.relation(moment, element, "false")
     for access in accesses:
-        at = [f"{e} = {index}" for e, index in zip(cell, access.indices or (), strict=False) if index]
-        constraints = " and ".join([equal(moment, [*access.time, *["0"] * length]), *access.place.domain, *at, *exists])
-        pairs = relation(model, access.place.variables("a"), [*moment, *cell], constraints.replace("@", "a"))
-        both = isl.Map.from_range(pairs.range())
-        found = found.union(both.move_dims(isl.dim_type.in_, 0, isl.dim_type.out, 0, length))
-    return found
+        domain = access.domain
+        at = [f"{e} = {index}" for e, index in zip(element, access.element("a"), strict=False) if index]
+        when = equal(moment, [*access.moment("a"), *["0"] * length])
+        constraints = " and ".join([when, domain.constraints("a"), *at, *exists])
+        if domain.loops:
+            constraints = f"exists ({', '.join(domain.indices('a'))} : {constraints})"
+        touched = touched.union(integer_sets.relation(moment, element, constraints, access.parameters))
+    return touched

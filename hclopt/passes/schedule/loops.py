@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from hclopt.analysis.effects import is_pure
 from hclopt.hcl import dialect
-from hclopt.hcl.effects import is_pure
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, segments
 from hclopt.native.bindings import ir

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
-from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.step import Step, stage_name
 
 
@@ -17,6 +16,6 @@ def check_can_reach(step: Step, stage: ir.Operation, target: ir.Operation, along
         raise step.refusal(f"stage '{stage_name(stage)}' has iter_args")
     block = ops.ops_in(stage.block)
     between = [op for op in block[block.index(stage) + 1 : block.index(target)] if op not in along]
-    model = Model.around(stage)
-    broken = dependences.find(model, model.accesses([stage]), model.accesses(between))
+    program = dependences.program_around(stage)
+    broken = dependences.find(program.accesses([stage]), program.accesses(between))
     dependences.forbid(step, broken, f"stage '{stage_name(stage)}' cannot move past the second of these")

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 
+from hclopt.analysis.integer_sets import before, equal
+from hclopt.analysis.program import OpAccess
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
-from hclopt.passes.schedule import loops
+from hclopt.passes.schedule import dependences, loops, reductions
+from hclopt.passes.schedule.dependences import names
 from hclopt.passes.schedule.indices import Constraint, Space, constant
 from hclopt.passes.schedule.loops import Range
 from hclopt.passes.schedule.step import Step
@@ -59,9 +62,7 @@ def loosened(
         raise step.refusal(f"loop '{loops.name(loop)}' has both a step and a start that varies")
     guard += [Constraint(bound - index - 1) for bound in old.upper if not is_available(bound)]
     if not (lower and upper):
-        from hclopt.passes.schedule.dependences import extremes
-
-        if (box := extremes(space, index, loops.inside(loop).point.ref_operation.operation)) is None:
+        if (box := dependences.extremes(space, index, loops.inside(loop).point.ref_operation.operation)) is None:
             raise step.refusal(f"the bounds of loop '{loops.name(loop)}' vary, and have no constant limit")
         lower, upper = lower or [constant(box[0])], upper or [constant(box[1] + 1)]
     return Range(lower, upper, old.step), guard
@@ -102,12 +103,8 @@ def replace(
 
 
 def _check(step: Step, nest: Sequence[ir.Operation], order: Sequence[ir.Operation]) -> None:
-    from hclopt.passes.schedule import dependences
-    from hclopt.passes.schedule.accesses import Access, Model
-    from hclopt.passes.schedule.dependences import before, names
-
-    model = Model.around(nest[0])
-    depth, inside = len(model.of(nest[0]).loops), model.accesses(nest[:1])
+    program = dependences.program_around(nest[0])
+    depth, inside = len(program.of(nest[0]).loops), program.accesses(nest[:1])
     old, new = ([depth + nest.index(loop) for loop in each] for each in (nest, order))
     swapped = " and ".join(
         [
@@ -116,14 +113,19 @@ def _check(step: Step, nest: Sequence[ir.Operation], order: Sequence[ir.Operatio
             before(names("b", new), names("a", new)),
         ]
     )
-    unmarked = [f"a{n} != b{n}" for n, loop in zip(old, nest, strict=True) if not loops.is_reduction(loop)]
+    free = [n for n, loop in zip(old, nest, strict=True) if not loops.is_reduction(loop)]
+    unmarked = f"not ({equal(names('a', free), names('b', free))})"
+    updates = reductions.updates_among(access.origin.op for access in inside)
 
-    def matters(first: Access, second: Access) -> str:
-        if first.update is None or first.update is not second.update:
+    def shared_update(first: OpAccess, second: OpAccess) -> reductions.Update | None:
+        update = updates.get(first.origin.op)
+        return update if update is updates.get(second.origin.op) else None
+
+    def matters(first: OpAccess, second: OpAccess) -> str | None:
+        if (update := shared_update(first, second)) is None:
             return swapped
-        return "false" if first.update.is_exact else f"{swapped} and ({' or '.join(['false', *unmarked])})"
+        return None if update.is_exact else f"{swapped} and {unmarked}"
 
-    if broken := dependences.find(model, inside, inside, matters):
-        is_sum = broken.first.update is not None and broken.first.update is broken.second.update
+    if broken := dependences.find(inside, inside, matters):
         help = "another order rounds differently; mark the loops `reduction` to allow that"
-        dependences.forbid(step, broken, help if is_sum else "")
+        dependences.forbid(step, broken, help if shared_update(broken.first, broken.second) else "")

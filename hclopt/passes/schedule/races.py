@@ -2,7 +2,6 @@
 
 from hclopt.ir.context import warning_at
 from hclopt.passes.schedule import dependences, loops
-from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.step import Schedule, Step, find_loop, stage_name
 
 
@@ -17,6 +16,6 @@ def warn(schedule: Schedule) -> None:
     stages = {stage_name(stage): stage for stage in schedule.stages()}
     for (stage, name), warning in schedule.concurrent.items():
         loop = find_loop(stages[stage], name) if stage in stages else None
-        if loop is not None and (found := dependences.carried_by(Model.around(loop), loop)):
-            message = f"{warning.message} {'carries' if found.is_certain else 'may carry'} {found}"
-            schedule.report(warning._replace(message=message, notes=found.notes()))
+        if loop is not None and (found := dependences.carried_by(dependences.program_around(loop), loop)):
+            message = f"{warning.message} {'may carry' if found.doubt else 'carries'} {dependences.describe(found)}"
+            schedule.report(warning._replace(message=message, notes=dependences.notes(found)))

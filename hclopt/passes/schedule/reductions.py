@@ -1,9 +1,10 @@
 """Recognises `x[i] = x[i] + v` and its kin, whose executions give the same result in any order."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
+from hclopt.analysis.effects import is_pure
 from hclopt.hcl import dialect, types
-from hclopt.hcl.effects import is_pure
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import Space
@@ -38,7 +39,13 @@ class Update(NamedTuple):
     """False for floats, where the order changes the rounding."""
 
 
-def update_from(load: ir.Operation) -> Update | None:
+def updates_among(accesses: Iterable[ir.Operation]) -> dict[ir.Operation, Update]:
+    """The update that each of these loads and stores is part of, if any."""
+    starts = {load: update for load in accesses if (update := _update_from(load)) is not None}
+    return starts | {update.store: update for update in starts.values()}
+
+
+def _update_from(load: ir.Operation) -> Update | None:
     if load.name not in _STORE_FOR:
         return None
     value, is_exact = _chosen(load) or _combined(load) or (None, False)

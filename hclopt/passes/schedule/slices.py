@@ -1,6 +1,6 @@
 """Builds the loops that run some of a stage's iterations: those in an integer set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import islpy as isl
 
@@ -21,7 +21,7 @@ def emit(
     build: Builder,
     stage: ir.Operation,
     piece: isl.BasicSet,
-    parameters: Sequence[ir.Value],
+    parameters: Mapping[str, ir.Value],
     outer: Sequence[ir.Value],
 ) -> None:
     """The set's dimensions are `outer`, and then the indices of the stage's outermost loops, which have step 1."""
@@ -88,7 +88,7 @@ def _divides(space: Space, term: ir.AffineExpr, index: ir.Value) -> bool:
 
 
 def _expression(
-    space: Space, affine: isl.Aff, parameters: Sequence[ir.Value], dimensions: Sequence[ir.Value]
+    space: Space, affine: isl.Aff, parameters: Mapping[str, ir.Value], dimensions: Sequence[ir.Value]
 ) -> ir.AffineExpr:
     """Rounded down."""
     denominator = affine.get_denominator_val()
@@ -101,7 +101,7 @@ def _expression(
             if kind == isl.dim_type.div:
                 total += _expression(space, whole.get_div(number), parameters, dimensions) * factor
             elif kind == isl.dim_type.param:
-                total += space.of(parameters[int(whole.get_dim_name(kind, number).removeprefix("p"))]) * factor
+                total += space.of(parameters[whole.get_dim_name(kind, number)]) * factor
             else:
                 total += space.of(dimensions[number]) * factor
     return floor_div(total, denominator.to_python())

@@ -6,7 +6,6 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, windows
-from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.indices import Space, constant
 from hclopt.passes.schedule.step import Step
 from hclopt.passes.schedule.windows import Span
@@ -45,17 +44,15 @@ def apply(step: Step) -> None:
 
 def _check(step: Step, loop: ir.Operation, array: ir.Value, redirected: Sequence[ir.Operation]) -> None:
     """Whatever else reaches the array during an iteration would miss the copy."""
-    model = Model.around(loop)
-    inside = model.accesses([loop])
-    ours = [each for each in inside if each.op in redirected]
-    others = [each for each in inside if each not in ours and each.buffer.may_overlap(model.buffer(array))]
+    program = dependences.program_around(loop)
+    inside = program.accesses([loop])
+    ours = [each for each in inside if each.origin.op in redirected]
+    others = [each for each in inside if each not in ours and each.buffer.may_overlap(program.buffer(array))]
     writers = [each for each in others if each.writes]
-    same_iteration = dependences.same_iteration(len(model.of(loop).loops) + 1)
+    same_iteration = dependences.later_in_iteration(len(program.of(loop).loops) + 1)
     help = "only the affine loads and stores of this very memref can use the buffer"
     for firsts, seconds in ((ours, others), (writers, ours)):
-        found = dependences.find(
-            model, firsts, seconds, lambda a, b: f"{same_iteration} and {dependences.in_order(a, b)}"
-        )
+        found = dependences.find(firsts, seconds, same_iteration)
         if found:
             dependences.forbid(step, found, help)
             return

@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import islpy as isl
 
+from hclopt.analysis.dependences import Conflict
+from hclopt.analysis.integer_sets import before, relation
+from hclopt.analysis.program import OpAccess
 from hclopt.ir import effects, ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, motion, nests, slices
-from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.dependences import Dependence, names
 from hclopt.passes.schedule.indices import Constraint, Space
 from hclopt.passes.schedule.step import Step, stage_name
@@ -43,28 +45,28 @@ class _Move:
 
     def __init__(self, step: Step, producer: ir.Operation, consumer: ir.Operation) -> None:
         self._step, self._producer = step, producer
-        self._model = Model.around(producer)
-        self._made, self._used = self._model.accesses([producer]), self._model.accesses([consumer])
+        self._program = dependences.program_around(producer)
+        self._made, self._used = self._program.accesses([producer]), self._program.accesses([consumer])
 
     def _relation(self, inputs: int, outputs: int, constraints: str) -> isl.Map:
-        return dependences.relation(self._model, names("a", range(inputs)), names("b", range(outputs)), constraints)
+        return relation(names("a", range(inputs)), names("b", range(outputs)), constraints, self._program.parameters)
 
-    def _prefix(self, access: Access, depth: int) -> isl.Map:
-        return self._relation(len(access.place.loops), depth, dependences.same_iteration(depth))
+    def _prefix(self, access: OpAccess, depth: int) -> isl.Map:
+        return self._relation(len(access.origin.loops), depth, dependences.same_iteration(depth))
 
     def lockstep(self, depth: int) -> isl.Map:
         return self._relation(depth, depth, dependences.same_iteration(depth))
 
     def first_needed(self, nest: Sequence[ir.Operation], hosts: Sequence[ir.Operation]) -> isl.Map | None:
         """Each iteration goes where its result is first read. None unless they can run in any order."""
-        model, free = self._model, 0
+        program, free = self._program, 0
         for loop in nest:
-            if int(loop.attributes["step"].value) != 1 or dependences.carried_by(model, loop):
+            if int(loop.attributes["step"].value) != 1 or dependences.carried_by(program, loop):
                 break
             free += 1
         if not free or any(loops.has_computed_bounds(loop, nest[0]) for loop in nest[:free]):
             return None
-        if not all(model.of(ops.terminator(ops.body(op))).is_certain for op in (nest[free - 1], hosts[-1])):
+        if not all(program.of(ops.terminator(ops.body(op))).domain.is_exact for op in (nest[free - 1], hosts[-1])):
             return None
         flows = self._relation(free, len(hosts), "false")
         for write in (each for each in self._made if each.writes):
@@ -72,26 +74,27 @@ class _Move:
                 if not (write.is_affine and read.is_affine and write.buffer.view == read.buffer.view):
                     return None
                 if _shared_loops(read, hosts) == len(hosts):
-                    pairs = dependences.meetings(model, write, read).apply_domain(self._prefix(write, free))
+                    pairs = Conflict(write, read).pairs.apply_domain(self._prefix(write, free))
                     flows = flows.union(pairs.apply_range(self._prefix(read, len(hosts))))
         return None if flows.is_empty() else flows.coalesce().lexmin()
 
     def broken_by(self, placement: isl.Map, hosts: Sequence[ir.Operation]) -> Dependence | None:
-        def overtaken(made: Access, used: Access) -> isl.Map:
+        def overtaken(made: OpAccess, used: OpAccess) -> isl.Map:
             shared = _shared_loops(used, hosts)
-            later = dependences.before(names("b", range(shared)), names("a", range(shared)))
+            later = before(names("b", range(shared)), names("a", range(shared)))
             if shared < len(hosts) and _precedes(used, hosts[shared], self._used):
                 later += f" or ({dependences.same_iteration(shared)})"
             moved = self._prefix(made, placement.dim(isl.dim_type.in_)).apply_range(placement)
-            return moved.apply_range(self._relation(len(hosts), len(used.place.loops), later))
+            return moved.apply_range(self._relation(len(hosts), len(used.origin.loops), later))
 
-        return dependences.find(self._model, self._made, self._used, overtaken)
+        return dependences.find(self._made, self._used, overtaken)
 
     def in_slices(self, placement: isl.Map, hosts: Sequence[ir.Operation]) -> None:
         """The iterations that nothing needs run just before the consumer, where all of its bounds are known."""
-        producer, model, depth = self._producer, self._model, placement.dim(isl.dim_type.in_)
+        producer, program, depth = self._producer, self._program, placement.dim(isl.dim_type.in_)
         own, theirs = (
-            model.of(ops.terminator(ops.body(loop))) for loop in (loops.perfect_nest(producer)[depth - 1], hosts[-1])
+            program.of(ops.terminator(ops.body(loop))).domain
+            for loop in (loops.perfect_nest(producer)[depth - 1], hosts[-1])
         )
         unneeded = self._relation(depth, 0, own.constraints("a")).domain().subtract(placement.domain())
         context = self._relation(len(hosts), depth, theirs.constraints("a")).wrap().flatten()
@@ -102,20 +105,20 @@ class _Move:
         self._step.require_unnamed(producer)
         build = Builder.before(ops.ops_in(ops.body(hosts[-1]))[0])
         for piece in moved:
-            slices.emit(build, producer, piece, model.parameters, [loops.index(loop) for loop in hosts])
+            slices.emit(build, producer, piece, program.parameters, [loops.index(loop) for loop in hosts])
         for piece in left:
-            slices.emit(Builder.before(hosts[0]), producer, piece, model.parameters, [])
+            slices.emit(Builder.before(hosts[0]), producer, piece, program.parameters, [])
         producer.erase()
         indices.drop_unused_applies(hosts[0].parent.operation)
 
 
-def _shared_loops(access: Access, hosts: Sequence[ir.Operation]) -> int:
-    return sum(ours == theirs for ours, theirs in zip(access.place.loops, hosts, strict=False))
+def _shared_loops(access: OpAccess, hosts: Sequence[ir.Operation]) -> int:
+    return sum(ours == theirs for ours, theirs in zip(access.origin.loops, hosts, strict=False))
 
 
-def _precedes(access: Access, loop: ir.Operation, in_text_order: Sequence[Access]) -> bool:
+def _precedes(access: OpAccess, loop: ir.Operation, in_text_order: Sequence[OpAccess]) -> bool:
     """Whether an access outside a loop may stand before it."""
-    return not any(loop in each.place.loops for each in in_text_order[: in_text_order.index(access)])
+    return not any(loop in each.origin.loops for each in in_text_order[: in_text_order.index(access)])
 
 
 def _have_same_bounds(nest: Sequence[ir.Operation], hosts: Sequence[ir.Operation]) -> bool:

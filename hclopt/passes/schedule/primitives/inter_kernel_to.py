@@ -10,7 +10,6 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
-from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
 from hclopt.support.diagnostics import note
@@ -46,13 +45,15 @@ def _check(step: Step, array: ir.Value, aliases: Aliases) -> None:
     function = step.schedule.function
     if len(ops.blocks(function)) > 1:
         return step.undecided(f"{_DOUBT}: the function has branches")
-    model = Model(function)
-    root = model.buffer(array).root
-    every = [each for each in model.accesses(ops.children(function)) if each.op.name != "memref.dealloc"]
-    if unknown := [each for each in every if each.buffer.root is None and each.op.name in streams.ACCESSES]:
+    program = dependences.program_around(step.op)
+    storage = program.buffer(array).storage
+    every = [each for each in program.accesses(ops.children(function)) if each.origin.op.name != "memref.dealloc"]
+    if unknown := [
+        each for each in every if each.buffer.storage.kind == "unknown" and each.origin.op.name in streams.ACCESSES
+    ]:
         return step.undecided(_DOUBT, [dependences.mention(unknown[0])])
-    every = [each for each in every if each.buffer.root == root]
-    seen = {each.op for each in every}
+    every = [each for each in every if each.buffer.storage == storage]
+    seen = {each.origin.op for each in every}
     for user in (user for value in aliases.values for user, _ in ops.uses(value)):
         if user.name in streams.ACCESSES and user not in seen:
             return step.undecided(_DOUBT, [note("it is not known when this runs", position(user.location))])
@@ -60,7 +61,7 @@ def _check(step: Step, array: ir.Value, aliases: Aliases) -> None:
         return step.undecided(_DOUBT, [dependences.mention(inexact[0])])
     length = max((len(each.time) for each in every), default=1)
     sides = [[each for each in every if each.writes == writing] for writing in (True, False)]
-    writes, reads = (dependences.timeline(model, side, length, array.type.shape) for side in sides)
+    writes, reads = (dependences.timeline(side, length, array.type.shape) for side in sides)
     passed = writes.apply_range(reads.reverse())
     later = isl.Map.lex_lt(writes.domain().get_space())
     problems = {

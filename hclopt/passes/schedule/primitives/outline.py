@@ -1,19 +1,20 @@
 """Moves stages, or the body of one of their loops, into a function."""
 
+import itertools
 from collections.abc import Sequence
 
-from hclopt.hcl import signedness, streams, types
-from hclopt.ir import effects, ops
-from hclopt.ir.builder import Builder, quoted
+from hclopt.analysis.program import Program
+from hclopt.hcl import signedness, streams
+from hclopt.ir import effects, ops, outlining
+from hclopt.ir.builder import Builder
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
-from hclopt.passes.schedule import loops
-from hclopt.passes.schedule.accesses import Model
+from hclopt.passes.schedule import loops, motion
 from hclopt.passes.schedule.indices import drop_unused_applies
 from hclopt.passes.schedule.step import Step, stage_name
 from hclopt.passes.schedule.unification import unify
 
-_REMADE = ("arith.constant", "memref.get_global")
+_CLONED = (*outlining.CONSTANTS, "memref.get_global")
 _SLOTS = {**streams.ACCESSES, **streams.SHIELDED}
 
 
@@ -36,24 +37,12 @@ def apply(step: Step) -> None:
         moved, indices = _gather(step, stages), []
 
     inputs = [value for value in _captured(moved) if value not in indices]
-    remade = [value for value in inputs if (maker := ops.defining_op(value)) is not None and maker.name in _REMADE]
-    arguments = [value for value in inputs if value not in remade] + indices
-    taken = {ops.symbol_name(op) for op in ops.children(home.parent.operation)}
-    function = _declare(home, ops.fresh_name(name, taken), arguments, stages[0].location)
-    callee = ir.FlatSymbolRefAttr.get(ops.symbol_name(function))
-    are_distinct = _are_distinct(Model(home), inputs)
-    call = Builder.before(moved[-1]).op("func.call", arguments, callee=callee)
-    build = loops.inside(function)
-    inner = dict(zip(arguments, ops.body(function).arguments, strict=True))
-    inner |= {value: value.owner.clone(build.point).result for value in remade}
-    loops.move(moved, build)
-    for op in ops.walk(function):
-        for number, value in enumerate(op.operands):
-            if value in inner:
-                op.operands[number] = inner[value]
-    for value in remade:
-        if not ops.is_used(value):
-            value.owner.erase()
+    arguments = [value for value in inputs if not outlining.is_made_by(value, _CLONED)] + indices
+    name = ops.fresh_name(name, {ops.symbol_name(op) for op in ops.children(home.parent.operation)})
+    are_distinct, symbols = _are_distinct(home, inputs), Symbols()
+    itypes = ir.StringAttr.get("".join(signedness.letter_for(value, symbols) for value in arguments))
+    build = Builder(ir.InsertionPoint(home), stages[0].location)
+    function, call = outlining.outline(moved, arguments, [], name, build, bit=ir.UnitAttr.get(), itypes=itypes)
     drop_unused_applies(function)
 
     if shared is not None:
@@ -80,8 +69,6 @@ def _gather(step: Step, stages: Sequence[ir.Operation]) -> list[ir.Operation]:
     if len(ordered) < len(stages) or any(len(stage.results) for stage in stages):
         raise step.refusal("the stages must lie in one block, and have no iter_args")
     if len(ordered) > 1:
-        from hclopt.passes.schedule import motion
-
         for stage in ordered[:-1]:
             motion.check_can_reach(step, stage, ordered[-1], along=ordered)
 
@@ -103,29 +90,13 @@ def _gather(step: Step, stages: Sequence[ir.Operation]) -> list[ir.Operation]:
 
 def _captured(moved: Sequence[ir.Operation]) -> list[ir.Value]:
     """What the ops use but do not make: the buffers that they load, then those that they store, then the rest."""
+    captured = outlining.captured_values(moved)
     inside = [op for each in moved for op in ops.walk(each)]
-    made = {value for op in inside for value in op.results}
-    made |= {value for op in inside for block in ops.blocks(op) for value in block.arguments}
-    used = [op.operands[slot] for slot in (0, 1) for op in inside if _SLOTS.get(op.name) == slot]
-    used += [value for op in inside for value in op.operands]
-    return [value for value in dict.fromkeys(used) if value not in made]
+    buffers = [op.operands[slot] for slot in (0, 1) for op in inside if _SLOTS.get(op.name) == slot]
+    return list(dict.fromkeys([*(value for value in buffers if value in captured), *captured]))
 
 
-def _declare(home: ir.Operation, name: str, arguments: Sequence[ir.Value], location: ir.Location) -> ir.Operation:
-    symbols = Symbols()
-
-    def letter(value: ir.Value) -> str:
-        if not isinstance(types.element_of(value.type), ir.IntegerType):
-            return "_"
-        return "u" if signedness.is_unsigned(value, symbols) else "s"
-
-    parameters = ", ".join(f"%arg{number}: {value.type}" for number, value in enumerate(arguments))
-    attributes = f'bit, itypes = "{"".join(map(letter, arguments))}"'
-    return Builder(ir.InsertionPoint(home), location).declare(
-        f"func.func private @{quoted(name)}({parameters}) attributes {{{attributes}}} {{ func.return }}"
-    )
-
-
-def _are_distinct(model: Model, values: Sequence[ir.Value]) -> bool:
-    roots = [model.buffer(value).root for value in values if ops.is_buffer(value.type)]
-    return None not in roots and len(set(roots)) == len(roots)
+def _are_distinct(function: ir.Operation, values: Sequence[ir.Value]) -> bool:
+    program = Program(function, distinct_arguments=True)
+    buffers = [program.buffer(value) for value in values if ops.is_buffer(value.type)]
+    return not any(first.may_overlap(second) for first, second in itertools.combinations(buffers, 2))

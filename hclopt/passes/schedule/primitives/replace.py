@@ -2,10 +2,10 @@
 
 import islpy as isl
 
+from hclopt.analysis.program import OpAccess
 from hclopt.ir import effects, ops
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, loops
-from hclopt.passes.schedule.accesses import Access, Model
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
 
 _DOUBT = "the two buffers can be one without changing the results"
@@ -41,13 +41,13 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
     function = step.schedule.function
     if len(ops.blocks(function)) > 1:
         return step.undecided(f"{_DOUBT}: the function has branches")
-    model = Model(function)
-    every, buffers = model.accesses(ops.children(function)[:-1]), [model.buffer(old), model.buffer(new)]
+    program = dependences.program_around(step.op)
+    every, buffers = program.accesses(ops.children(function)[:-1]), [program.buffer(old), program.buffer(new)]
     sides = [[each for each in every if each.buffer.may_overlap(buffer)] for buffer in buffers]
     for side, buffer in zip(sides, buffers, strict=True):
         for each in side:
             # A write hides the other buffer's contents only if it is sure to happen, to known elements.
-            is_sure = each.is_exact or (each.op.name == "linalg.fill" and each.place.is_certain)
+            is_sure = each.is_exact or (each.origin.op.name == "linalg.fill" and each.domain.is_exact)
             if each.buffer.view != buffer.view or (each.writes and not is_sure):
                 return step.undecided(_DOUBT, [dependences.mention(each)])
     if not _is_local(old):
@@ -58,8 +58,8 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
         return step.undecided(f"{_DOUBT}: the first may outlive the function, and the second is no memref.alloc")
     length = max((len(each.time) for each in every), default=1)
 
-    def timeline(accesses: list[Access]) -> isl.Map:
-        return dependences.timeline(model, accesses, length, old.type.shape)
+    def timeline(accesses: list[OpAccess]) -> isl.Map:
+        return dependences.timeline(accesses, length, old.type.shape)
 
     writes = [timeline([each for each in side if each.writes]) for side in sides]
     both = writes[0].union(writes[1])

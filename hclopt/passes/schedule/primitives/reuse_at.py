@@ -6,7 +6,6 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, windows
-from hclopt.passes.schedule.accesses import Model
 from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space, as_constant, constant
 from hclopt.passes.schedule.step import Step, stage_name
 from hclopt.passes.schedule.windows import Span
@@ -74,10 +73,10 @@ def _sliding_axis(step: Step, space: Space, spans: Sequence[Span], loop: ir.Oper
 
 def _check(step: Step, loop: ir.Operation, loads: Sequence[ir.Operation]) -> None:
     """The window would not see what the loop writes."""
-    model = Model.around(loop)
-    inside, same_run = model.accesses([loop]), dependences.same_iteration(len(model.of(loop).loops))
-    writes, reads = [each for each in inside if each.writes], [each for each in inside if each.op in loads]
-    stale = dependences.find(model, writes, reads, lambda a, b: f"{same_run} and {dependences.in_order(a, b)}")
+    program = dependences.program_around(loop)
+    inside, same_run = program.accesses([loop]), dependences.later_in_iteration(len(program.of(loop).loops))
+    writes, reads = [each for each in inside if each.writes], [each for each in inside if each.origin.op in loads]
+    stale = dependences.find(writes, reads, same_run)
     dependences.forbid(step, stale, "the window would still hold the old value")
 
 

@@ -98,6 +98,10 @@ def variable(name: str) -> Linear:
     return Linear({name: 1})
 
 
+def variables_of(linears: Iterable[Linear]) -> frozenset[str]:
+    return frozenset().union(*(linear.variables for linear in linears))
+
+
 def tightest(bounds: Iterable[Linear], pick: Callable[[int, int], int]) -> tuple[Linear, ...]:
     """Of the bounds that differ by a constant alone, only the one that `pick` prefers."""
     kept: dict[Linear, int] = {}
