@@ -137,7 +137,8 @@ def _symbol_origin(symbol: ir.Operation, number: int) -> _Origin:
 
 
 def _field_origin(struct: ir.Value, index: int) -> _Origin:
-    if isinstance(held := types.described(struct.type), types.Struct) and held.field_texts[index].startswith("ui"):
+    held = types.described(struct.type)
+    if isinstance(held, types.Struct) and getattr(held.fields[index], "is_unsigned", False):
         return Evidence.MARKED
     maker = ops.defining_op(struct)
     is_built_here = maker is not None and maker.name in dialect.named("struct_construct")

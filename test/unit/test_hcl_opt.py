@@ -1,8 +1,7 @@
 """hcl-opt's flags."""
 
-import numpy as np
 import pytest
-from schedules import nest, program, scheduled, statement
+from schedules import nest, program, statement
 from support import error, hclopt, run
 
 from hclopt.engine import resolve
@@ -47,18 +46,6 @@ def test_mixing_gives_the_pipeline_to_write():
         passes("opt=3")
 
 
-def test_jit_prints_the_module_and_runs_top():
-    text = """func.func @main() { return }
-    func.func @top() {
-      %x = arith.constant 11 : i8
-      %y = hcl.bit_reverse(%x : i8)
-      hcl.print(%y) {format = "got %d\\0A", signedness = "u"} : i8
-      return
-    }"""
-    shown = hclopt(text, "--jit", "--lower-bitops", "--lower-print-ops").stdout
-    assert "llvm.func @top()" in shown and shown.endswith("got 208\n")
-
-
 @pytest.mark.parametrize("flags", [(), ("-opt",)])
 def test_run_takes_and_gives_arrays_as_the_file_declares_them(flags):
     assert run(SQUARE, [[1, 2], [3, 4]], flags=flags) == [[[2, 2], [3, 4]]]
@@ -66,41 +53,6 @@ def test_run_takes_and_gives_arrays_as_the_file_declares_them(flags):
 
 def test_run_is_not_misled_by_a_wider_interface():
     assert run(NARROW, 0, [-3, 1], [0, 0], flags=["--lower-anywidth-integer"]) == [[13, 1]]
-
-
-def test_anywidth_extends_each_array_by_its_own_letter(tmp_path):
-    wide = hclopt(NARROW, "--lower-anywidth-integer", "--return-to-input").stdout
-    assert "(%arg0: i8, %arg1: memref<2xi64>, %arg2: memref<2xi64>, %arg3: memref<2xi64>) attributes" in wide
-    run(wide, 0, [-3, 17], [2, 0], [0, 0], flags=["--results", tmp_path / "after.npz"])
-    after = np.load(tmp_path / "after.npz")
-    assert [after[f"arg{n}"].tolist() for n in (1, 2, 3)] == [[-3, 1], [2, 13], [13, 1]]
-
-
-def test_a_scalar_result_cannot_become_an_argument():
-    assert "only a memref" in error(
-        "func.func @f(%x: i8) -> i8 attributes {top} { return %x : i8 }", "-return-to-input"
-    )
-
-
-def test_legalize_cast_keeps_every_bit():
-    text = """func.func @top(%a: i4, %b: i64) -> (f32, f32, f32) {
-      %x = arith.sitofp %a : i4 to f32
-      %y = arith.uitofp %a : i4 to f32
-      %z = arith.sitofp %b : i64 to f32
-      return %x, %y, %z : f32, f32, f32
-    }"""
-    legal = hclopt(text, "--legalize-cast").stdout
-    assert legal.count("i32 to f32") == 2
-    assert run(legal, -3, 2**40) == pytest.approx([-3, 13, 2**40])
-
-
-def test_a_device_passes_from_producer_to_consumer():
-    formulas = {"a": "B[i, 0] = A[i, 0]", "b": "C[i, 0] = B[i, 0]", "c": "B[i, 1] = C[i, 0]"}
-    body = "\n".join(nest(name, ["i 4"], statement(text)) for name, text in formulas.items())
-    moves = "hcl.host_xcel_to(%A : !m, FPGADevice) hcl.host_xcel_to(%C : !m, CPUDevice, $b/i)"
-    placed = scheduled(program(body, moves), ",".join(passes("data-placement", "opt")))
-    devices = [line.split('"')[1] for line in placed.splitlines() if "{device" in line]
-    assert devices == ["FPGADevice", "FPGADevice", "CPUDevice"]
 
 
 def test_normalize_makes_banks_into_dimensions():

@@ -11,7 +11,7 @@ _BRIEF_USES = ("affine.load", "memref.load", "memref.copy", "memref.dim", "hcl.p
 
 
 def allocate(build: Builder, type_: ir.Type, like: ir.Value | None = None) -> ir.Value:
-    """`like` supplies the dynamic extents."""
+    """A fresh buffer, whose dynamic extents are those of `like`."""
     extents = [build.extent(like, d) for d in range(type_.rank) if type_.is_dynamic_dim(d)]
     return build.value("memref.alloc", extents, type_, **segments(len(extents), 0))
 

@@ -34,7 +34,7 @@ class DefineLibraryFunctions(Pass):
 
 
 def library_declarations(root: ir.Operation) -> list[tuple[ir.Operation, str]]:
-    """Each with its kind. Only a call from one of Allo's functions counts: elsewhere the name is the user's own."""
+    """The declarations and their kinds. Unless one of Allo's functions calls it, such a name is the user's own."""
     functions = find(root, ("func.func",))
     named = [
         (function, match[1])

@@ -94,7 +94,7 @@ class Integers(Builder):
 def each_op(root: ir.Operation, names: Collection[str]) -> Iterator[tuple[ir.Operation, Integers]]:
     """The ops with these names, each with a builder."""
     remaining = sum(number for name, number in count_ops(root).items() if name in names)
-    # Inner functions first, so that no op draws on the constants of an outer one.
+    # Inner functions come first, so that no op draws on the constants of an outer one.
     for function in reversed(find(root, ops.FUNCTIONS)) if remaining else ():
         pool = _ConstantPool(function)
         for op in ops.walk(function, names):

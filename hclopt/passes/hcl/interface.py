@@ -9,7 +9,7 @@ from hclopt.support.diagnostics import Diagnostic, Report
 
 
 def top_function(root: ir.Operation, report: Report) -> ir.Operation | None:
-    """The first that has the attribute `top`. None also if its signature has to stay."""
+    """The first function with the attribute `top`, or None if there is none or its signature has to stay."""
     top = next((op for op in find(root, ("func.func",)) if "top" in op.attributes and ops.blocks(op)), None)
     if top is None:
         report(Diagnostic("no function has the attribute 'top', so no signature is changed", severity="warning"))

@@ -36,8 +36,8 @@ def _short_circuit(build: Integers, op: ir.Operation, is_and: bool) -> ir.Value:
         endings = [
             Builder.at_end(region.blocks.append(), op.location).op("scf.yield", [result]) for region in choice.regions
         ]
-        undecided = endings[0 if is_and else 1]
-        undecided.operands[0] = _move_body(block, undecided)
+        goes_on = endings[0 if is_and else 1]
+        goes_on.operands[0] = _move_body(block, goes_on)
         result = choice.result
     return result
 

@@ -9,7 +9,7 @@ from hclopt.passes.hcl.integers import Integers, width_of
 
 
 def bit_count(type_: ir.Type) -> int | None:
-    """None for a type that cannot be packed."""
+    """The packed size, or None for a type that cannot be packed."""
     described = types.described(type_)
     if isinstance(described, types.Fixed):
         return described.width
@@ -19,7 +19,7 @@ def bit_count(type_: ir.Type) -> int | None:
     if isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType):
         return width_of(type_)
     if isinstance(type_, ir.MemRefType):
-        return int(64 * (3 + 2 * type_.rank))  # Its descriptor.
+        return int(64 * (3 + 2 * type_.rank))  # The field holds the descriptor.
     if isinstance(type_, ir.ComplexType):
         return 2 * width_of(type_.element_type)
     if isinstance(type_, ir.VectorType) and type_.rank == 1 and not type_.scalable:
@@ -45,7 +45,7 @@ def _reinterpret(build: Integers, value: ir.Value, type_: ir.Type) -> ir.Value:
         return build.cast(value, type_)  # The type is going to become that very integer.
     if isinstance(type_, ir.FloatType) or isinstance(value.type, ir.FloatType):
         return build.value("arith.bitcast", [value], type_)
-    # By way of memory. Both cells have the same descriptor, so the cast between them cancels.
+    # Other types go through memory. Both cells have the same descriptor, so the cast between them cancels.
     cell = build.value("memref.alloca", [], ir.MemRefType.get([], value.type), **segments(0, 0), alignment=_aligned())
     build.op("memref.store", [value, cell])
     return build.value("memref.load", [build.cast(cell, ir.MemRefType.get([], type_))], type_)

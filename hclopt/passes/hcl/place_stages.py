@@ -46,7 +46,7 @@ def _device(move: ir.Operation) -> str:
 
 
 def _stage_name(move: ir.Operation) -> str | None:
-    """Of the stage after which the buffer moves. None for one that is there from the start."""
+    """The stage after which the buffer moves, or None if it is on its device from the start."""
     if len(move.operands) == 1:
         return None
     value = move.operands[1]

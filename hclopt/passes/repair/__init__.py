@@ -1,6 +1,6 @@
 """Passes that mend the faulty IR of front ends. --repair runs them while the input is read, before any other pass."""
 
-# In the order in which --repair runs them: each may leave work for those after it.
+# --repair runs them in this order, because each may leave work for those after it.
 PASSES = {
     "repair-caller-values": "passes.repair.caller_values:RepairCallerValues",
     "repair-tensor-updates": "passes.repair.tensor_updates:RepairTensorUpdates",

@@ -1,5 +1,4 @@
 import functools
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ from hclopt.ir.context import is_valid
 from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, name_of
 
-# The twin, and how many operands come before the indices.
+# Each access has a twin, and this many operands before its indices.
 _ACCESSES = {
     "affine.load": ("memref.load", 1),
     "affine.store": ("memref.store", 2),
@@ -50,13 +49,12 @@ def _inputs(op: ir.Operation) -> list[Inputs]:
         lower, upper = op.attributes["lowerBoundMap"].value, op.attributes["upperBoundMap"].value
         return [(lower, operands[: lower.n_inputs]), (upper, operands[lower.n_inputs :][: upper.n_inputs])]
     if op.name == "affine.if":
-        inputs, _, constraints = str(op.attributes["condition"]).removeprefix("affine_set<")[:-1].partition(" : ")
-        return [(ir.Attribute.parse(f"affine_map<{inputs} -> {re.sub(' [>=]= 0', '', constraints)}>").value, operands)]
+        return [(affine.constraints_of(op)[0], operands)]
     return [(op.attributes["map"].value, operands[_ACCESSES.get(op.name, ("", 0))[1] :])]
 
 
 def _not_affine(op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> ir.Value | None:
-    """MLIR's own rules decide, by way of an empty affine.if."""
+    """The first operand that is no valid dimension or symbol. MLIR's own rules decide, on an empty affine.if."""
     if len(operands) != map_.n_inputs:
         return None
     for number, value in enumerate(operands):
@@ -90,10 +88,9 @@ def _replace_by_twin(op: ir.Operation, inputs: list[Inputs]) -> None:
             *list(op.operands)[len(op.operands) - len(types) :],
         ]
     else:
-        relations = re.findall(r" ([>=])= 0", str(op.attributes["condition"]))
         holds = [
-            build.compare("eq" if r == "=" else "sge", v, build.index(0))
-            for r, v in zip(relations, values[0], strict=True)
+            build.compare("eq" if is_equality else "sge", value, build.index(0))
+            for is_equality, value in zip(affine.constraints_of(op)[1], values[0], strict=True)
         ]
         operands = [functools.reduce(functools.partial(build.arith, "andi"), holds)]
     twin = build.op(_TWINS[op.name], operands, types, len(op.regions), **kept)

@@ -50,7 +50,7 @@ def _supply(function: ir.Operation, value: ir.Value) -> str:
     early = [call for call in calls if home in ops.ancestors(call) and not dominance.dominates(value, call)]
     for call in early:
         Relocation().add(value, call)
-    # The calls first, so that those inside the chain are then redirected like any other use.
+    # The calls change first, so that those inside the chain are then redirected like any other use.
     for call, is_early in [(call, call in early) for call in calls]:
         passed = value
         if is_early:
@@ -61,7 +61,7 @@ def _supply(function: ir.Operation, value: ir.Value) -> str:
         ops.replace(call, list(new.results))
     for each in chain:
         _redirect(each, value, _add_argument(each, value, letter))
-    return "passes it as an argument" + ", and defines it above the call" * bool(early)
+    return "passes it as an argument, and defines it above the call" if early else "passes it as an argument"
 
 
 def _calls_of(function: ir.Operation) -> list[ir.Operation]:

@@ -26,6 +26,7 @@ class Fault:
     advice: str
     """What the front end should have emitted."""
     mend: str = ""
+    """What the repair does, as a phrase that follows "hclopt"."""
     obstacle: Unsafe | None = None
 
     @staticmethod
@@ -49,7 +50,7 @@ class Fault:
 
 
 def name_of(value: ir.Value) -> str:
-    """As the dump spelt it."""
+    """The value's name as the input spelt it."""
     return str(value.location.name_str) if value.location.is_a_name() else "the value"
 
 

@@ -52,7 +52,7 @@ def _mend(root: ir.Operation, kinds: tuple[str, ...]) -> Iterator[Fault]:
 
 
 def _kind(value: ir.Value, user: ir.Operation) -> str:
-    """Empty for a value of another function."""
+    """A key of `_KINDS`, or the empty string for a value of another function."""
     if (function := dominance.function_defining(value)) is None or function != dominance.function_of(user):
         return ""
     block = dominance.block_of(value)

@@ -42,7 +42,7 @@ class Relocation:
             raise Unsafe("it depends on the op that uses it", op)
         must_move = op.name in effects.ALLOCATIONS or len(paths[0]) == 1
         if must_move:
-            # Before both, so that its other users still see it.
+            # It goes before both, so that its other users still see it.
             ours, theirs = paths[0][-1], paths[1][-1]
             place = ours if ours != theirs and ours.is_before_in_block(theirs) else theirs
         _check(op, place, must_move)
@@ -105,6 +105,9 @@ def _has_safe_divisor(division: ir.Operation) -> bool:
 def _always_runs(loop: ir.Operation) -> bool:
     if loop.name != "affine.for":
         return False
-    lower, upper = (str(loop.attributes[name].value) for name in ("lowerBoundMap", "upperBoundMap"))
-    bounds = [text.removeprefix("() -> (").removesuffix(")") for text in (lower, upper)]
-    return all(bound.lstrip("-").isdigit() for bound in bounds) and int(bounds[0]) < int(bounds[1])
+    lower, upper = (
+        [bound.maybe_downcast() for bound in loop.attributes[name].value.results]
+        for name in ("lowerBoundMap", "upperBoundMap")
+    )
+    are_constant = all(isinstance(bound, ir.AffineConstantExpr) for bound in (*lower, *upper))
+    return are_constant and all(start.value < end.value for start in lower for end in upper)

@@ -60,12 +60,12 @@ def _clashing_value(op: ir.Operation, symbols: Symbols) -> ir.Value | None:
 
 
 def _contradiction(op: ir.Operation) -> Unsafe | None:
-    treatment = _TREATS_AS.get(op.name)
+    treatment = _TREATS_AS.get(op.name, "")
     if op.name == "arith.cmpi":
         treatment = PREDICATES[op.attributes["predicate"].value][0]
     for value in op.operands[:1] if "shr" in op.name else op.operands:
         element = types.element_of(value.type)
-        if getattr(element, {"s": "is_unsigned", "u": "is_signed"}.get(treatment or "", "-"), False):
+        if isinstance(element, ir.IntegerType) and {"s": element.is_unsigned, "u": element.is_signed}.get(treatment):
             return Unsafe(
                 f"the op takes its operand as {'signed' if treatment == 's' else 'unsigned'}, but it is {element}"
             )
@@ -84,6 +84,7 @@ def _make_signless(root: ir.Operation) -> None:
             op.attributes["unsigned"] = ir.UnitAttr.get()
         name = {"arith.constant": "value", "memref.global": "initial_value"}.get(op.name, "")
         if name in op.attributes and _signless(held[0]) != held[0]:
+            # The bindings can neither retype an attribute nor read one that is wider than 64 bits.
             text = str(op.attributes[name])
             op.attributes[name] = ir.Attribute.parse(re.sub(r"[su](i\d+>?)$", r"\1", text))
     retype(root, _signless)

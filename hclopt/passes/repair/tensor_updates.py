@@ -29,7 +29,7 @@ class RepairTensorUpdates(Repair):
                 if not variable.is_evident and not tensor_variables.is_scratch(variable):
                     fault = _describe(variable)
                     fault.obstacle = Unsafe(
-                        "it is unclear whether the tensor is a variable, or the update is for one round"
+                        "it is unclear whether the tensor is a variable, or the update is for one iteration"
                     )
                     yield fault
             refused: set[ir.Value] = set()
