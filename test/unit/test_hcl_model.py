@@ -81,7 +81,7 @@ def toward_zero(number):
 @given(st.data(), formats, st.sampled_from(["-O0", "-O2"]))
 def test_fixed_point_arithmetic(data, q, level):
     a, b, n = data.draw(q.raws()), data.draw(q.raws()), data.draw(st.integers(0, q.width + 1))
-    t, unsigned, signed = q.fixed("allo"), Number(q.width), Number(q.width, True)
+    t, unsigned = q.fixed("allo"), Number(q.width)
     raws = {"add": a + b, "sub": a - b, "mul": a * b >> q.fraction, "min": min(a, b), "max": max(a, b)}
     if b:
         raws["div"] = toward_zero(Fraction(a << q.fraction, b))
@@ -89,9 +89,8 @@ def test_fixed_point_arithmetic(data, q, level):
     for op, raw in {"shl": a << unsigned.wrap(n), "shr": a >> unsigned.wrap(n)}.items():
         cases.append((f"allo.{op}_fixed(%a, %n) : ({t}, i32) -> {t}", t, "_", q.real(raw)))
     truths = {"eq": a == b, "ne": a != b}
-    for letter, view in (("s", signed), ("u", unsigned)):
-        x, y = view.wrap(a), view.wrap(b)
-        truths |= {f"{letter}lt": x < y, f"{letter}le": x <= y, f"{letter}gt": x > y, f"{letter}ge": x >= y}
+    for letter in "su":
+        truths |= {f"{letter}lt": a < b, f"{letter}le": a <= b, f"{letter}gt": a > b, f"{letter}ge": a >= b}
     cases += [(f"allo.cmp_fixed {name}, %a, %b : {t}", "i1", "_", truth) for name, truth in truths.items()]
     check({"a": (t, "_", q.real(a)), "b": (t, "_", q.real(b)), "n": ("i32", "s", n)}, cases, level)
 

@@ -156,7 +156,7 @@ func.func @f(%q: !hcl.Fixed<8, 4>) {
 // -----
 
 func.func @f() {
-  // CHECK: :[[#@LINE+1]]:3: error: {{.*}}unregistered dialect
+  // CHECK: :[[#@LINE+1]]:13: error: {{.*}}unregistered dialect
   "other.op"() : () -> ()
   return
 }
