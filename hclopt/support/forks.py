@@ -1,0 +1,56 @@
+"""Runs a function in a copy of this process, which can neither change nor crash the original."""
+
+import contextlib
+import ctypes
+import os
+import signal
+import sys
+from collections.abc import Callable
+from typing import NamedTuple, NoReturn
+
+from hclopt.support import files
+
+_PR_SET_PDEATHSIG = 1
+_COMPLETE = b"\0complete"
+
+
+class Outcome(NamedTuple):
+    result: bytes | None
+    """None if the function raised, or its process died."""
+    noise: bytes
+    """What it wrote to standard output and standard error."""
+
+
+class Fork:
+    def __init__(self, work: Callable[[], bytes]) -> None:
+        """Starts the work. Raises OSError if there is no process to be had."""
+        self._result, self._noise = files.scratch_file(), files.scratch_file()
+        self._pid = os.fork()
+        if self._pid == 0:
+            self._be_child(work)
+
+    def wait(self) -> Outcome:
+        # A program that embeds hclopt may reap children itself, so the exit status is not relied on.
+        with contextlib.suppress(ChildProcessError):
+            os.waitpid(self._pid, 0)
+        with self._result, self._noise:
+            result, noise = files.contents(self._result), files.contents(self._noise)
+        return Outcome(result.removesuffix(_COMPLETE) if result.endswith(_COMPLETE) else None, noise)
+
+    def _be_child(self, work: Callable[[], bytes]) -> NoReturn:
+        try:
+            if sys.platform == "linux":
+                ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+            # A handler of the parent's, such as faulthandler's, would report a crash that is expected here.
+            for number in (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
+                ctypes.CDLL(None).signal(int(number), None)
+            for descriptor in (1, 2):
+                os.dup2(self._noise.fileno(), descriptor)
+            sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)  # noqa: SIM115
+            with open(self._result.fileno(), "wb", closefd=False) as stream:
+                stream.write(work())
+                stream.write(_COMPLETE)
+        except Exception as error:
+            sys.__excepthook__(type(error), error, error.__traceback__)
+        finally:
+            os._exit(0)
