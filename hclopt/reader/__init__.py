@@ -10,19 +10,25 @@ from hclopt.support.diagnostics import HcloptError, Report
 
 __all__ = ["Source", "read"]
 
-# Even when these parse, as unregistered ops or as plain loads and stores, they would not be understood.
-_MARKS = (b"hcl", b"allo.", b"allo\0", b"std.", b"stream:", b"extra_itypes", b"extra_otypes", b"Verification failed")
-_NEEDS_TRANSLATING = rb"(?<![\w%@.])(hcl[.\0]|allo[.\0]|std\.|stream:\d|extra_[io]types|Verification failed)"
+# Signs of input that MLIR might accept and misread: as unregistered ops, as plain loads and stores, or with an
+# attribute dropped. They only rule out; the translator decides. Each pattern is tried where its plain text occurs.
+_SIGNS = {
+    b"hcl": rb"hcl(?<![\w%@.]hcl)[.<]",
+    b"allo.": rb"allo(?<![\w%@.]allo)\.",
+    b"!allo<": rb"!allo<",
+    b"std.": rb'"std\.',
+    b"stream:": rb'"stream:\d',
+    b"extra_": rb"extra_[io]types",
+    b"tosa.": rb'mode"?\s*=\s*(?:"|#(?!tosa\.))',
+    b"Verification failed": rb"// Verification failed",
+}
+_SIGNS_IN_BYTECODE = (b"hcl", b"allo.", b"allo\0", b"stream:")
 
 
 def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | None = None) -> ir.Module:
     """Notes in `source` how the text was translated. `mend` gets invalid IR; without it, MLIR's error stands."""
     failure = None
-    # Bytecode has no separators between its strings.
-    marked = any(mark in source.data for mark in _MARKS) and (
-        source.is_bytecode or re.search(_NEEDS_TRANSLATING, source.data)
-    )
-    if not marked:
+    if not _may_be_misread(source):
         try:
             return native.parse(source)
         except HcloptError as error:
@@ -30,6 +36,12 @@ def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | 
                 raise
             failure = error
 
-    from hclopt.reader.translated import Reading
+    from hclopt.reader.reading import Reading
 
     return Reading(source, report, mend).read(failure)
+
+
+def _may_be_misread(source: Source) -> bool:
+    if source.is_bytecode:
+        return any(sign in source.data for sign in _SIGNS_IN_BYTECODE)
+    return any(text in source.data and re.search(pattern, source.data) for text, pattern in _SIGNS.items())

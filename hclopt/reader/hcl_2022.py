@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from hclopt.hcl import dialect, signedness, types
+from hclopt.hcl import dialect, signedness, types, verifier
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, segments
-from hclopt.ir.context import error_at
+from hclopt.ir.context import error_at, verify
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
+from hclopt.reader.rehearsal import Crash, rehearsed
 
 _SETTERS = dialect.named("set_bit", "set_slice")
 _SCHEDULES = dialect.with_role("hint", "schedule")
@@ -16,7 +17,37 @@ _PRINTS = dialect.named("print")
 CANDIDATES = _SETTERS | _SCHEDULES | _LOOP_HANDLES | _PRINTS
 
 
-def upgrade(found: Sequence[ir.Operation], upgraded: Callable[[str], None]) -> None:
+def upgrade(root: ir.Operation) -> list[str]:
+    """Returns what was upgraded. If some op is too malformed for that, nothing is, and the verifier will name it."""
+    found = ops.walk(root, CANDIDATES)
+    if not any(map(_may_be_outdated, found)):
+        return []
+
+    def step() -> list[str]:
+        upgrades: list[str] = []
+        _upgrade(found, upgrades.append)
+        verify(root)
+        return upgrades
+
+    try:
+        return rehearsed(step) or []
+    except Crash:
+        verifier.verify(found)
+        outdated = next(filter(_may_be_outdated, found))
+        raise error_at(outdated, "this op, or another in the syntax of 2022, is malformed") from None
+
+
+def _may_be_outdated(op: ir.Operation) -> bool:
+    if op.name in _SETTERS:
+        return not len(op.results)
+    if op.name in _PRINTS:
+        return len(op.operands) == 1 and ops.is_buffer(op.operands[0].type)
+    if op.name in _LOOP_HANDLES:
+        return not len(op.operands)
+    return any(map(_is_stage, op.operands))
+
+
+def _upgrade(found: Sequence[ir.Operation], upgraded: Callable[[str], None]) -> None:
     variables: dict[ir.Value, list[ir.Operation]] = {}
     stageless = []
     for op in found:
@@ -89,7 +120,7 @@ def _make_variable(value: ir.Value, setters: list[ir.Operation]) -> None:
     for user, number in users:
         user.operands[number] = Builder.before(user).value("memref.load", [cell], value.type)
     for setter in setters:
-        # A fresh op, since one cannot gain a result.
+        # An op cannot gain a result, so it is made anew.
         build = Builder.before(setter)
         changed = build.value(setter.name, list(setter.operands), value.type, **ops.attributes(setter))
         build.op("memref.store", [changed, cell])

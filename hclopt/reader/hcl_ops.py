@@ -15,6 +15,7 @@ from hclopt.syntax.text import TextError
 _OLD_NAMES = {"hcl.create_stage_handle": "hcl.create_op_handle"}
 _OPERANDS_WITHOUT_PROPERTIES = re.compile(r"\s*\([^()]*\)\s*[{:]")
 _SUBSCRIPT_OPERAND = re.compile(rf"symbol\s*\(\s*({syntax.VALUE})\s*\)|(%[\w$.]+(?:#\d+)?)")
+_ATTRIBUTE_ALIAS = re.compile(f"(?=#){syntax.ALIAS}")
 _VALUES = re.compile(f"({syntax.VALUE})")
 # The next line has to start another op, and not go on with this one.
 _WHOLE_LINE = re.compile(r"[^\n]*(?=\n\s*[%}\w\"])")
@@ -48,7 +49,7 @@ def custom(scanner: Scanner, name: str, start: int) -> None:
 def _look_up(scanner: Scanner, name: str, start: int) -> tuple[str, OpSpec]:
     scanner.has_hcl = True
     if name in _OLD_NAMES:
-        scanner.upgraded(name, start)
+        scanner.upgraded(name)
         name = _OLD_NAMES[name]
     if name not in dialect.OPS:
         nearest = difflib.get_close_matches(name, dialect.OPS, n=1)
@@ -164,6 +165,8 @@ class _Reading:
 
     def _attribute(self, kind: str) -> str:
         scanner = self.scanner
+        if alias := scanner.match(_ATTRIBUTE_ALIAS):
+            return alias[0]
         if kind in dialect.ENUMERATIONS:
             storage, names = dialect.ENUMERATIONS[kind]
             start = scanner.next_offset()
@@ -171,7 +174,7 @@ class _Reading:
                 raise TextError(f"expected one of {', '.join(names)}", start)
             return f"{names.index(name)} : {storage}"
         if kind == "array":
-            numbers = scanner.group("[")[1:-1].strip()
+            numbers = ", ".join(syntax.items(scanner.group("[")))
             return f"array<i64: {numbers}>" if numbers else "array<i64>"
         if kind == "name":
             return '"' + scanner.symbol()[1:].strip('"') + '"'
@@ -200,7 +203,7 @@ class _Reading:
                 operands[letter].append(value)
             return f"{letter}{operands[letter].index(value)}"
 
-        results = _SUBSCRIPT_OPERAND.sub(number, self.scanner.group("[")[1:-1])
+        results = _SUBSCRIPT_OPERAND.sub(number, syntax.without_comments(self.scanner.group("["))[1:-1])
         dimensions, symbols = (", ".join(f"{letter}{n}" for n in range(len(operands[letter]))) for letter in "ds")
         self.op.attributes["map"] = f"affine_map<({dimensions})[{symbols}] -> ({results})>"
         self.values["is"] = operands["d"] + operands["s"]
@@ -215,6 +218,8 @@ class _Reading:
             name = scanner.value()
             scanner.expect(":")
             parameters[name] = scanner.type()
+            if scanner.accept("loc"):
+                scanner.group("(")
         results = scanner.result_types() if scanner.accept("->") else []
         self.op.attributes["function_type"] = syntax.signature_text(list(parameters.values()), results)
         if scanner.accept("attributes"):

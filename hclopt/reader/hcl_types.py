@@ -28,6 +28,12 @@ def read(scanner: Scanner, name: str, start: int) -> str:
 def _read(scanner: Scanner, name: str, start: int) -> str:
     scanner.has_hcl = True
     dialect, _, kind = name[1:].partition(".")
+    if not kind:
+        # Any dialect's type may also be spelt as !hcl<Fixed<8, 4>>.
+        scanner.expect("<")
+        stand_in = _read(scanner, f"{name}.{scanner.word()}", start)
+        scanner.expect(">")
+        return stand_in
     if kind in _SIMPLE:
         return types.stand_in_text(types.Simple(dialect, _SIMPLE[kind]))
     if kind == "struct":

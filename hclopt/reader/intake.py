@@ -1,25 +1,18 @@
-"""Undoes what editors, shells and web pages do to text, and refuses what is past the limits."""
+"""Undoes what editors, shells, terminals and web pages do to text."""
 
-import itertools
 import re
 
+from hclopt.reader import limits
 from hclopt.reader.source import BYTECODE_MAGIC
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, Position
 
-MOST_DEPTH = 10_000
-
-_LITERAL = rb'"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|//[^\n\r]*'
 # The no-break space, and Unicode's other spaces that have a width.
 _SPACE = rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
-_NOT_BRACKETS = rb"->|[<>]="
-_OPENERS, _CLOSERS = b"([{<", b")]}>"
-_ALIAS = rb"[#!][\w$]+(?![\w$.<])"
-# The printer spells these out wherever they are used. Locations and debug information keep their aliases.
-_SPELT_OUT = rb"(?m)^[ \t]*([#!][\w$]+)[ \t]*=[ \t]*((?:[\[{(#!](?!llvm\.di_)|tuple).*)"
 
 
 def prepare(given: files.Input) -> files.Input:
+    """The input as MLIR expects it. Raises if it is past the limits."""
     name, data = given.name, given.data
     if data.startswith(BYTECODE_MAGIC):
         return given
@@ -27,69 +20,23 @@ def prepare(given: files.Input) -> files.Input:
     if data[:64].count(0) >= 8 and 0 in data[:2]:
         help = "if it is UTF-16 without a byte-order mark, save it as UTF-8"
         raise HcloptError("this is neither MLIR text nor bytecode: it starts with zero bytes", Position(name), help)
+    if b"\x1b[" in data:
+        data = _without_colours(data)
     if not data.isascii():
-        # As many blanks as it had bytes, so that columns stay.
-        data = re.sub(
-            b"(" + _SPACE + b")|" + _LITERAL, lambda found: b" " * len(found[0]) if found[1] else found[0], data
-        )
+        # Each space becomes as many blanks as it had bytes, so that columns stay.
+        spaces = b"(" + _SPACE + b")|" + limits.LITERAL
+        data = re.sub(spaces, lambda found: b" " * len(found[0]) if found[1] else found[0], data)
     if b"\r" in data:
-        data = re.sub(rb"\r\n?", b"\n", data) if b"\n" not in data else data.replace(b"\r\n", b"\n")
-    if len(data) > MOST_DEPTH:
-        _check_nesting(name, data)
-    if data.count(b"\n#") + data.count(b"\n!") > 8:
-        _check_aliases(name, data)
+        data = data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
+    limits.check(name, data)
     return given if data == given.data else files.Input(name, data)
 
 
-def _check_nesting(name: str, data: bytes) -> None:
-    """First with passes over the bytes that take next to no time; only a refusal looks for its place."""
-    code = re.sub(_LITERAL, b"", data) if b'"' in data or b"//" in data else data
-    code = code.replace(b"->", b"").replace(b">=", b"").replace(b"<=", b"")
-    _check_brackets(name, data, code)
-    _check_operators(name, data, code)
+def _without_colours(data: bytes) -> bytes:
+    """A program may hold colour codes in its strings to print them. Only one outside shows that they were pasted."""
+    if not any(found[1] for found in re.finditer(rb"(\x1b\[)|" + limits.LITERAL, data)):
+        return data
 
+    import click
 
-def _check_operators(name: str, data: bytes, code: bytes) -> None:
-    """An affine expression nests by its operators alone."""
-    marks = code.replace(b"div", b"*").replace(b"mod ", b"*")
-    if b"*" * (MOST_DEPTH + 1) not in marks.translate(bytes.maketrans(b"+-", b"**"), _all_but(b"+-*,=:")):
-        return
-    length = 0
-    for found in re.finditer(_LITERAL + b"|" + _NOT_BRACKETS + rb"|([-+*]|div|mod )|([,=:])", data):
-        length = 0 if found[2] else length + bool(found[1])
-        if length > MOST_DEPTH:
-            message = f"this expression has more operators than the limit of {MOST_DEPTH}"
-            raise HcloptError(message, _position(name, data, found.start()))
-
-
-def _all_but(kept: bytes) -> bytes:
-    return bytes(set(range(256)) - set(kept))
-
-
-def _check_brackets(name: str, data: bytes, code: bytes) -> None:
-    steps = code.translate(
-        bytes.maketrans(_OPENERS + _CLOSERS, b"\x01" * 4 + b"\xff" * 4), _all_but(_OPENERS + _CLOSERS)
-    )
-    if max(itertools.accumulate(memoryview(steps).cast("b")), default=0) <= MOST_DEPTH:
-        return
-    depth = 0
-    for found in re.finditer(_LITERAL + b"|" + _NOT_BRACKETS + rb"|([(\[{<])|([)\]}>])", data):
-        depth += bool(found[1]) - bool(found[2])
-        if depth > MOST_DEPTH:
-            raise HcloptError(
-                f"this is nested deeper than the limit of {MOST_DEPTH}", _position(name, data, found.start())
-            )
-
-
-def _check_aliases(name: str, data: bytes) -> None:
-    """Each of a few lines can double what the one before stands for."""
-    sizes: dict[bytes, int] = {}
-    for found in re.finditer(_SPELT_OUT, data):
-        sizes[found[1]] = len(found[2]) + sum(sizes.get(used, 0) for used in re.findall(_ALIAS, found[2]))
-        if sizes[found[1]] > files.MOST_BYTES:
-            message = f"written out, this alias is larger than the limit of {files.MOST_BYTES >> 30} GiB"
-            raise HcloptError(message, _position(name, data, found.start(1)))
-
-
-def _position(name: str, data: bytes, offset: int) -> Position:
-    return Position(name, data.count(b"\n", 0, offset) + 1, offset - data.rfind(b"\n", 0, offset))
+    return click.unstyle(data.decode("latin-1")).encode("latin-1")

@@ -34,8 +34,8 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         )
     if source.is_bytecode:
         return diagnostic._replace(help="the bytecode is damaged or from another LLVM; try the same IR as text")
-    if b"\x1b[" in line:
-        return diagnostic._replace(help="this line has a terminal's colour codes; save the IR without colour")
+    if b"\x1b" in line:
+        return diagnostic._replace(help="this line has a terminal's control codes; save the IR without colour")
     if position and (stray := _stray_character(line, position.column)):
         return diagnostic._replace(help=stray)
     if re.search(rb'opaque<"(_|elided_large_const)"', line):

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from hclopt.ir.context import native_errors, new_context
+from hclopt.native.bindings import ir
+
 if TYPE_CHECKING:
     from hclopt.syntax.text import Cursor
 
@@ -12,8 +15,6 @@ Resources = dict[str, dict[str, str]]
 
 REPRODUCER = "mlir_reproducer"
 DROPPED_WARNING = "ignoring unknown external resources"
-
-_ESCAPE = rb'\\([0-9A-Fa-f]{2}|["\\nt])'
 
 
 def read(data: bytes) -> Resources:
@@ -73,19 +74,12 @@ def pipeline_of(resources: Resources) -> str | None:
     literal = resources.get(REPRODUCER, {}).get("pipeline", "")
     if not literal.startswith('"'):
         return None
-    simple = {b"n": b"\n", b"t": b"\t"}
-
-    def unescaped(found: re.Match[bytes]) -> bytes:
-        return bytes.fromhex(found[1].decode()) if len(found[1]) == 2 else simple.get(found[1], found[1])
-
-    return re.sub(_ESCAPE, unescaped, literal[1:-1].encode("latin-1")).decode(errors="replace")
+    with new_context(), native_errors("the reproducer's pipeline is not a valid string"):
+        string = ir.Attribute.parse(literal.encode("latin-1").decode(errors="replace"))
+    return str(string.value_bytes.decode(errors="replace"))
 
 
 def reproducer(printed: bytes, pipeline: str) -> bytes:
     """IR that `--run-reproducer` runs this pipeline on, in upstream's format."""
-    literal = "".join(
-        chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:02X}" for byte in pipeline.encode()
-    )
-    return attach(
-        printed, {REPRODUCER: {"pipeline": f'"{literal}"', "disable_threading": "true", "verify_each": "true"}}
-    )
+    literal = str(ir.StringAttr.get(pipeline, new_context()))
+    return attach(printed, {REPRODUCER: {"pipeline": literal, "disable_threading": "true", "verify_each": "true"}})

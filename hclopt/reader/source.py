@@ -17,7 +17,6 @@ if TYPE_CHECKING:
 BYTECODE_MAGIC = b"ML\xefR"
 # The file name that MLIR gives to text parsed from memory.
 _IN_MEMORY = "-"
-_lines_of = functools.lru_cache(maxsize=4)(Lines)
 
 
 class Source:
@@ -39,8 +38,8 @@ class Source:
         return self.data.startswith(BYTECODE_MAGIC)
 
     @functools.cached_property
-    def _lines(self) -> list[bytes]:
-        return [] if self.is_bytecode else self.data.split(b"\n")
+    def _lines(self) -> Lines:
+        return Lines(b"" if self.is_bytecode else self.data)
 
     @functools.cached_property
     def text(self) -> str:
@@ -51,15 +50,15 @@ class Source:
         return self.maps[-1].after if self.maps else self.text
 
     def position(self, offset: int) -> Position:
-        """Of an offset into the text as it now stands."""
+        """The place in the user's file of an offset into the text as it now stands."""
         for rewriting in reversed(self.maps):
             offset = rewriting.back(offset)
-        return Position(self.name, *_lines_of(self.text).line_and_column(offset))
+        return Position(self.name, *self._lines.line_and_column(offset))
 
     def line_at(self, position: Position) -> bytes | None:
-        if position.file != self.name or not 0 < position.line <= len(self._lines):
+        if position.file != self.name or self.is_bytecode or not 0 < position.line <= len(self._lines):
             return None
-        return self._lines[position.line - 1].rstrip(b"\r")
+        return self.data[slice(*self._lines.span(position.line))].rstrip(b"\r")
 
     def locate(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic in the user's terms: positions in their file, and hcl types as they wrote them."""
@@ -69,7 +68,7 @@ class Source:
             diagnostic = boundary.restore_message(diagnostic, self.stand_ins)
         position = diagnostic.position
         if position and position.file == _IN_MEMORY and position.line and self.maps:
-            position = self.position(_lines_of(self.maps[-1].after).offset(position.line, position.column))
+            position = self.position(self.maps[-1].lines.offset(position.line, position.column))
         elif position and (position.file == _IN_MEMORY or (self.is_bytecode and not position.line)):
             position = position._replace(file=self.name)
         if position == (self.name, 0, 0):

@@ -5,6 +5,7 @@ import functools
 import itertools
 from collections.abc import Iterable
 
+from hclopt.reader.lines import Lines
 from hclopt.syntax import rewriter
 from hclopt.syntax.rewriter import Edit
 
@@ -16,6 +17,11 @@ class SourceMap:
         self.before = before
         self._edits = rewriter.in_order(edits)
         self.after = rewriter.apply(before, self._edits)
+
+    @functools.cached_property
+    def lines(self) -> Lines:
+        """The lines of the rewritten text."""
+        return Lines(self.after)
 
     @functools.cached_property
     def _new_starts(self) -> list[int]:

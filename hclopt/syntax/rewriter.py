@@ -43,6 +43,10 @@ class GenericOp:
     outputs: list[str] = field(default_factory=list)
     end: int = 0
 
+    def outside_regions(self, start: int) -> list[tuple[int, int]]:
+        """The spans of the op's own text, from `start` on."""
+        return [(start, self.regions[0][0]), (self.regions[-1][1], self.end)] if self.regions else [(start, self.end)]
+
 
 class Rewriter(Cursor, ABC):
     sites: re.Pattern[str]
@@ -51,8 +55,13 @@ class Rewriter(Cursor, ABC):
     def __init__(self, text: str) -> None:
         super().__init__(text)
         self.edits: list[Edit] = []
-        self.depth = 0
+        self.scopes: list[int] = []
+        """The offset of each brace that is open at the cursor."""
         self._types: dict[str, str] = {}
+
+    @property
+    def depth(self) -> int:
+        return len(self.scopes)
 
     @abstractmethod
     def visit(self, site: str, start: int) -> None:
@@ -66,9 +75,9 @@ class Rewriter(Cursor, ABC):
             site = found[0]
             self.at = found.end()
             if site == "{":
-                self.depth += 1
+                self.scopes.append(found.start())
             elif site == "}":
-                self.depth -= 1
+                del self.scopes[-1:]
                 if self.depth == until_depth:
                     return True
             elif site[0] != "/":
@@ -78,13 +87,13 @@ class Rewriter(Cursor, ABC):
     def region(self) -> tuple[int, int]:
         start = self.next_offset()
         self.expect("{")
-        self.depth += 1
+        self.scopes.append(start)
         if not self.scan(until_depth=self.depth - 1):
             raise TextError("expected '}', but the input ends here", len(self.text.rstrip()))
         return start, self.at
 
     def replace(self, start: int, text: str) -> None:
-        """From `start` to the cursor."""
+        """Replaces what lies between `start` and the cursor."""
         self.edits.append(Edit(start, self.at, text))
 
     def insert(self, text: str, offset: int | None = None) -> None:
@@ -154,6 +163,13 @@ class Rewriter(Cursor, ABC):
         op.outputs = self.result_types()
         op.end = self.at
         return op
+
+    def leave_in_place(self, op: GenericOp, after_name: int) -> None:
+        """Keeps an op that has been read as it is spelt, but for the sites in its types and attributes."""
+        for start, end in op.outside_regions(after_name):
+            self.at = start
+            self.scan(end)
+        self.at = op.end
 
     def write_around_regions(self, op: GenericOp, head: str, tail: str) -> None:
         if op.regions:

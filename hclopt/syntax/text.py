@@ -5,21 +5,27 @@ Text is decoded as Latin-1, so that an offset counts bytes, as MLIR's columns do
 
 import re
 
-STRING = r'"(?:[^"\\\n]|\\.)*"'
+# `re` keeps about 100 bytes for each turn of a repeated group, and a string may hold a model's weights. The first
+# alternative has no such group, and takes every string but those with a backslash before a quote.
+STRING = r'"(?:[^"\n]*(?<!\\)"|[^"\\\n]*(?:\\.[^"\\\n]*)*")'
 COMMENT = r"//[^\n\r]*"
 WORD = r"[A-Za-z_][\w.$]*"
 VALUE = r"%[\w$.\-]+(?:#\d+)?"
+SIGIL_NAME = r"(?:\d+|[A-Za-z_$.][\w$.]*(?:-(?!>)[\w$.]*)*)"
+"""What follows `!` or `#`. With a dot it names a dialect's type or attribute, and without one an alias."""
+ALIAS = r"[#!](?<![\w$][#!])(?:\d+|[A-Za-z_$][\w$]*(?:-(?!>)[\w$]*)*)(?![\w$.<\"])"
 
-_BLANKS = rf"(?:\s|{COMMENT})*"
-_SKIP = re.compile(_BLANKS)
+_SKIP = re.compile(rf"\s*(?:{COMMENT}\s*)*")
 _VALUE = re.compile(VALUE)
 _WORD = re.compile(WORD)
-_INTEGER = re.compile(r"-?\d+")
+_INTEGER = re.compile(r"-?(?:0x[0-9A-Fa-f]+|\d+)")
 _SYMBOL = re.compile(rf"@(?:[\w$.\-]+|{STRING})")
 _STRING = re.compile(STRING)
 _NAME = re.compile(rf"{WORD}|{STRING}")
-_TYPE_NAME = re.compile(rf"!?{WORD}")
-_NESTING = re.compile(rf'{STRING}|{COMMENT}|->|[<>]=|[<>()\[\]{{}},"]')
+_TYPE_NAME = re.compile(rf"!{SIGIL_NAME}|{WORD}")
+_BRACKETS = re.compile(rf'{STRING}|{COMMENT}|->|[<>]=|[<>()\[\]{{}}"]')
+_BRACKETS_AND_COMMAS = re.compile(rf"{_BRACKETS.pattern}|,")
+_STRING_OR_COMMENT = re.compile(rf"({STRING})|{COMMENT}")
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
 
@@ -99,7 +105,7 @@ class Cursor:
         return self._take(_NAME, "a name").strip('"')
 
     def integer(self) -> int:
-        return int(self._take(_INTEGER, "an integer"))
+        return integer(self._take(_INTEGER, "an integer"))
 
     def string(self) -> str:
         return self._take(_STRING, "a string")
@@ -111,8 +117,7 @@ class Cursor:
         """From `opener` to its partner, both included."""
         start = self.next_offset()
         self.expect(opener)
-        while self._skip_to_separator(start) == ",":
-            self.at += 1
+        self._skip_to(_BRACKETS, start)
         if self.text[self.at] != _CLOSERS[opener]:
             raise self.error(f"'{_CLOSERS[opener]}'")
         self.at += 1
@@ -121,21 +126,24 @@ class Cursor:
     def item(self) -> str:
         """Everything up to the next comma or closing bracket at this level."""
         start = self.next_offset()
-        self._skip_to_separator(start)
+        self._skip_to(_BRACKETS_AND_COMMAS, start)
         return self.text[start : self.at].strip()
 
-    def _skip_to_separator(self, opened_at: int) -> str:
+    def _skip_to(self, stops: re.Pattern[str], opened_at: int) -> None:
+        """Moves to the first of `stops` that is not inside brackets."""
         pending: list[str] = []
-        for found in _NESTING.finditer(self.text, self.at):
-            token = found[0]
+        at = self.at
+        while found := (_BRACKETS if pending else stops).search(self.text, at):
+            at = found.end()
+            token = found[0] if at - found.start() == 1 else ""
             if token in _CLOSERS:
                 pending.append(_CLOSERS[token])
             elif token == '"':
                 raise TextError("this string is never closed", found.start())
-            elif len(token) == 1 and not pending:
+            elif token and not pending:
                 self.at = found.start()
-                return token
-            elif len(token) == 1 and token != "," and (wanted := pending.pop()) != token:
+                return
+            elif token and (wanted := pending.pop()) != token:
                 raise TextError(f"expected '{wanted}'", found.start())
         raise TextError(f"this '{self.text[opened_at : opened_at + 1]}' is never closed", opened_at)
 
@@ -152,8 +160,17 @@ class Cursor:
         return self.text[start : self.at]
 
 
+def integer(literal: str) -> int:
+    return int(literal, 16 if "x" in literal else 10)
+
+
+def without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text) if "//" in text else text
+
+
 def items(group: str) -> list[str]:
     """The comma-separated parts of a text in brackets."""
+    group = without_comments(group)
     cursor, found = Cursor(group, 1), []
     while cursor.next_offset() < len(group) - 1:
         found.append(cursor.item())
@@ -167,11 +184,14 @@ def dictionary(group: str) -> dict[str, str]:
     entries = {}
     for entry in items(group):
         cursor = Cursor(entry)
-        name = cursor.match(_NAME)
-        if name is None or not (cursor.accept("=") or cursor.next_offset() == len(entry)):
-            entries[entry] = ""  # Malformed, and left for the native parser to report.
+        spelt = found[0] if (found := cursor.match(_NAME)) else ""
+        name = spelt.strip('"') if _WORD.fullmatch(spelt.strip('"')) else spelt
+        has_value = cursor.accept("=")
+        value = entry[cursor.next_offset() :]
+        if name and name not in entries and has_value == bool(value):
+            entries[name] = value
         else:
-            entries[name[0]] = entry[cursor.next_offset() :]
+            entries[f"{entry} "] = ""  # It is malformed or repeated, which the native parser is left to report.
     return entries
 
 

@@ -41,7 +41,7 @@ def test_a_loop_without_its_index():
     loop = '"affine.for"() ({ "affine.apply"(%i) {map = affine_map<(d) -> (d)>} : (index) -> index'
     loop += "\n^bb0(%i: index): }) : () -> ()"
     text = DUMP.decode().replace('"END"', f'{loop}\n"func.return"')
-    assert "needs one block, with its index" in error(text, "--repair")
+    assert ":5:3: error: 'affine.for' op expects region" in error(text, "--repair")
 
 
 def test_a_stage_that_is_called_twice_before_its_buffer_exists():

@@ -4,36 +4,70 @@ import copy
 import re
 from collections.abc import Callable
 
-from hclopt.reader.older import names, tosa
-from hclopt.reader.older.shapes import DYNAMIC, expanded_extents, integer_array, numbers_in, shaped
-from hclopt.reader.scanner import Rule, Scanner
+from hclopt.reader.older import attributes, linalg, names, today, tosa
+from hclopt.reader.older.shapes import DYNAMIC, expanded_extents, integer, integer_array, integers, is_float, shaped
+from hclopt.reader.scanner import Refusal, Rule, Scanner
 from hclopt.syntax import text as syntax
 from hclopt.syntax.rewriter import Edit, GenericOp
-from hclopt.syntax.text import TextError
 
 GenericRule = Callable[[Scanner, GenericOp], None]
 
+# Today's number for each atomic kind, in the order in which LLVM numbered them until 21.
+_ATOMIC_KINDS = (0, 1, 3, 4, 6, 7, 8, 10, 11, 12, 13, 14, 2, 5, 9)
+_WITHOUT_DIALECT = {"module": "builtin.module", "func": "func.func"}
+
 
 def applies_to(name: str) -> bool:
-    return name in _RULES or name.startswith("tosa.") or name == "module" or names.successor(name) != name
+    return name in _RULES or name in _WITHOUT_DIALECT or ("." in name and names.successor(name) != name)
 
 
-def upgrade(scanner: Scanner, name: str, start: int) -> None:
-    inner: dict[str, Rule] = (
-        {'"linalg.yield"': lambda s, at: s.replace(at, '"tensor.yield"')} if name == "linalg.pad_tensor" else {}
-    )
+def upgrade(name: str, scanner: Scanner, start: int) -> None:
+    after_name = scanner.at
+    inner: dict[str, Rule] = {'"linalg.yield"': _tensor_yield} if name == "linalg.pad_tensor" else {}
     with scanner.rules(inner):
         op = scanner.generic_op(name, start)
+    if name.startswith("tosa."):
+        tosa.spell_out_keywords(op)
     original = copy.deepcopy(op)
-    op.name = "builtin.module" if name == "module" else names.successor(name)
-    if op.name == "arith.constant" and op.attributes.get("value", "").startswith("@"):
-        op.name = "func.constant"
-    if rule := tosa.upgrade if op.name.startswith("tosa.") else _RULES.get(op.name):
+    op.name = _WITHOUT_DIALECT.get(name) or names.successor(name)
+    if rule := _RULES.get(op.name):
         rule(scanner, op)
-    if op != original:
-        scanner.upgraded(names.description(name), start)
-    # Written even so, since reading it has passed over types and attributes that may have been upgraded.
+    if op == original:
+        scanner.leave_in_place(op, after_name)
+        return
+    today.require_understood(scanner, start, name, op.name, op.attributes)
+    # With --allow-unregistered-dialect, these would pass as unknown ops.
+    scanner.would_be_misread |= name.startswith("std.")
+    scanner.upgraded(names.description(name))
     scanner.write_generic(op)
+
+
+def _tensor_yield(scanner: Scanner, start: int) -> None:
+    scanner.replace(start, '"tensor.yield"')
+
+
+def _constant(scanner: Scanner, op: GenericOp) -> None:
+    value = op.attributes.get("value", "")
+    scanner.note_constant(op.start, value)
+    if value.startswith("@"):
+        op.name = "func.constant"
+
+
+def _atomic_kinds(scanner: Scanner, op: GenericOp) -> None:
+    """The kinds are numbers here, so only the rest of the file can tell whose numbering they follow."""
+    name = "kind" if op.name == "memref.atomic_rmw" else "reductions"
+    if not (value := scanner.resolved(op.attributes.get(name, ""))).strip("[]") or not scanner.is_older_elsewhere():
+        return
+    numbers = [integer(value)] if name == "kind" else integers(value)
+    if any(number > 1 for number in numbers):
+        listed = ", ".join(str(_ATOMIC_KINDS[number]) for number in numbers)
+        op.attributes[name] = listed if name == "kind" else f"[{listed}]"
+
+
+def _reduction(scanner: Scanner, op: GenericOp) -> None:
+    if (kind := op.attributes.get("kind", "")).startswith('"'):
+        of_floats = is_float(shaped(scanner, op.inputs[0]).element)
+        op.attributes["kind"] = f"#vector.kind<{attributes.combining_kind(kind[1:-1], of_floats)}>"
 
 
 def _rename(op: GenericOp, **new_names: str) -> None:
@@ -47,14 +81,14 @@ def _function(_: Scanner, op: GenericOp) -> None:
 
 
 def _affine_for(scanner: Scanner, op: GenericOp) -> None:
-    if "lower_bound" not in op.attributes:
+    if "lower_bound" not in op.attributes or "lowerBoundMap" in op.attributes:
         return
     _rename(op, lower_bound="lowerBoundMap", upper_bound="upperBoundMap")
     op.attributes["step"] = op.attributes.get("step", "1").partition(":")[0].strip() + " : index"
     inputs = re.match(r"affine_map<([^>]*)->", scanner.resolved(op.attributes["lowerBoundMap"]))
     lower, carried = len(re.findall(r"\w+", inputs[1])) if inputs else 0, len(op.outputs)
     sizes = [lower, len(op.operands) - lower - carried, carried]
-    op.attributes["operandSegmentSizes"] = integer_array(list(map(str, sizes)), "i32")
+    op.attributes["operandSegmentSizes"] = integer_array(sizes, "i32")
 
 
 def _static_arrays(scanner: Scanner, op: GenericOp) -> None:
@@ -62,10 +96,11 @@ def _static_arrays(scanner: Scanner, op: GenericOp) -> None:
     for name, value in op.attributes.items():
         if name.startswith("static_") and value.startswith("["):
             is_size = name in ("static_sizes", "static_low", "static_high")
-            op.attributes[name] = integer_array([DYNAMIC if is_size and n == "-1" else n for n in numbers_in(value)])
+            op.attributes[name] = integer_array(DYNAMIC if is_size and n == -1 else n for n in integers(value))
 
 
 def _empty(_: Scanner, op: GenericOp) -> None:
+    """The sizes only repeated the result's type."""
     op.attributes.pop("static_sizes", "")
 
 
@@ -88,7 +123,8 @@ def _iterator_types(enumeration: str) -> GenericRule:
 
 
 def _fill(_: Scanner, op: GenericOp) -> None:
-    op.attributes.setdefault("operandSegmentSizes", "array<i32: 1, 1>")
+    if "operand_segment_sizes" not in op.attributes:
+        op.attributes.setdefault("operandSegmentSizes", "array<i32: 1, 1>")
 
 
 def _gpu_dimension(_: Scanner, op: GenericOp) -> None:
@@ -100,17 +136,16 @@ def _position(new_name: str) -> GenericRule:
     def rule(_: Scanner, op: GenericOp) -> None:
         if "position" in op.attributes:
             old = op.attributes.pop("position")
-            op.attributes[new_name] = integer_array(numbers_in(old)) if old.startswith("[") else old
+            op.attributes[new_name] = integer_array(integers(old)) if old.startswith("[") else old
 
     return rule
 
 
-def _integer_lists(*attributes: str) -> GenericRule:
+def _integer_list(name: str) -> GenericRule:
     def rule(_: Scanner, op: GenericOp) -> None:
         _rename(op, transp="permutation")
-        for name in attributes:
-            if op.attributes.get(name, "").startswith("["):
-                op.attributes[name] = integer_array(numbers_in(op.attributes[name]))
+        if op.attributes.get(name, "").startswith("["):
+            op.attributes[name] = integer_array(integers(op.attributes[name]))
 
     return rule
 
@@ -137,9 +172,9 @@ def _parallel(scanner: Scanner, op: GenericOp) -> None:
     for start, end in op.regions[:1]:
         if old := re.compile(r'"scf\.yield"\(\)\s*:\s*\(\)\s*->\s*\(\)\s*\}$').search(scanner.text, start, end):
             if op.outputs:
-                raise TextError("this scf.parallel has reductions in the old generic form", op.start, _ONE_REDUCE)
+                raise Refusal("this scf.parallel has reductions in the old generic form", op.start, _ONE_REDUCE)
             scanner.edits.append(Edit(old.start(), old.start() + len('"scf.yield"'), '"scf.reduce"'))
-            scanner.upgraded("scf.yield in scf.parallel", old.start())
+            scanner.upgraded("scf.yield in scf.parallel")
 
 
 _ONE_REDUCE = "end its body with one scf.reduce that has all the values and regions, and no scf.yield"
@@ -147,7 +182,13 @@ _SLICES = "memref.subview memref.reinterpret_cast tensor.extract_slice tensor.in
 _GPU_IDS = ("gpu.thread_id", "gpu.block_id", "gpu.block_dim", "gpu.grid_dim")
 
 _RULES: dict[str, GenericRule] = {
+    **dict.fromkeys(tosa.CHANGED, tosa.upgrade),
+    **linalg.GENERIC_RULES,
     "func.func": _function,
+    "arith.constant": _constant,
+    "memref.atomic_rmw": _atomic_kinds,
+    "affine.parallel": _atomic_kinds,
+    "vector.reduction": _reduction,
     "affine.for": _affine_for,
     "scf.parallel": _parallel,
     **dict.fromkeys((*_SLICES.split(), "tensor.pad"), _static_arrays),
@@ -160,10 +201,10 @@ _RULES: dict[str, GenericRule] = {
     "vector.contract": _iterator_types("vector"),
     "vector.extract": _position("static_position"),
     "vector.insert": _position("static_position"),
-    "vector.transpose": _integer_lists("permutation"),
-    "vector.shuffle": _integer_lists("mask"),
-    "vector.constant_mask": _integer_lists("mask_dim_sizes"),
-    "vector.multi_reduction": _integer_lists("reduction_dims"),
+    "vector.transpose": _integer_list("permutation"),
+    "vector.shuffle": _integer_list("mask"),
+    "vector.constant_mask": _integer_list("mask_dim_sizes"),
+    "vector.multi_reduction": _integer_list("reduction_dims"),
     "vector.transfer_read": _transfer,
     "vector.transfer_write": _transfer,
     "vector.splat": _splat,

@@ -2,7 +2,7 @@
 
 import re
 
-from hclopt.reader.older.shapes import numbers_in
+from hclopt.reader.older.shapes import integers
 from hclopt.reader.scanner import Rule, Scanner
 from hclopt.syntax import text as syntax
 
@@ -16,7 +16,17 @@ def _pointer(scanner: Scanner, start: int) -> None:
     if scanner.text.startswith("<", begin) and not scanner.text[begin + 1 : begin + 2].isdigit():
         space = syntax.items(scanner.group("<"))[1:]
         scanner.replace(begin, f"<{space[0]}>" if space else "")
-        scanner.upgraded("typed pointers", start)
+        scanner.upgraded("typed pointers")
+
+
+def _aggregate(scanner: Scanner, start: int) -> None:
+    """Inside these, a pointer is spelt without its dialect."""
+    begin = scanner.at
+    if scanner.text.startswith("<", begin):
+        scanner.group("<")
+        end, scanner.at = scanner.at, begin
+        with scanner.rules({"ptr": _pointer}):
+            scanner.scan(end)
 
 
 def _pointee(scanner: Scanner, raw_type: str) -> str | None:
@@ -39,9 +49,10 @@ def _skip_to_types(scanner: Scanner) -> None:
 
 
 def _read_type(scanner: Scanner) -> str:
-    """The type as written; its upgrade is recorded."""
+    """Records the upgrade of a type, and returns the type as it is written."""
     start = scanner.next_offset()
-    scanner.replace(start, scanner.type())
+    if (upgraded := scanner.type()) != scanner.text[start : scanner.at]:
+        scanner.replace(start, upgraded)
     return scanner.text[start : scanner.at]
 
 
@@ -78,7 +89,7 @@ def _variadic_call(scanner: Scanner, start: int) -> None:
     scanner.group("(")
     if not scanner.sees("vararg"):
         scanner.insert(f" vararg({scanner.variadic_functions[callee]})")
-        scanner.upgraded("variadic calls", start)
+        scanner.upgraded("variadic calls")
 
 
 def _variadic_type(scanner: Scanner, declaration: re.Match[str]) -> tuple[str, str]:
@@ -92,8 +103,8 @@ def _positions(scanner: Scanner, start: int) -> None:
     scanner.values()
     begin = scanner.next_offset()
     if ":" in (positions := scanner.group("[")):
-        scanner.replace(begin, f"[{', '.join(numbers_in(positions))}]")
-        scanner.upgraded("typed positions of llvm.extractvalue and llvm.insertvalue", start)
+        scanner.replace(begin, str(integers(positions)))
+        scanner.upgraded("typed positions of llvm.extractvalue and llvm.insertvalue")
 
 
 def _transpose(scanner: Scanner, start: int) -> None:
@@ -106,15 +117,16 @@ def _transpose(scanner: Scanner, start: int) -> None:
 
 def _vector(scanner: Scanner, start: int) -> None:
     if scanner.text.startswith("<", scanner.at):
-        lanes, _, element = scanner.rewritten(lambda: scanner.group("<"))[1:-1].partition("x")
+        with scanner.rules({"ptr": _pointer}):
+            lanes, _, element = scanner.rewritten(lambda: scanner.group("<"))[1:-1].partition("x")
         element = element.strip()
         scanner.replace(start, f"vector<{lanes.strip()}x{'!llvm.' * element.startswith(_NESTED_ONLY)}{element}>")
-        scanner.upgraded("!llvm.vec", start)
+        scanner.upgraded("!llvm.vec")
 
 
 RULES: dict[str, Rule] = {
     "!llvm.ptr": _pointer,
-    "ptr": _pointer,
+    **dict.fromkeys(("!llvm.struct", "!llvm.array", "!llvm.func"), _aggregate),
     "!llvm.vec": _vector,
     "llvm.load": _load,
     "llvm.store": _store,

@@ -75,6 +75,12 @@ RENAMED = {
     "vector.matrix_multiply": "llvm.intr.matrix.multiply",
     "vector.flat_transpose": "llvm.intr.matrix.transpose",
     "llvm.mlir.null": "llvm.mlir.zero",
+    "linalg.conv_1d_input_nwc_filter_wcf": "linalg.conv_1d_nwc_wcf",
+    "linalg.conv_2d_input_nhwc_filter_hwcf": "linalg.conv_2d_nhwc_hwcf",
+    "linalg.conv_3d_input_ndhwc_filter_dhwcf": "linalg.conv_3d_ndhwc_dhwcf",
+    "linalg.depthwise_conv_2d_input_nhwc_filter_hwc": "linalg.depthwise_conv_2d_nhwc_hwc",
+    "linalg.depthwise_conv_2d_input_nhwc_filter_hwcf": "linalg.depthwise_conv_2d_nhwc_hwcm",
+    "tosa.reduce_prod": "tosa.reduce_product",
     "tosa.div": "tosa.intdiv",
     "tosa.int_div": "tosa.intdiv",
 }

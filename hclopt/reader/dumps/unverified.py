@@ -9,15 +9,17 @@ from collections.abc import Iterator
 
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST, Builder
-from hclopt.ir.context import native_errors
 from hclopt.native.bindings import ir
-from hclopt.reader import names
-from hclopt.reader.generic_form import Block, Dump, Node, full_name
+from hclopt.reader import native
+from hclopt.reader.dumps import names
+from hclopt.reader.dumps.generic_form import Block, Dump, Node, all_nodes, full_name
 from hclopt.reader.lines import Lines
 from hclopt.support.diagnostics import HcloptError, Position
 from hclopt.syntax import text as syntax
 
-_LOOPS = ("affine.for", "scf.for")
+
+class Unbuildable(HcloptError):
+    """The dump has a fault besides those that a repair is for."""
 
 
 def build(dump: Dump, text: str) -> ir.Module:
@@ -28,7 +30,7 @@ def build(dump: Dump, text: str) -> ir.Module:
         _unwrap(module)
         names.resolve(module.operation, builder.uses, builder.definitions)
     except Exception:
-        module.body.append(builder.stand_by)  # Freed with its users, and not before them.
+        module.body.append(builder.stand_by)  # So it is freed with its users, and not before them.
         raise
     return module
 
@@ -47,13 +49,6 @@ def _unwrap(module: ir.Module) -> None:
         top[0].erase()
 
 
-def _all_nodes(nodes: list[Node]) -> Iterator[Node]:
-    for node in nodes:
-        yield node
-        for block in (block for region in node.regions for block in region):
-            yield from _all_nodes(block.nodes)
-
-
 class _Assembler:
     def __init__(self, dump: Dump, lines: Lines) -> None:
         self._lines = lines
@@ -61,26 +56,25 @@ class _Assembler:
         self.definitions: dict[str, list[ir.Value]] = defaultdict(list)
         self._carriers = self._parse_types_and_attributes(dump)
         self._next_carrier = iter(ops.children(self._carriers.operation))
-        # Every operand, until the names are resolved.
+        # This is every op's operand until the names are resolved.
         self.stand_by = ir.Operation.create(CAST, [ir.NoneType.get()], ip=False).operation
 
     def _parse_types_and_attributes(self, dump: Dump) -> ir.Module:
-        """In one go, so that aliases and resources are the native parser's business: one line for each op."""
-        nodes, lines = list(_all_nodes(dump.nodes)), []
+        """Parses one line for each op, all in one go, so that aliases and resources are MLIR's business."""
+        nodes, lines = list(all_nodes(dump.nodes)), []
         for node in nodes:
             arguments = [argument.type for region in node.regions for block in region for argument in block.arguments]
             types = ", ".join([*node.op.inputs, *node.op.outputs, *arguments])
             attributes = {f'"_{name.strip(chr(34))}"': value for name, value in node.op.attributes.items()}
             line = f'"{CAST}"(){syntax.dictionary_text(attributes)} : () -> (none{", " * bool(types)}{types})'
-            lines.append(re.sub(rf"({syntax.STRING})|{syntax.COMMENT}|\n", lambda found: found[1] or " ", line))
+            lines.append(syntax.without_comments(line).replace("\n", " "))
         try:
-            with native_errors("the input is not valid MLIR"):
-                return ir.Module.parse("\n".join([*dump.aliases, *lines, dump.resources]).encode("latin-1"))
+            return native.parse_text("\n".join([*dump.aliases, *lines, dump.resources]).encode("latin-1"))
         except HcloptError as error:
             first = error.diagnostics[0]
             number = (first.position.line if first.position else 0) - 1 - len(dump.aliases)
             where = self._position(nodes[number].op.start) if 0 <= number < len(nodes) else None
-            raise HcloptError(first.message, where) from None
+            raise Unbuildable(first.message, where) from None
 
     def _position(self, offset: int) -> Position:
         return Position("-", *self._lines.line_and_column(offset))
@@ -99,16 +93,11 @@ class _Assembler:
             targets = re.findall(r"\^[\w$.\-]+", text.successors)
             is_unreadable = "" in attributes or any(value is ops.UNREADABLE for value in attributes.values())
             if is_unreadable or not labels.keys() >= set(targets):
-                raise HcloptError("cannot rebuild this op from the dump", self._position(text.start))
-            # Upstream's checks of the ops inside a loop take its index for granted.
-            if text.name in _LOOPS and [[bool(each.arguments) for each in region] for region in node.regions] != [
-                [True]
-            ]:
-                raise HcloptError(f"'{text.name}' needs one block, with its index", self._position(text.start))
+                raise Unbuildable("cannot rebuild this op from the dump", self._position(text.start))
             Builder.load_dialect(text.name)
             context = ir.Context.current
             if not (context.allow_unregistered_dialects or context.is_registered_operation(text.name)):
-                raise HcloptError(
+                raise Unbuildable(
                     f"'{text.name}' is of an unregistered dialect, or unknown", self._position(text.start)
                 )
             op = ir.Operation.create(

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST
-from hclopt.ir.context import native_errors, position
+from hclopt.ir.context import position
 from hclopt.native.bindings import ir
-from hclopt.reader import names
-from hclopt.reader.generic_form import full_name
+from hclopt.reader import native
+from hclopt.reader.dumps import names
+from hclopt.reader.dumps.generic_form import full_name
 from hclopt.reader.lines import Lines
 from hclopt.reader.source import Source
 from hclopt.reader.source_map import SourceMap
@@ -46,8 +47,7 @@ def read(source: Source) -> ir.Module | None:
     for _ in range(_MOST_PARSES):
         patched = SourceMap(text, [edit for n, stray in enumerate(strays) for edit in _patch(n, stray, bodies)])
         try:
-            with native_errors("the input is not valid MLIR"):
-                module = ir.Module.parse(patched.after.encode("latin-1"))
+            module = native.parse_text(patched.after.encode("latin-1"))
         except HcloptError as error:
             if not _learn(error.diagnostics[0], patched, strays):
                 return None
@@ -72,7 +72,7 @@ def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
     if found := _EXPECTED_TYPE.match(error.message):
         strays[int(found[1])].type = found[2]
         return True
-    lines, text = Lines(patched.after), patched.before
+    lines, text = patched.lines, patched.before
 
     def offset(where: Position | None) -> int:
         return patched.back(lines.offset(where.line, where.column)) if where and where.line else 0

@@ -8,6 +8,7 @@ from hclopt.syntax.text import TextError
 
 BANNER = "Verification failed"
 
+_SIGNS = ("```", "~~~", "Traceback", "rror", "ERROR", "Exception", BANNER)
 _FENCE = re.compile(r"\s*(```|~~~)")
 _LOG = re.compile(r"Traceback \(most recent|(error|Error|Exception|ERROR)\b.*:|" + BANNER)
 _ALIAS = re.compile(r"\s*[#!][\w$]+\s*=")
@@ -23,6 +24,8 @@ def surroundings(text: str) -> tuple[list[Edit], list[int]]:
 
     Nothing is blanked without a sign of a log or a fence, so that a typing error cannot make code disappear.
     """
+    if not any(sign in text for sign in _SIGNS):
+        return [], []
     lines = text.split("\n")
     banners = [n for n, line in enumerate(lines) if line.lstrip().startswith(f"// {BANNER}")]
     fenced = any(map(_FENCE.match, lines))

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from hclopt.syntax import text as syntax
 from hclopt.syntax.rewriter import GenericOp, Rewriter
 
-_ALIAS = re.compile(r"[#!][\w$]+\s*=[^\n]*")
+_ALIAS = re.compile(rf"{syntax.ALIAS}\s*=[^\n]*")
 _LABEL = re.compile(r"\^[\w$.\-]+")
 _RESULT_COUNT = re.compile(r":(\d+)")
 
@@ -43,6 +44,13 @@ class Dump(NamedTuple):
 
 def full_name(name: str) -> str:
     return name if "#" in name else f"{name}#0"
+
+
+def all_nodes(nodes: list[Node]) -> Iterator[Node]:
+    for node in nodes:
+        yield node
+        for block in (block for region in node.regions for block in region):
+            yield from all_nodes(block.nodes)
 
 
 def parse(text: str) -> Dump:
