@@ -37,6 +37,10 @@ def is_resource(value: object) -> bool:
     return True
 
 
+def is_boolean(resource: ir.Attribute) -> bool:
+    return bool(resource.type.element_type == ir.IntegerType.get_signless(1))
+
+
 def resource_name(resource: ir.Attribute) -> str:
     return str(resource).removeprefix("dense_resource<").removesuffix(f"> : {resource.type}")
 

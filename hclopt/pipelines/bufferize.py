@@ -1,17 +1,17 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from hclopt.ir import ops
+from hclopt.ir import ops, weights
 from hclopt.ir.inventory import Inventory
+from hclopt.native.bindings import ir
 from hclopt.pipelines import Pipeline, in_each_module, inside_gpu_modules_too
 
-_TENSOR_TYPE = rb"\btensor<"
-_SPARSE_TYPE = rb"#sparse_tensor\."
-_BOOLEAN_WEIGHTS = rb"dense_resource<[^>]*> : tensor<[\dx]*i1>"
 _ONE_SHOT = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
     "function-boundary-type-conversion=identity-layout-map}"
 )
+# In a module of fewer ops, no function is long enough to be cut.
+_OPS_WORTH_CUTTING = 1600
 
 
 @dataclass(frozen=True)
@@ -24,27 +24,51 @@ class Bufferize(Pipeline):
 
 
 def has_tensors(found: Inventory) -> bool:
-    return found.has("tensor", "tosa", "shape", "sparse_tensor", "ml_program") or found.mentions(_TENSOR_TYPE)
+    dialects = ("tensor", "tosa", "shape", "sparse_tensor", "ml_program", "quant")
+    return found.has(*dialects) or found.has_type(ops.is_tensor, rb"\btensor<")
 
 
-def tensors_to_buffers(found: Inventory, fuse: bool = False) -> Iterator[str]:
-    sparse = found.has("sparse_tensor") or found.mentions(_SPARSE_TYPE)
-    if found.mentions(_BOOLEAN_WEIGHTS):
+def tensors_to_buffers(found: Inventory, optimize: Callable[[], Iterator[str]] | None = None) -> Iterator[str]:
+    """`optimize` gives the stages to run on dense tensors, once everything else has become linalg, tensor and scf."""
+    is_sparse = found.has("sparse_tensor") or found.has_type(_is_sparse, rb"#sparse_tensor\.")
+    if found.has_op(_holds_boolean_weights, rb"dense_resource<[^>]*> : tensor<[\dx]*i1>"):
         yield "inline-boolean-weights"
     if found.has("memref.realloc"):
         yield "expand-realloc"
     yield "mark-user-buffers"
+    # This comes before any folding, which takes a tensor and its buffer for the same thing.
+    if found.has("bufferization.to_tensor", "bufferization.to_buffer"):
+        yield "copy-shared-tensors"
+    if found.has("quant"):
+        yield "lower-quant"
     yield from _tosa(found)
     yield from _make_bufferizable(found)
-    if sparse:
-        yield "linalg-generalize-named-ops,linalg-fuse-elementwise-ops"
+    if is_sparse:
+        yield "linalg-generalize-named-ops,linalg-fuse-elementwise-ops,guard-tensors"
         yield in_each_module(found, "sparsification-and-bufferization,sparse-storage-specifier-to-llvm")
-        yield "canonicalize,expand-realloc"
+        yield "drop-tensor-guards,canonicalize,expand-realloc"
     else:
-        if fuse and found.has("linalg"):
-            yield "linalg-fuse-elementwise-ops"
+        if optimize:
+            yield from optimize()
+        yield "guard-tensors"
+        if found.counts.total() > _OPS_WORTH_CUTTING:
+            yield "cut-long-blocks"
         yield in_each_module(found, _ONE_SHOT)
+        yield "drop-tensor-guards"
     yield "free-temporaries"
+
+
+def _is_sparse(type_: ir.Type) -> bool:
+    if not isinstance(type_, ir.RankedTensorType) or type_.encoding is None:
+        return False
+    from mlir.dialects.sparse_tensor import EncodingAttr
+
+    return isinstance(type_.encoding, EncodingAttr)
+
+
+def _holds_boolean_weights(op: ir.Operation) -> bool:
+    value = ops.attribute(op, weights.HOLDERS[op.name]) if op.name in weights.HOLDERS else None
+    return weights.is_resource(value) and weights.is_boolean(value)
 
 
 def _tosa(found: Inventory) -> Iterator[str]:
@@ -59,21 +83,17 @@ def _make_bufferizable(found: Inventory) -> Iterator[str]:
     if found.has("shape"):
         yield "shape-to-shape-lowering,convert-shape-constraints,canonicalize"
         yield in_each_module(found, "convert-shape-to-std")
-    if found.has("bufferization.to_tensor"):
-        yield "copy-shared-tensors"
+    if any(ops.is_tensor(type_) for op in found.all("affine.for", "affine.if") for type_ in op.results.types):
+        yield "lower-affine"
+    if found.has("cf.br", "cf.cond_br", "cf.switch"):
+        yield "lift-tensor-branches"
     if found.has("ml_program"):
         yield "lower-ml-program"
     if found.has("linalg.softmax"):
         yield "decompose-softmax"
     if found.has("linalg.pack", "linalg.unpack"):
         yield "decompose-pack"
-    if found.has("affine") and _affine_carries_tensors(found):
-        yield "lower-affine"
+    if found.has("tensor.gather", "tensor.scatter"):
+        yield "decompose-gather"
     if found.has("arith", "math"):
         yield "convert-elementwise-to-linalg"
-
-
-def _affine_carries_tensors(found: Inventory) -> bool:
-    return any(
-        ops.is_tensor(result.type) for op in ops.walk(found.root, ("affine.for", "affine.if")) for result in op.results
-    )

@@ -20,7 +20,7 @@ class Optimize(Settings, Pipeline):
             yield "drop-transform-scripts"
         yield from LowerHcl().stages(found)
         if has_tensors(found) or found.has("linalg.softmax"):
-            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, fuse=True))
+            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: _on_tensors(found)))
         if found.has("memref.copy"):
             yield "expand-strided-copies"
         if found.has("linalg"):
@@ -35,3 +35,8 @@ class Optimize(Settings, Pipeline):
             ]
             options = " ".join(f"{name}={value}".lower() for name, value, each in settings if value != each.default)
             yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{options}}}"
+
+
+def _on_tensors(found: Inventory) -> Iterator[str]:
+    if found.has("linalg"):
+        yield "linalg-fuse-elementwise-ops"

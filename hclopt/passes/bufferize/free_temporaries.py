@@ -3,12 +3,13 @@ from dataclasses import dataclass
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST, Builder
 from hclopt.ir.context import position
+from hclopt.ir.dominance import ancestor_in
 from hclopt.ir.inventory import find
 from hclopt.ir.upstream_passes import NativePipeline, run_passes
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
-from hclopt.passes.bufferize.ownership import Contract, Ownership
+from hclopt.passes.bufferize.ownership import Contract, Family, Ownership
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, note
 
 _HIDDEN = "hclopt.hidden"
@@ -16,10 +17,11 @@ _HIDDEN = "hclopt.hidden"
 
 @dataclass(frozen=True)
 class FreeTemporaries(Pass):
-    """Free the buffers that bufferization made. Needs mark-user-buffers to have run before it.
+    """Free the buffers that bufferization made, which are those that mark-user-buffers did not mark before it.
 
-    Upstream's deallocation takes over every buffer: it rejects a function that frees one itself, frees whatever a
-    call returns, and copies a returned argument. So it is shown only the temporaries, one function at a time.
+    A buffer that stays within one block is freed after its last use. The others are left to upstream's deallocation.
+    That takes over every buffer: it rejects a function that frees one itself, frees whatever a call returns, and
+    copies a returned argument. So it is shown only the temporaries, one function at a time.
     """
 
     def run(self, root: ir.Operation, report: Report) -> None:
@@ -63,14 +65,15 @@ class _Freer:
     def _treat(self, function: ir.Operation) -> Contract:
         ownership = self._analyse(function)
         contract = ownership.contract()
-        if not any(family.is_managed for family in ownership.families()):
+        remaining = [family for family in ownership.managed_families() if not _free_after_last_use(family)]
+        if all(_is_fresh_result(family, function) for family in remaining):
             return contract
         # The pass may give up halfway, so it works on a copy. Alone in a module, the copy also spares it a search of
         # all the symbols for each function.
         holder = ir.Module.create(function.location)
         copy = function.clone(ir.InsertionPoint(holder.body)).operation
         try:
-            contract = self._free_in(copy)
+            owned_results = self._free_in(copy)
         except HcloptError as error:
             reason = error.diagnostics[0]
             message = f"the temporary buffers of {ops.symbol_path(function)} are never freed"
@@ -80,9 +83,10 @@ class _Freer:
         copy.move_before(function)
         function.erase()
         self.changed_any = True
-        return contract
+        return Contract(owned_results, contract.kept_arguments)
 
-    def _free_in(self, function: ir.Operation) -> Contract:
+    def _free_in(self, function: ir.Operation) -> frozenset[int]:
+        """Returns the results that the caller now owns."""
         if len(function.regions[0].blocks) > 1:
             # Upstream's deallocation rejects loops made of branches.
             run_passes(function.parent.operation, "lift-cf-to-scf", verify=False)
@@ -94,7 +98,36 @@ class _Freer:
         _reveal(function)
         function.attributes["function_type"] = signature
         self._simplify.run(function)
-        return contract
+        return contract.owned_results
+
+
+def _free_after_last_use(family: Family) -> bool:
+    """Frees the temporaries of a family that lives within one block, and tells whether it does.
+
+    Upstream would keep them to the end of the block, and compare them in pairs there.
+    """
+    makers = [temporary.owner.operation for temporary in family.temporaries]
+    block = makers[0].block
+    if any(maker.block != block for maker in makers):
+        return False
+    last, ending = makers[0], ops.terminator(block)
+    for op in [*makers, *(user for member in family.members for user, _ in ops.uses(member))]:
+        if (outer := ancestor_in(block, op)) is None or outer == ending:
+            return False
+        if last.is_before_in_block(outer):
+            last = outer
+    for temporary in family.temporaries:
+        Builder.after(last).op("memref.dealloc", [temporary])
+    return True
+
+
+def _is_fresh_result(family: Family, function: ir.Operation) -> bool:
+    """Whether the family is one temporary that the function always makes and always returns."""
+    if family.has_foreign or len(family.temporaries) > 1 or len(function.regions[0].blocks) > 1:
+        return False
+    block = ops.body(function)
+    is_returned = any(value in family.members for value in ops.terminator(block).operands)
+    return is_returned and family.temporaries[0].owner.operation.block == block
 
 
 def _hide_unmanaged(function: ir.Operation, ownership: Ownership) -> None:

@@ -1,7 +1,6 @@
 from dataclasses import dataclass
 
 from hclopt.ir import weights
-from hclopt.ir.builder import integer
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
@@ -15,7 +14,7 @@ class InlineBooleanWeights(Pass):
         import numpy as np
 
         for op, resource in weights.resources(root):
-            if resource.type.element_type == integer(1) and (data := weights.blob(resource)):
+            if weights.is_boolean(resource) and (data := weights.blob(resource)):
                 weights.check_size(op, resource)
                 bits = np.packbits(np.frombuffer(data, np.uint8), bitorder="little")
                 op.attributes[weights.HOLDERS[op.name]] = ir.Attribute.parse(

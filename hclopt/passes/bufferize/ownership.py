@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
@@ -10,6 +11,7 @@ from hclopt.native.bindings import ir
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 
 _FREES = ("memref.dealloc", "memref.realloc", "bufferization.dealloc")
+_KEEP_NO_BUFFER = ("arith.", "math.", "linalg.")
 _TAKES_ADDRESS = ("memref.extract_aligned_pointer_as_index", "builtin.unrealized_conversion_cast")
 
 
@@ -63,14 +65,26 @@ class Ownership:
             # Handing over ownership means copying a buffer that is not ours, and the caller may rely on the alias.
             if family and family.has_foreign and USER_RESULTS in function.attributes:
                 family.escapes = True
+        for op in self.returns:
+            self._keep_shared_results(op, are_users=USER_RESULTS in function.attributes)
+
+    def _keep_shared_results(self, ending: ir.Operation, are_users: bool) -> None:
+        """A caller frees each result that it owns, so two that may be one buffer are not handed over.
+
+        Results that were dense tensors are known to be distinct, even where they are of one family.
+        """
+        for first, second in itertools.combinations(_buffers(ending.operands), 2):
+            is_doubtful = are_users or not first.type.has_rank or not second.type.has_rank or first == second
+            if is_doubtful and self.family(first) == self.family(second):
+                self.family(first).escapes = True
 
     def family(self, value: ir.Value) -> Family:
         if value not in self._families:
             self._families[value] = Family([value])
         return self._families[value]
 
-    def families(self) -> set[Family]:
-        return set(self._families.values())
+    def managed_families(self) -> list[Family]:
+        return [family for family in dict.fromkeys(self._families.values()) if family.is_managed]
 
     def contract(self) -> Contract:
         returned = list(self.returns[0].operands) if self.returns else []
@@ -90,6 +104,8 @@ class Ownership:
                 family.has_foreign = True
 
     def _visit(self, op: ir.Operation) -> None:
+        if op.name.startswith(_KEEP_NO_BUFFER) and op.name != "arith.select":
+            return
         operands, results = _buffers(op.operands), _buffers(op.results)
         if op.name in ALLOCATIONS:
             if MANUAL in op.attributes:
