@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hclopt.engine.syntax import parse_options
-from hclopt.passes import Pass, bufferize, gpu, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, bufferize, fast_math, gpu, hcl, lowering, optimize, repair
 from hclopt.pipelines import Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
@@ -44,6 +44,7 @@ PASSES = {
     **hcl.PASSES,
     **repair.PASSES,
     **optimize.PASSES,
+    **fast_math.PASSES,
     **gpu.PASSES,
     "memref-dce": "passes.memref_dce:MemrefDce",
 }

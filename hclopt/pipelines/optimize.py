@@ -13,7 +13,7 @@ from hclopt.pipelines.lower_hcl import LowerHcl
 class Optimize(Settings, Pipeline):
     """Make the loops of affine, scf and linalg programs fast, with results that stay the same bit for bit."""
 
-    fast_math: bool = field(default=False, metadata={"help": "Also allow reassociation and fused multiply-add"})
+    fast_math: bool = field(default=False, metadata={"help": "Also reassociate, fuse and approximate"})
 
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
@@ -28,13 +28,15 @@ class Optimize(Settings, Pipeline):
         if found.has("scf.forall"):
             yield "scf-forall-to-for"
         if self.fast_math:
-            yield "allow-fast-math"
+            yield "expand-constant-powers,allow-fast-math"
         if found.has("scf", "affine"):
             settings = [
                 (each.name.replace("_", "-"), getattr(self, each.name), each) for each in dataclasses.fields(Settings)
             ]
             options = " ".join(f"{name}={value}".lower() for name, value, each in settings if value != each.default)
             yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{options}}}"
+        if self.fast_math and found.has("math"):
+            yield "approximate-math"
 
 
 def _on_tensors(found: Inventory) -> Iterator[str]:
