@@ -16,4 +16,5 @@ def is_inherent(op_name: str, attribute: str) -> bool:
     prototype = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, _StringRef)
     has = prototype(("mlirOperationHasInherentAttributeByName", ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")))
     op, name = ir.Operation.create(op_name, ip=False).operation, attribute.encode()
-    return bool(has(address_of(op), _StringRef(name, len(name))))
+    # An op that has no attributes of its own says yes to every name, even the empty one.
+    return bool(has(address_of(op), _StringRef(name, len(name))) and not has(address_of(op), _StringRef(b"", 0)))
