@@ -12,10 +12,14 @@ import hclopt.passes.repair
 import hclopt.reader
 from hclopt import argv, flags, usage
 from hclopt.engine import config, listing, plugins, registry, resolve, tree
+from hclopt.hcl import boundary
+from hclopt.ir import printing
 from hclopt.ir.context import open_context
-from hclopt.job import Job
-from hclopt.options import Options, PipelineRequest
-from hclopt.reader import Source, intake
+from hclopt.native.print_flags import PrintFlags
+from hclopt.options import PipelineRequest
+from hclopt.passes.repair import mending
+from hclopt.reader import Source, intake, native, read
+from hclopt.reader.source import BYTECODE_MAGIC
 from hclopt.runtime import arguments, entry
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError
@@ -28,7 +32,6 @@ _SIGNATURE = """func.func @main(%a: i8, %b: f16, %c: memref<?x2xi100>, %d: tenso
 for _package in (hclopt.reader, hclopt.hcl, hclopt.passes.repair):
     for _module in pkgutil.walk_packages(_package.__path__, f"{_package.__name__}."):
         importlib.import_module(_module.name)
-importlib.import_module("hclopt.pipelines.definitions")
 # Looking through mlir-opt's help and the installed packages for each unknown name would be nearly all of the time.
 with open_context(print):
     _NAMES = listing.names()
@@ -36,25 +39,25 @@ listing.names = lambda: _NAMES[:20]
 plugins.load_installed = lambda _: None
 
 
-def _read(data: bytes, options: Options) -> Job:
-    job = Job(Source(*intake.prepare(files.Input("input.mlir", data))), options, lambda _: None)
-    job.messages.sink = lambda diagnostic: None
-    try:
-        job.read()
-    except HcloptError as error:
-        for diagnostic in error.diagnostics:
-            job.report(diagnostic)
-        raise
-    return job
-
-
 def reader(data: bytes) -> None:
     """The first byte picks the flags."""
-    if not data or data[1:].startswith(b"ML\xefR"):
+    if not data or data[1:].startswith(BYTECODE_MAGIC):
         return  # Bytecode is MLIR's own to read.
-    options = Options(repair=bool(data[0] & 1), allow_unregistered_dialect=bool(data[0] & 2))
-    with contextlib.suppress(HcloptError), open_context(lambda _: None, options.allow_unregistered_dialect):
-        _read(data[1:], options).text()
+    repair, allow_unregistered, said = bool(data[0] & 1), bool(data[0] & 2), []
+    with contextlib.suppress(HcloptError), open_context(said.append, allow_unregistered):
+        source = Source(*intake.prepare(files.Input("input.mlir", data[1:])))
+        try:
+            # The command does this only after its worker has died, which the fuzzer would not survive.
+            native.require_survivable(source, source.data)
+            root = read(source, said.append, lambda root: mending.mend_invalid(root, repair, (), said.append)).operation
+            if repair:
+                mending.mend_valid(root, (), said.append)
+            (boundary if source.has_hcl else printing).text(root, printing.PLAIN)
+        except HcloptError as error:
+            said += error.diagnostics
+        for diagnostic in map(source.locate, said):
+            if diagnostic.position:
+                source.line_at(diagnostic.position)
 
 
 def pipeline(data: bytes) -> None:
@@ -84,7 +87,7 @@ def command_line(data: bytes) -> None:
 
 
 with open_context(print):
-    _ENTRY = entry.select(_read(_SIGNATURE.encode(), Options()).root, None)
+    _ENTRY = entry.select(read(Source("", _SIGNATURE.encode()), print).operation, None)
 
 
 def values(data: bytes) -> None:
@@ -105,10 +108,23 @@ def configuration(data: bytes) -> None:
 TARGETS = {each.__name__.replace("_", "-"): each for each in (reader, pipeline, command_line, values, configuration)}
 
 
+def _forms(text: bytes) -> Iterator[bytes]:
+    """The text, each function of a long one alone, and a dump of a short one with its lines out of order."""
+    yield text
+    if len(text) > 1500:
+        aliases = b"".join(re.findall(rb"(?m)^[#!].*\n", text))
+        yield from (aliases + function for function in re.findall(rb"(?ms)^func.*?^}\n", text))
+        return
+    with contextlib.suppress(HcloptError), open_context(lambda _: None):
+        dump = boundary.text(read(Source("", text), lambda _: None).operation, PrintFlags(op_generic=True))
+        yield re.sub(rb"( +%.*[^{]\n)( +%.*[^{]\n)", rb"\2\1", dump, count=1)
+
+
 def seeds(target: str) -> Iterator[bytes]:
     if target == "reader":
         for path in [*PROJECT.glob("examples/*.mlir"), *PROJECT.glob("test/lit/**/*.mlir")]:
-            yield from (b"\x01" + part for part in path.read_bytes().split(b"// -----"))
+            for part in re.sub(rb" *// (?!-----).*\n", b"", path.read_bytes()).split(b"// -----"):
+                yield from (b"\x01" + form for form in _forms(part))
     elif target == "configuration":
         yield (text := (PROJECT / "examples/hclopt.toml").read_bytes())
         yield text.replace(b"[pipelines", b"[tool.hclopt.pipelines")
