@@ -10,14 +10,15 @@ from pathlib import Path
 
 import hclopt.passes.repair
 import hclopt.reader
-from hclopt import argv, flags, usage
-from hclopt.engine import config, listing, plugins, registry, resolve, tree
+from hclopt.command import flags, hcl_opt, parsing
+from hclopt.engine import config, definitions, listing, plugins, registry, resolve, tree
+from hclopt.engine.options import PassRequest
 from hclopt.hcl import boundary
 from hclopt.ir import printing
 from hclopt.ir.context import open_context
 from hclopt.native.print_flags import PrintFlags
-from hclopt.options import PipelineRequest
 from hclopt.passes.repair import mending
+from hclopt.pipelines import PIPELINES
 from hclopt.reader import Source, intake, native, read
 from hclopt.reader.source import BYTECODE_MAGIC
 from hclopt.runtime import arguments, entry
@@ -65,13 +66,13 @@ def pipeline(data: bytes) -> None:
     kind = ("flag", "pipeline", "pass-pipeline")[data[0] % 3 if data else 0]
     with open_context(lambda _: None):
         try:
-            steps = resolve.requests(
-                [PipelineRequest(kind, os.fsdecode(data[1:].replace(b"\0", b"")))], config.Config()
+            steps = resolve.Resolver(config.Config()).steps(
+                [PassRequest(kind, os.fsdecode(data[1:].replace(b"\0", b"")))]
             )
         except HcloptError:
             return
         text = tree.indented_text(steps)
-        assert tree.indented_text(resolve.requests([PipelineRequest("pass-pipeline", text)], config.Config())) == text
+        assert tree.indented_text(resolve.Resolver(config.Config()).steps([PassRequest("pass-pipeline", text)])) == text
 
 
 def _names_no_file(word: str) -> bool:
@@ -81,9 +82,7 @@ def _names_no_file(word: str) -> bool:
 def command_line(data: bytes) -> None:
     words = [word for word in os.fsdecode(data.replace(b"\0", b"")).split("\n") if _names_no_file(word)]
     with contextlib.suppress(HcloptError):
-        line = argv.read(words)
-        if not line.values.keys() & {"help", "help_all", "version"}:
-            usage.options_from(line)
+        parsing.request_from(parsing.values_of(words))
 
 
 with open_context(print):
@@ -101,8 +100,8 @@ def values(data: bytes) -> None:
 def configuration(data: bytes) -> None:
     with contextlib.suppress(HcloptError), open_context(lambda _: None):
         if found := config.parse("pyproject.toml" if b"tool" in data else "hclopt.toml", data):
-            resolve.definitions(found).check_names(usage.FLAG_NAMES)
-            resolve.requests([PipelineRequest("flag", name) for name in found.pipelines], found)
+            definitions.check_names(found)
+            resolve.Resolver(found).steps([PassRequest("flag", name) for name in found.pipelines])
 
 
 TARGETS = {each.__name__.replace("_", "-"): each for each in (reader, pipeline, command_line, values, configuration)}
@@ -144,12 +143,10 @@ def words(target: str) -> list[bytes]:
         sources = [*Path(hclopt.reader.__path__[0]).rglob("*.py"), PROJECT / "hclopt/hcl/dialect.py"]
         return sorted({word for path in sources for word in re.findall(rb'"([\w.!#<>%@:-]{2,40})"', path.read_bytes())})
     if target == "command-line":
-        return [f"\n--{name}".encode() for name in (*usage.FLAG_NAMES, *flags.REFUSED)]
+        return [f"\n--{name}".encode() for name in (*flags.BY_NAME, *hcl_opt.FLAGS, *flags.REFUSED)]
     if target == "values":
         return [b"NaN", b"Infinity", b"random", b"null", b"true", b"1e9999", b"[[", b"{}"]
-    options = [
-        f"{option}=" for name in (*registry.PASSES, *registry.PIPELINES) for option in registry.load(name).by_name
-    ]
+    options = [f"{option}=" for name in (*registry.PASSES, *PIPELINES) for option in registry.built_in(name).by_name]
     return [
         word.encode()[:60] for word in (*_NAMES, *options, "dynamic{op=", "func.func(", "any(", "options", "format")
     ]

@@ -8,22 +8,28 @@ import threading
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
+from hclopt.driver import reading
+from hclopt.driver.messages import Messages
+from hclopt.driver.steps import StepRunner
+from hclopt.driver.task import MessageOptions, ReadOptions, Task
 from hclopt.engine import config as configuration
-from hclopt.engine import resolve
+from hclopt.engine import definitions, plan
+from hclopt.engine.options import PassOptions, PassRequest
 from hclopt.ir.context import entered, new_context
-from hclopt.job import Job
 from hclopt.native.bindings import ir
-from hclopt.options import Instruments, Options, PipelineRequest
 from hclopt.reader import Source, intake
+from hclopt.reader.unit import Unit
 from hclopt.support import files
-from hclopt.support.diagnostics import Diagnostic, HcloptError, UsageError
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, UsageError
+from hclopt.support.printer import Printer
+from hclopt.support.supervisor import Supervisor
+from hclopt.targets.action import lowering_to_llvm
 
 if TYPE_CHECKING:
     from hclopt.api.kernel import Kernel
 
 # Some of MLIR's answers come only on descriptor 2, which all threads share.
 _one_at_a_time = threading.RLock()
-_OPTIONS = Options(instruments=Instruments(on_one_core=True))
 
 
 def read(path: str | os.PathLike[str], *, repair: bool = False, allow_unregistered_dialects: bool = False) -> Module:
@@ -40,56 +46,54 @@ def parse(
 
 
 def _read(given: files.Input, repair: bool, allow_unregistered: bool) -> Module:
-    options = _OPTIONS._replace(repair=repair, allow_unregistered_dialect=allow_unregistered)
-    job, context = Job(Source(*intake.prepare(given)), options, lambda _: None), new_context(allow_unregistered)
-    with _working(context, job) as said:
-        job.read()
-    return Module(context, job, said)
+    source, context = Source(*intake.prepare(given)), new_context(allow_unregistered)
+    with _working(context, source) as (report, said):
+        unit, _ = reading.load(source, Task(ReadOptions(repair=repair)), report)
+    return Module(context, unit, said)
 
 
 @contextlib.contextmanager
-def _working(context: ir.Context, job: Job) -> Iterator[list[Diagnostic]]:
-    """Gathers what the job says, and raises its errors with positions in the user's file."""
+def _working(context: ir.Context, source: Source) -> Iterator[tuple[Report, list[Diagnostic]]]:
+    """Gives a way to report, and the list that it fills. Errors are raised with positions in the user's file."""
     said: list[Diagnostic] = []
-    job.messages.sink = said.append
+    report = Messages(source, MessageOptions(), said.append).report
     try:
-        with _one_at_a_time, entered(context, job.report):
-            yield said
+        with _one_at_a_time, entered(context, report):
+            yield report, said
     except RecursionError:
         raise HcloptError("the IR is nested too deeply for this thread's recursion limit") from None
     except HcloptError as error:
         said.clear()
         for diagnostic in error.diagnostics:
-            job.report(diagnostic)
+            report(diagnostic)
         raise HcloptError(said) from error.__cause__
+
+
+def _run(pipeline: str, config: configuration.Config, unit: Unit, report: Report) -> None:
+    definitions.check_names(config)
+    steps = plan.make(PassOptions((PassRequest("pipeline", pipeline),), config))
+    StepRunner(unit, report, Supervisor(Printer())).run(steps)
 
 
 class Module:
     """Valid IR. It never changes: a pipeline gives a new one. `str` gives its text."""
 
-    def __init__(self, context: ir.Context, job: Job, diagnostics: Sequence[Diagnostic]) -> None:
+    def __init__(self, context: ir.Context, unit: Unit, diagnostics: Sequence[Diagnostic]) -> None:
         """Internal: use `read` or `parse`."""
-        self._context, self._job = context, job
+        self._context, self._unit = context, unit
         self.diagnostics: tuple[Diagnostic, ...] = tuple(diagnostics)
         """The warnings, remarks and notes of the step that made it."""
 
     def __str__(self) -> str:
-        with _working(self._context, self._job):
-            return self._job.text().decode(errors="replace")
-
-    def _continued(self, options: Options) -> Job:
-        with _working(self._context, self._job):
-            return self._job.continued(options)
+        with _working(self._context, self._unit.source):
+            return self._unit.text().decode(errors="replace")
 
     def run_pipeline(self, pipeline: str, *, config: str | os.PathLike[str] | None = None) -> Module:
         """Applies `--pipeline` text. `config` is a file with pipelines of your own; none is sought by default."""
         defined = configuration.Config() if config is None else configuration.find(os.fspath(config))
-        with _working(self._context, self._job):
-            resolve.definitions(defined).check_names(())
-        job = self._continued(_OPTIONS._replace(requests=(PipelineRequest("pipeline", pipeline),), config=defined))
-        with _working(self._context, job) as said:
-            job.run_passes(lower=False)
-        return Module(self._context, job, said)
+        with _working(self._context, self._unit.source) as (report, said):
+            _run(pipeline, defined, unit := self._unit.clone(), report)
+        return Module(self._context, unit, said)
 
     def compile(
         self,
@@ -109,11 +113,11 @@ class Module:
 
         if opt_level not in range(4):
             raise UsageError(f"opt_level must be from 0 to 3, not {opt_level}")
-        job = self._continued(_OPTIONS._replace(requests=(PipelineRequest("pipeline", pipeline),)))
-        with _working(self._context, job) as said:
-            function = entries.select(job.root, entry)
-            job.run_passes(lower=True)
-            program = jit.Program(
-                job.module, function, opt_level, None, [os.fspath(each) for each in shared_libs], lambda _: None
-            )
-        return Kernel(program, function, job.source.locate, said)
+        with _working(self._context, self._unit.source) as (report, said):
+            unit = self._unit.clone()
+            function = entries.select(unit.root, entry)
+            _run(pipeline, configuration.Config(), unit, report)
+            _run(lowering_to_llvm(unit), configuration.Config(), unit, report)
+            libraries = [os.fspath(each) for each in shared_libs]
+            program = jit.Program(unit.module, function, opt_level, None, libraries, lambda _: None)
+        return Kernel(program, function, unit.source.locate, said)

@@ -1,32 +1,38 @@
-"""Finding out what a pipeline does, and which pass goes wrong."""
+"""Finding out what a pipeline does, and which pass goes wrong. This file imports no MLIR."""
 
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from hclopt.options import Options
-from hclopt.support.files import Input
+from hclopt.driver.task import Task
+from hclopt.support.diagnostics import Report
+from hclopt.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
-    from hclopt.job import Watcher
+    from hclopt.driver.steps import Observer
 
 
-def drive(given: Input, options: Options, announce: Callable[[str], None]) -> int:
-    """The driver, with whatever watchers the options ask for."""
-    from hclopt import driver
+class DebugOptions(NamedTuple):
+    diff: bool = False
+    timing: bool = False
+    save_temps: str | None = None
+    check_each: bool = False
+    reduce: bool = False
+    crash_reproducer: str | None = None
+    timeout: float | None = None
 
-    return driver.drive(given, options, announce, lambda: chosen_watchers(options))
 
-
-def chosen_watchers(options: Options) -> "list[Watcher]":
-    """The last is closest to the pass."""
-    wanted: list[Watcher] = []
+def chosen_observers(options: DebugOptions, task: Task, supervisor: Supervisor, report: Report) -> "list[Observer]":
+    chosen: list[Observer] = []
     if options.check_each:
         from hclopt.debug.check_each import CheckEach
 
-        wanted.append(CheckEach())
+        chosen.append(CheckEach(task, report, supervisor))
     if options.diff or options.timing or options.save_temps is not None:
-        from hclopt.debug.watchers import Diff, SaveTemps, Timing
+        from hclopt.debug.observers import Diff, SaveTemps, Timing
 
-        wanted += [] if options.save_temps is None else [SaveTemps(options.save_temps)]
-        wanted += [Diff()] * options.diff + [Timing()] * options.timing
-    return wanted
+        if options.save_temps is not None:
+            chosen.append(SaveTemps(options.save_temps))
+        if options.diff:
+            chosen.append(Diff(task.emitting.printing, supervisor.printer))
+        if options.timing:
+            chosen.append(Timing(supervisor.printer))
+    return chosen

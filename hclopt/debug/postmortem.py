@@ -4,37 +4,59 @@ import contextlib
 import os
 import shlex
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
 
-from hclopt.options import Instruments, Options
+from hclopt.debug import DebugOptions
+from hclopt.driver.task import Task
+from hclopt.engine.options import Instruments
+from hclopt.runtime.options import RunOptions
 from hclopt.support import files
-from hclopt.support.diagnostics import note, show
-from hclopt.support.supervisor import Announce, Child, Ending
+from hclopt.support.diagnostics import note
+from hclopt.support.ending import Ending
+from hclopt.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from hclopt.engine.tree import Step
-    from hclopt.job import Job
+    from hclopt.reader.unit import Unit
 
 
-def explain(ending: Ending, given: files.Input, options: Options) -> int:
-    """Says how the job ended, unless it has, and returns the exit status."""
+def explain(
+    ending: Ending,
+    given: files.Input,
+    task: Task,
+    options: DebugOptions,
+    supervisor: Supervisor,
+    set_up: Callable[[], None],
+) -> int:
+    """Says how the work ended, unless it has, and returns the exit status. `set_up` readies a fresh child."""
+
+    def replay(inner: Supervisor) -> int:
+        set_up()
+        return _replay(given, task, last, inner)
+
     path = None
-    if ending.was_in_pass and not ending.timed_out:
+    if ending.activity.kind == "pass" and not ending.timed_out:
         with files.scratch_file() as last, open(os.devnull, "wb") as silence:
-            mute = {1: silence.fileno(), 2: silence.fileno()}
-            again = Child(lambda announce: _replay(given, options, last, announce), options.timeout, mute).wait()
-            if again.status == ending.status and again.was_in_pass:
+            again = supervisor.start(replay, options.timeout, {1: silence.fileno(), 2: silence.fileno()}).wait()
+            if again.status == ending.status and again.activity.kind == "pass":
                 ending, path = again, _keep(files.contents(last), options.crash_reproducer)
     if not ending.is_explained:
-        show(ending.obituary(given.name))
+        supervisor.printer.show(ending.crash_diagnostic(given.name))
     if path:
-        needed = ["--allow-unregistered-dialect"] * options.allow_unregistered_dialect
-        needed += ["--no-implicit-module"] * options.no_implicit_module
-        needed += [] if options.irdl_file is None else [f"--irdl-file={options.irdl_file}"]
-        needed += [f"--load={each}" for each in options.load]
-        show(note(f"to replay just that pass: {shlex.join(['hclopt', path, '--run-reproducer', *needed])}"))
+        command = shlex.join(["hclopt", path, "--run-reproducer", *_flags_for_reading(task)])
+        supervisor.printer.show(note(f"to replay just that pass: {command}"))
     return ending.exit_status
+
+
+def _flags_for_reading(task: Task) -> Iterator[str]:
+    if task.reading.allow_unregistered_dialect:
+        yield "--allow-unregistered-dialect"
+    if task.reading.no_implicit_module:
+        yield "--no-implicit-module"
+    if task.reading.irdl_file is not None:
+        yield f"--irdl-file={task.reading.irdl_file}"
+    yield from (f"--load={path}" for path in task.passes.load)
 
 
 def _keep(reproducer: bytes, path: str | None) -> str:
@@ -45,21 +67,25 @@ def _keep(reproducer: bytes, path: str | None) -> str:
     return path
 
 
-def _replay(given: files.Input, options: Options, last: BinaryIO, announce: Announce) -> int:
-    from hclopt import driver
-    from hclopt.job import Watcher
+def _replay(given: files.Input, task: Task, last: BinaryIO, supervisor: Supervisor) -> int:
+    from hclopt.driver import parts
+    from hclopt.driver.steps import Observer
 
-    class KeepLast(Watcher):
+    class KeepLast(Observer):
         @contextlib.contextmanager
-        def around(self, job: "Job", step: "Step") -> Iterator[None]:
+        def around(self, step: "Step", unit: "Unit") -> Iterator[None]:
             last.seek(0)
             last.truncate()
-            last.write(job.reproducer([step]))
+            last.write(unit.reproducer([step]))
             yield
 
-    driver.check_request(options, ())
-    plain = Instruments(verify_each=options.instruments.verify_each)
-    harmless = options._replace(
-        output=os.devnull, results=None, generate_reproducer=None, header=False, instruments=plain
+        def finish(self, unit: "Unit", succeeded: bool) -> None:
+            # Going on would run the program or write its files.
+            if succeeded and task.reading.split_marker is None:
+                supervisor.exit(0)
+
+    plain = Instruments(verify_each=task.passes.instruments.verify_each)
+    harmless = task.writing_to(os.devnull)._replace(
+        passes=task.passes._replace(instruments=plain), running=RunOptions(), generate_reproducer=None
     )
-    return driver.drive(given, harmless, announce, lambda: [KeepLast()])
+    return parts.drive(given, harmless, supervisor, lambda _: [KeepLast()])

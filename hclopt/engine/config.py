@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from hclopt.support import files
-from hclopt.support.diagnostics import Position, UsageError
+from hclopt.support.diagnostics import HcloptError, Position, UsageError
 
 FORMAT = 1
 
@@ -47,13 +47,25 @@ def find(path: str | None) -> Config:
     for candidate in _candidates() if path is None else [path]:
         data = files.read(candidate).data
         is_project = os.path.basename(candidate) == "pyproject.toml"
-        if path is None and is_project and not re.search(rb"(?m)^[\s\[\"']*(tool\W+)?hclopt\W*[.\]]", data):
+        if path is None and is_project and not _is_meant_for_us(candidate, data):
             continue
         if (found := parse(candidate, data)) is not None:
             return found
         if path is not None:
             raise UsageError("this file has no [tool.hclopt]", Position(path))
     return Config()
+
+
+def _is_meant_for_us(path: str, data: bytes) -> bool:
+    """A broken pyproject.toml is hclopt's business only if it has a line that seems to start hclopt's table."""
+    text = data.replace(b"\0", b"")
+    if b"hclopt" not in text:
+        return False  # Spares importing the parser.
+    try:
+        _load(path, data)
+    except HcloptError:
+        return re.search(rb"(?m)^[\s\[\"']*(tool\W+)?hclopt[\s\"']*([.\]]|=\s*\{)", text) is not None
+    return True
 
 
 def _candidates() -> Iterator[str]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable, Iterable
 
-from hclopt.engine import registry, syntax, upstream
+from hclopt.engine import pipeline_text, registry
 from hclopt.engine.config import Config
-from hclopt.engine.syntax import Element
+from hclopt.engine.pipeline_text import Element
+from hclopt.engine.reserved_names import is_reserved
 from hclopt.support.diagnostics import HcloptError, UsageError
 
 # Definitions that each use another twice grow exponentially.
@@ -16,34 +17,34 @@ Reach = Callable[[Element], tuple[Element, ...]]
 """Checks an element, and spells out where it runs."""
 
 
+def check_names(config: Config) -> None:
+    for name in config.pipelines:
+        if is_reserved(name) or name in registry.USERS:
+            raise config.error(f"'{name}' is already a flag, a pass or a pipeline", f"{name}=")
+
+
 class Definitions:
     def __init__(self, config: Config, reach: Reach) -> None:
         self._config, self._reach = config, reach
         self._expanded: dict[str, tuple[Element, ...]] = {}
         self._open: list[str] = []
 
-    def check_names(self, flags: Iterable[str]) -> None:
-        taken = {*flags, "any", "dynamic", "o", "h", "p", "j"}
-        for name in self._config.pipelines:
-            if name in taken or registry.knows(name) or upstream.exists(name):
-                raise self._config.error(f"'{name}' is already a flag, a pass or a pipeline", f"{name}=")
-
     def expand(self, elements: Iterable[Element]) -> tuple[Element, ...]:
-        found: list[Element] = []
+        passes: list[Element] = []
         for element in elements:
             if element.children is not None:
-                found.append(element._replace(children=self.expand(element.children)))
+                passes.append(element._replace(children=self.expand(element.children)))
             elif element.name not in self._config.pipelines:
-                found.append(element)
+                passes.append(element)
             elif element.options:
                 raise UsageError(f"'{element.name}' takes no options", help=f"set them in {self._config.path}")
             else:
-                found += self._passes_of(element.name)
-            if len(found) > MOST_PASSES:
+                passes += self._passes_of(element.name)
+            if len(passes) > MOST_PASSES:
                 break
-        if _size(found, MOST_PASSES) > MOST_PASSES:
+        if _size(passes, MOST_PASSES) > MOST_PASSES:
             raise UsageError(f"this pipeline has more than {MOST_PASSES} passes")
-        return tuple(found)
+        return tuple(passes)
 
     def _passes_of(self, name: str) -> tuple[Element, ...]:
         if name in self._open:
@@ -53,21 +54,21 @@ class Definitions:
             raise UsageError(f"pipelines use each other more than {_MOST_DEPTH} deep")
         if name not in self._expanded:
             self._open.append(name)
-            found: list[Element] = []
+            passes: list[Element] = []
             for step in self._config.pipelines[name].steps:
-                found += self._step(name, step)
-                if _size(found, MOST_PASSES) > MOST_PASSES:
+                passes += self._step(name, step)
+                if _size(passes, MOST_PASSES) > MOST_PASSES:
                     raise self._config.error(f"'{name}' has more than {MOST_PASSES} passes", f"{name}=")
-            self._expanded[self._open.pop()] = tuple(found)
+            self._expanded[self._open.pop()] = tuple(passes)
         return self._expanded[name]
 
     def _step(self, name: str, text: str) -> list[Element]:
-        found: list[Element] = []
+        passes: list[Element] = []
         try:
             if re.search(r"\btoolkit\b\s*=", text):
                 raise UsageError("the option 'toolkit' names programs to run, so it works only on the command line")
-            for element in self.expand(syntax.parse(text)):
-                found += self._reach(element)
+            for element in self.expand(pipeline_text.parse(text)):
+                passes += self._reach(element)
         except HcloptError as error:
             problem = error.diagnostics[0]
             if problem.position is not None:
@@ -75,8 +76,9 @@ class Definitions:
             # The message quotes the name at fault, if there is one.
             quoted = [word for word in problem.message.split("'")[1::2] if word and word in text]
             where = (*sorted(quoted, key=text.index),) or text.split()[:1]
-            raise self._config.error(problem.message, f"{name}=", *where, help=problem.help) from None
-        return found
+            error.diagnostics = self._config.error(problem.message, f"{name}=", *where, help=problem.help).diagnostics
+            raise
+        return passes
 
 
 def _size(elements: Iterable[Element], enough: int) -> int:

@@ -2,22 +2,22 @@
 
 import contextlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from hclopt import dynamic
 from hclopt.engine import resolve, tree, upstream
-from hclopt.engine.managers import Managers
-from hclopt.engine.tree import Dynamic, Named, Native, Nest, Own, Step
-from hclopt.engine.window import Window
+from hclopt.engine.native_runner import NativeRunner
+from hclopt.engine.step_range import StepRange
+from hclopt.engine.tree import DynamicNest, NamedPipeline, NativePass, Nest, PythonPass, Step
 from hclopt.ir import narrow_buffers, ops
 from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.native.bindings import ir
 from hclopt.pipelines import Stage
 from hclopt.support.diagnostics import HcloptError, Report, note
 
-Observer = Callable[[Step], contextlib.AbstractContextManager[None]]
+AroundStep = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
 
-# The IR is at its largest after the first, and the second can hide no fault, so a hurried run verifies once for both.
+# The IR is at its largest after the first, and the second can hide no fault, so a threaded run verifies once for both.
 # Other passes can: lower-affine turns some invalid loops into valid, wrong ones.
 _CONVERSION, _TIDYING = "convert-to-llvm", "reconcile-unrealized-casts"
 
@@ -28,140 +28,158 @@ class Executor:
     def __init__(
         self,
         report: Report,
-        observe: Observer = lambda _: contextlib.nullcontext(),
-        managers: Managers | None = None,
+        around: AroundStep = lambda _: contextlib.nullcontext(),
+        native: NativeRunner | None = None,
         one_pass_at_a_time: bool = False,
     ) -> None:
         self._report = report
-        self._observe = observe
-        self._managers = managers or Managers()
+        self._around = around
+        self._native = native or NativeRunner()
         self._one_pass_at_a_time = one_pass_at_a_time
 
-    def run(self, steps: Sequence[Step], root: ir.Operation, window: Window | None = None) -> None:
+    def run(self, steps: Sequence[Step], root: ir.Operation, step_range: StepRange | None = None) -> None:
         """Leaves `root` valid, or raises."""
-        window = window or Window()
-        if self._managers.reports and not self._one_pass_at_a_time and window.is_whole:
+        step_range = step_range or StepRange()
+        upstream.load_dialects_of(call for call in tree.calls(steps[1:]) if isinstance(call, NativePass))
+        if self._native.reports and not self._one_pass_at_a_time and step_range.is_whole:
             steps = _as_one_step(steps, root)
-        managers, is_unverified = self._managers, False
-        for step in self._expand(steps, root, window):
-            if is_unverified and str(step) != _TIDYING:
-                managers.verify(root)
+        native, is_unverified = self._native, False
+        for step in self._expand(steps, root, step_range):
+            if is_unverified and not _is_named(step, _TIDYING):
+                native.verify(root)
             try:
-                with self._observe(step), managers.around_own_passes(step, root):
+                with self._around(step), native.around_python_pass(step, root):
                     self._run_step(step, root)
-                    is_unverified = managers.hurries and str(step) == _CONVERSION
-                    is_due = managers.verifies_each and (managers.hurries or _may_be_unverified(step))
+                    is_unverified = native.uses_threads and _is_named(step, _CONVERSION)
+                    is_due = native.verifies_each and (native.uses_threads or _may_be_unverified(step))
                     if is_due and not is_unverified and not _only_checks(step):
-                        managers.verify(root)
+                        native.verify(root)
             except HcloptError as error:
-                if not isinstance(step, Own):
+                if not isinstance(step, PythonPass):
                     error.diagnostics.append(note(f"while running {step}"))
                 raise
             finally:
-                managers.finish()
-        window.check_both_ends_were_met()
-        if is_unverified or not managers.verifies_each:
-            managers.verify(root)
+                native.finish()
+        step_range.check_both_ends_were_met()
+        if is_unverified or not native.verifies_each:
+            native.verify(root)
 
-    def _expand(self, steps: Iterable[Step], op: ir.Operation, window: Window) -> Iterator[Step]:
+    def _expand(self, steps: Iterable[Step], op: ir.Operation, step_range: StepRange) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
-        for step in tree.single_passes(steps) if self._one_pass_at_a_time or not window.is_whole else steps:
+        for step in tree.single_passes(steps) if self._one_pass_at_a_time or not step_range.is_whole else steps:
             names = [call.name for call in tree.calls([step])]
-            window.enter(*names)
-            if window.is_closed:
+            step_range.enter(*names)
+            if step_range.is_closed:
                 return
-            if isinstance(step, Named):
-                yield from self._stages(step, op, window)
-            elif window.is_open:
+            if isinstance(step, NamedPipeline):
+                yield from self._stages(step, op, step_range)
+            elif step_range.is_open:
                 yield step
-            window.leave(*names)
+            step_range.leave(*names)
 
-    def _stages(self, pipeline: Named, op: ir.Operation, window: Window) -> Iterator[Step]:
+    def _stages(self, pipeline: NamedPipeline, op: ir.Operation, step_range: StepRange) -> Iterator[Step]:
         found, stage = Inventory(op), ""
         for text in pipeline.implementation.stages(found):
             if isinstance(text, Stage):
-                window.leave(stage)
-                window.enter(stage := text)
+                step_range.leave(stage)
+                step_range.enter(stage := text)
                 continue
             inner = resolve.pipeline(text)
-            yield from self._expand(inner, op, window)
-            if window.is_closed:
+            yield from self._expand(inner, op, step_range)
+            if step_range.is_closed:
                 return
             if not all(map(_only_checks, inner)):
                 found.forget()
-        window.leave(stage)
+        step_range.leave(stage)
 
-    def _run_all(self, steps: Sequence[Step], op: ir.Operation) -> None:
+    def run_nested(self, steps: Sequence[Step], op: ir.Operation) -> None:
+        """Runs the inside of a nest on one op, as part of the top-level step that is under way."""
         if _is_native(steps):
-            self._managers.run(tree.text(steps), op)
+            self._native.run(tree.text(steps), op)
         else:
-            for step in self._expand(steps, op, Window()):
+            for step in self._expand(steps, op, StepRange()):
                 self._run_step(step, op)
 
     def _run_step(self, step: Step, op: ir.Operation) -> None:
-        if isinstance(step, Own):
+        if isinstance(step, PythonPass):
             step.implementation.run(op, self._report)
-        elif isinstance(step, Dynamic):
-            self._run_dynamic(step, op)
+        elif isinstance(step, DynamicNest):
+            step.dynamic.run(op, _Body(step.steps, self, self._native))
         elif isinstance(step, Nest) and not _is_native([step]):
             for child in ops.children(op):
                 if _nest_enters(step, child):
-                    self._run_all(step.steps, child)
+                    self.run_nested(step.steps, child)
         else:
-            disguised = isinstance(step, Native) and narrow_buffers.affects(step.name)
+            disguised = isinstance(step, NativePass) and narrow_buffers.affects(step.name)
             with narrow_buffers.as_bytes(op) if disguised else contextlib.nullcontext():
-                self._managers.run(str(step), op, may_use_threads=isinstance(step, Nest) and op.parent is None)
+                self._native.run(str(step), op, may_use_threads=isinstance(step, Nest) and op.parent is None)
 
-    def _run_dynamic(self, step: Dynamic, root: ir.Operation) -> None:
-        def run_on_children(container: ir.Operation, name: str) -> None:
-            self._managers.run(str(Nest(name, step.steps)), container, may_use_threads=True)
 
-        dynamic.run_on_all(
-            root,
-            step.anchors,
-            lambda op: self._run_all(step.steps, op),
-            run_on_children if _is_native(step.steps) else None,
-            with_declarations=any(call.name in upstream.ON_DECLARATIONS_TOO for call in tree.calls(step.steps)),
-        )
+class _Body(NamedTuple):
+    """The inside of a dynamic nest."""
+
+    steps: Sequence[Step]
+    executor: Executor
+    native: NativeRunner
+
+    @property
+    def pass_names(self) -> list[str]:
+        return [call.name for call in tree.calls(self.steps)]
+
+    @property
+    def is_native(self) -> bool:
+        return _is_native(self.steps)
+
+    def run_on(self, op: ir.Operation) -> None:
+        self.executor.run_nested(self.steps, op)
+
+    def run_on_children(self, container: ir.Operation, name: str) -> None:
+        self.native.run(str(Nest(name, tuple(self.steps))), container, may_use_threads=True)
 
 
 def _as_one_step(steps: Sequence[Step], root: ir.Operation) -> Sequence[Step]:
-    """mlir-opt's reports cover one pass manager. That is the same pipeline as ours where nothing is nested."""
+    """mlir-opt's reports cover one pass manager. That is the same pipeline as ours where no function is nested."""
+    targets = {name for step in steps if isinstance(step, DynamicNest) for name in step.dynamic.op}
     nests = [
-        Nest(s.anchors[0] if len(s.anchors) == 1 else "any", s.steps) if isinstance(s, Dynamic) else s for s in steps
-    ]
-    is_flat = nests == list(steps) or all(op.parent == root for op in find(root, ops.FUNCTIONS) if op != root)
-    targets = {anchor for step in steps if isinstance(step, Dynamic) for anchor in step.anchors}
-    is_upstream = all(isinstance(call, Native) for call in tree.calls(nests)) and "dynamic" not in tree.text(nests)
-    if not (steps and is_flat and is_upstream and targets <= set(ops.FUNCTIONS)):
-        return steps
-    return steps if narrow_buffers.present(root) else [Native(tree.text(nests), "")]
-
-
-def _is_native(steps: Iterable[Step]) -> bool:
-    """Whether upstream's pass manager can run these steps unaided."""
-    return all(
-        _is_native(step.steps)
-        if isinstance(step, Nest)
-        else isinstance(step, Native) and not narrow_buffers.affects(step.name)
+        Nest(step.dynamic.op[0] if len(step.dynamic.op) == 1 else "any", step.steps)
+        if isinstance(step, DynamicNest)
+        else step
         for step in steps
-    )
+    ]
+    if not (steps and _is_upstream(nests) and targets <= set(ops.FUNCTIONS)):
+        return steps
+    if targets and any(op != root and op.parent != root for op in find(root, ops.FUNCTIONS)):
+        return steps
+    return steps if narrow_buffers.present(root) else [NativePass(tree.text(nests), "")]
+
+
+def _is_named(step: Step, name: str) -> bool:
+    return isinstance(step, NativePass) and step.name == name
+
+
+def _is_upstream(steps: Iterable[Step]) -> bool:
+    return all(_is_upstream(step.steps) if isinstance(step, Nest) else isinstance(step, NativePass) for step in steps)
+
+
+def _is_native(steps: Sequence[Step]) -> bool:
+    """Whether upstream's pass manager can run these steps unaided."""
+    return _is_upstream(steps) and not any(narrow_buffers.affects(call.name) for call in tree.calls(steps))
 
 
 def _may_be_unverified(step: Step) -> bool:
     """Upstream's pass manager verifies the op that it ran on, but not the calls into that op."""
-    return not (isinstance(step, Native) or _is_native([step]))
+    return not (isinstance(step, NativePass) or _is_native([step]))
 
 
 def _only_checks(step: Step) -> bool:
-    return isinstance(step, Own) and step.implementation.only_checks
+    return isinstance(step, PythonPass) and step.implementation.only_checks
 
 
 def _nest_enters(nest: Nest, op: ir.Operation) -> bool:
     if nest.anchor != "any":
         return bool(op.name == nest.anchor)
     # As upstream: `any` takes the isolated ops on which all of its passes can run.
-    wanted = [upstream.anchors(step.name) for step in nest.steps if isinstance(step, Native)]
-    wanted += [(step.implementation.anchor,) for step in nest.steps if isinstance(step, Own | Named)]
+    wanted = [upstream.anchors(step.name) for step in nest.steps if isinstance(step, NativePass)]
+    wanted += [(step.implementation.anchor,) for step in nest.steps if isinstance(step, PythonPass | NamedPipeline)]
     suits = all(names in ((), ("any",)) or op.name in names for names in wanted)
     return suits and op.name in (*CONTAINERS, *ops.FUNCTIONS)

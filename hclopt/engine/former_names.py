@@ -1,7 +1,7 @@
 """Passes and options that upstream has renamed or removed."""
 
-from hclopt.engine import syntax, upstream
-from hclopt.engine.syntax import Element
+from hclopt.engine import pipeline_text, upstream
+from hclopt.engine.pipeline_text import Element
 from hclopt.support.diagnostics import HcloptError
 
 # The last successor takes the options.
@@ -90,7 +90,7 @@ def _current(element: Element) -> list[Element]:
 
 
 def _current_options(name: str, text: str) -> str:
-    options = syntax.parse_options(text)
+    options = pipeline_text.parse_options(text)
     if name == "one-shot-bufferize" and (removed := sorted(options.keys() & _REMOVED_OPTIONS.keys())):
         raise HcloptError(f"the option '{removed[0]}' was removed from {name}", help=_REMOVED_OPTIONS[removed[0]])
     if name == "affine-loop-unroll" and "unroll-full" in options:

@@ -12,6 +12,7 @@ from hclopt.engine.config import Config
 from hclopt.ir.context import native_errors
 from hclopt.native.bindings import PassManager, ir
 from hclopt.native.installation import installed_file
+from hclopt.pipelines import PIPELINES
 from hclopt.support.diagnostics import HcloptError
 
 _NAME_WIDTH = 44
@@ -45,7 +46,7 @@ class _Entry:
 def names() -> list[str]:
     native = _upstream_entries() or {}
     return [
-        *registry.PIPELINES,
+        *PIPELINES,
         *registry.PASSES,
         *registry.USERS,
         *plugins.installed_names(),
@@ -59,18 +60,23 @@ def pipelines(config: Config) -> str:
         _Entry(name, " ".join(f"{each.description or ','.join(each.steps)} (from {config.path})".split()))
         for name, each in config.pipelines.items()
     ]
-    entries = [*map(_own_entry, registry.PIPELINES), *defined, *(native or {}).get("Pass Pipelines", [])]
-    return "".join(entry.render(with_options=True) for entry in entries) + ("" if native else _NO_TOOL)
+    ours = [*(_entry(registry.built_in(name)) for name in PIPELINES), *defined]
+    text = "".join(entry.render(with_options=True) for entry in ours)
+    if native is None:
+        return text + _NO_TOOL
+    text += "\nUpstream's (--list-passes NAME shows the options of one):\n"
+    return text + "".join(entry.render(with_options=False) for entry in native.get("Pass Pipelines", []))
 
 
 def passes(word: str) -> str:
     native = _upstream_entries()
     for name in plugins.installed_names():
-        if not registry.knows(name):
+        if name not in registry.USERS:
             plugins.load_installed(name)
-    entries = sorted(
-        [*map(_own_entry, (*registry.PASSES, *registry.USERS)), *(native or {}).get("Passes", [])], key=lambda e: e.name
-    )
+    ours = {name: registry.built_in(name) for name in registry.PASSES} | registry.USERS
+    entries = [*map(_entry, ours.values()), *(native or {}).get("Passes", [])]
+    entries += [entry for entry in (native or {}).get("Pass Pipelines", []) if entry.name == word]
+    entries.sort(key=lambda entry: entry.name)
     matching = [entry for entry in entries if word.lower() in f"{entry.name} {entry.summary}".lower()]
     if not matching:
         raise HcloptError(f"no pass has '{word}' in its name or description")
@@ -94,9 +100,8 @@ def completion(shell: str, flags: Sequence[str]) -> str:
     if shell == "fish":
         return "".join(f"complete -c hclopt -l {word} -o {word}\n" for word in words)
     offered = " ".join(f"--{word} -{word}" for word in words)
-    return _ZSH_PRELUDE * (shell == "zsh") + _BASH_COMPLETION.replace("FLAGS", offered).replace(
-        "NAMES", " ".join(names())
-    )
+    script = _BASH_COMPLETION.replace("FLAGS", offered).replace("NAMES", " ".join(names()))
+    return _ZSH_PRELUDE + script if shell == "zsh" else script
 
 
 def dump(steps: Sequence[tree.Step], root: str) -> str:
@@ -108,20 +113,19 @@ def dump(steps: Sequence[tree.Step], root: str) -> str:
 def _dump_lines(steps: Sequence[tree.Step], indent: str) -> Iterator[str]:
     for number, step in enumerate(steps):
         end = ",\n" if number < len(steps) - 1 else "\n"
-        if isinstance(step, tree.Nest | tree.Dynamic):
+        if isinstance(step, tree.Nest | tree.DynamicNest):
             yield f"{indent}{str(step._replace(steps=()))[:-1]}\n"
             yield from _dump_lines(step.steps, indent + "  ")
             yield f"{indent}){end}"
         else:
-            spelt = str(PassManager.parse(f"any({step})"))[4:-1] if isinstance(step, tree.Native) else step
+            spelt = str(PassManager.parse(f"any({step})"))[4:-1] if isinstance(step, tree.NativePass) else step
             yield f"{indent}{spelt}{end}"
 
 
-def _own_entry(name: str) -> _Entry:
-    kind = registry.load(name)
-    summary = textwrap.shorten(kind.help.partition("\n\n")[0], 300)
-    options = [(key, option.help) for key, option in kind.by_name.items()]
-    return _Entry(name, summary, options)
+def _entry(info: registry.PassInfo) -> _Entry:
+    summary = textwrap.shorten(info.help.partition("\n\n")[0], 300)
+    options = [(key, option.help) for key, option in info.by_name.items()]
+    return _Entry(info.name, summary, options)
 
 
 def _upstream_entries() -> dict[str, list[_Entry]] | None:

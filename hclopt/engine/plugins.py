@@ -2,7 +2,9 @@
 
 import contextlib
 import functools
+import importlib.machinery
 import importlib.metadata
+import importlib.util
 import inspect
 import os
 import re
@@ -11,8 +13,8 @@ import traceback
 import types
 from collections.abc import Callable, Iterator
 
-from hclopt.engine import config, registry, upstream
-from hclopt.flags import BY_NAME
+from hclopt.engine import config, registry
+from hclopt.engine.reserved_names import is_reserved
 from hclopt.ir import ops
 from hclopt.ir.context import collected_errors, open_context, position
 from hclopt.native import installation
@@ -34,8 +36,8 @@ def define(function: Callable[..., object], name: str | None, anchor: str) -> No
             f"a pass needs a name such as my-pass and an anchor such as func.func, not {name} and {anchor}"
         )
     with open_context(lambda _: None):
-        is_taken = name in registry.PASSES or name in registry.PIPELINES or upstream.exists(name)
-    if is_taken or name in BY_NAME:
+        is_taken = is_reserved(name)
+    if is_taken:
         raise ValueError(f"'{name}' is already a flag, a pass or a pipeline")
     parameters = list(inspect.signature(function).parameters.values())
     if not parameters:
@@ -46,7 +48,7 @@ def define(function: Callable[..., object], name: str | None, anchor: str) -> No
     options = [registry.Option(each.name, each.default, f"Default: {each.default!r}") for each in parameters[1:]]
     use_op_classes()
     create = functools.partial(_UsersPass, name, anchor, function)
-    registry.USERS[name] = registry.Kind(create, options, inspect.getdoc(function) or "")
+    registry.USERS[name] = registry.PassInfo(name, create, options, inspect.getdoc(function) or "")
 
 
 class _UsersPass(Pass):
@@ -64,17 +66,25 @@ class _UsersPass(Pass):
             raise HcloptError(errors)
 
 
+class _Loader(importlib.machinery.SourceFileLoader):
+    """Takes any suffix and UTF-16, and neither writes nor trusts cached bytecode beside the user's file."""
+
+    def get_code(self, fullname: str) -> types.CodeType:
+        return self.source_to_code(files.as_utf8(self.path, self.get_data(self.path)), self.path)
+
+
 @functools.cache
 def load_file(path: str) -> None:
-    source = files.read(path).data
-    module = types.ModuleType(f"hclopt_loaded_{len(sys.modules)}")
-    module.__file__ = path
-    sys.modules[module.__name__] = module
+    files.read(path)  # For the message, if it cannot be read.
+    name = f"hclopt_loaded_{len(sys.modules)}"
+    spec = importlib.util.spec_from_file_location(name, path, loader=_Loader(name, path))
+    assert spec and spec.loader
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
     # As when it is run as a script, it can import its neighbours.
     sys.path.append(os.path.dirname(os.path.abspath(path)))
     before = dict(registry.USERS)
     with _users_code(f"loading {path}"):
-        exec(compile(files.as_utf8(path, source), path, "exec", dont_inherit=True), vars(module))
+        spec.loader.exec_module(module)
     if before == registry.USERS:
         raise HcloptError("this file defines no pass", Position(path), "decorate a function with @hclopt.define_pass")
 

@@ -1,44 +1,19 @@
 """The passes and pipelines that are written in Python, by name. Each is imported only when it is used."""
 
+import dataclasses
 import importlib
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hclopt.engine.syntax import parse_options
+from hclopt.dynamic import Dynamic
+from hclopt.engine.pipeline_text import parse_options
 from hclopt.passes import Pass, bufferize, fast_math, gpu, hcl, lowering, optimize, repair
-from hclopt.pipelines import Pipeline
+from hclopt.pipelines import PIPELINES, Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
 
-
-class Option(NamedTuple):
-    field: str
-    default: object
-    help: str
-
-
-class Kind(NamedTuple):
-    create: Callable[..., Pass | Pipeline]
-    options: Sequence[Option]
-    help: str
-
-    @property
-    def by_name(self) -> dict[str, Option]:
-        return {option.field.replace("_", "-"): option for option in self.options}
-
-
-PIPELINES = {
-    "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
-    "lower-hcl": "pipelines.lower_hcl:LowerHcl",
-    "schedule": "pipelines.schedule:Schedule",
-    "bufferize": "pipelines.bufferize:Bufferize",
-    "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
-    "optimize": "pipelines.optimize:Optimize",
-    "outline": "passes.outline:Outline",
-    "cleanup": "pipelines.cleanup:Cleanup",
-}
-
 PASSES = {
+    "dynamic": "dynamic:Dynamic",
     **bufferize.PASSES,
     **lowering.PASSES,
     **hcl.PASSES,
@@ -50,38 +25,61 @@ PASSES = {
 }
 
 
-USERS: dict[str, Kind] = {}
+class Option(NamedTuple):
+    field: str
+    default: object
+    help: str
 
 
-def knows(name: str) -> bool:
-    return name in PASSES or name in PIPELINES or name in USERS
+class PassInfo(NamedTuple):
+    name: str
+    factory: Callable[..., Pass | Pipeline | Dynamic]
+    options: Sequence[Option]
+    help: str
+
+    @property
+    def by_name(self) -> dict[str, Option]:
+        return {option.field.replace("_", "-"): option for option in self.options}
+
+    def create(self, options: str) -> Pass | Pipeline | Dynamic:
+        """`options` is the text between the braces."""
+        known, values = self.by_name, {}
+        for key, text in parse_options(options).items():
+            if key not in known:
+                offered = f"its options: {', '.join(known)}" if known else "it takes no options"
+                raise UsageError(f"'{self.name}' has no option '{key}'", help=offered)
+            try:
+                values[known[key].field] = _convert(text, known[key].default)
+            except (KeyError, ValueError):
+                raise UsageError(f"'{text}' is not a valid value for option '{key}' of '{self.name}'") from None
+        return self.factory(**values)
 
 
-def load(name: str) -> Kind:
-    if name in USERS:
-        return USERS[name]
+USERS: dict[str, PassInfo] = {}
+"""Users' passes. Like upstream's registry it is one for the process, because `@define_pass` runs at import."""
 
-    import dataclasses
 
+def is_built_in(name: str) -> bool:
+    return name in PASSES or name in PIPELINES
+
+
+def built_in(name: str) -> PassInfo:
     module, _, class_name = (PASSES.get(name) or PIPELINES[name]).partition(":")
-    found = getattr(importlib.import_module(f"hclopt.{module}"), class_name)
-    options = [Option(each.name, each.default, each.metadata["help"]) for each in dataclasses.fields(found)]
-    return Kind(found, options, found.__doc__ or "")
+    class_ = getattr(importlib.import_module(f"hclopt.{module}"), class_name)
+    options = [Option(each.name, each.default, each.metadata["help"]) for each in dataclasses.fields(class_)]
+    return PassInfo(name, class_, options, class_.__doc__ or "")
 
 
-def create(name: str, options: str) -> Pass | Pipeline:
-    kind = load(name)
-    fields = kind.by_name
-    values = {}
-    for key, text in parse_options(options).items():
-        if key not in fields:
-            offered = f"its options: {', '.join(fields)}" if fields else "it takes no options"
-            raise UsageError(f"'{name}' has no option '{key}'", help=offered)
-        try:
-            values[fields[key].field] = _convert(text, fields[key].default)
-        except (KeyError, ValueError):
-            raise UsageError(f"'{text}' is not a valid value for option '{key}' of '{name}'") from None
-    return kind.create(**values)
+def options_text(instance: Any) -> str:
+    """The options of a pass or pipeline that differ from their defaults, as `PassInfo.create` reads them."""
+    changed = [each.name for each in dataclasses.fields(instance) if getattr(instance, each.name) != each.default]
+    return " ".join(_spelt(name.replace("_", "-"), getattr(instance, name)) for name in changed)
+
+
+def _spelt(key: str, value: object) -> str:
+    if isinstance(value, bool):
+        return key if value else f"{key}=false"
+    return f"{key}={','.join(value) if isinstance(value, tuple) else value}"
 
 
 def _convert(text: str, default: object) -> object:

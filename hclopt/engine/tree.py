@@ -3,16 +3,17 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from hclopt.dynamic import Dynamic
 from hclopt.passes import Pass
 from hclopt.pipelines import Pipeline
 
 
 def _spelt(call: "Call") -> str:
-    """With its options as they were written."""
+    """The name, with its options as they were written."""
     return f"{call.name}{{{call.options}}}" if call.options else call.name
 
 
-class Native(NamedTuple):
+class NativePass(NamedTuple):
     """An upstream pass or pipeline."""
 
     name: str
@@ -22,7 +23,9 @@ class Native(NamedTuple):
         return _spelt(self)
 
 
-class Own(NamedTuple):
+class PythonPass(NamedTuple):
+    """A pass of hclopt's or of a user's."""
+
     name: str
     options: str
     implementation: Pass
@@ -31,7 +34,7 @@ class Own(NamedTuple):
         return _spelt(self)
 
 
-class Named(NamedTuple):
+class NamedPipeline(NamedTuple):
     name: str
     options: str
     implementation: Pipeline
@@ -50,19 +53,18 @@ class Nest(NamedTuple):
         return f"{self.anchor}({text(self.steps)})"
 
 
-class Dynamic(NamedTuple):
-    """Runs on the ops with these names at any depth."""
+class DynamicNest(NamedTuple):
+    """Runs on the ops that the dynamic pass finds, at any depth."""
 
-    anchors: tuple[str, ...]
+    dynamic: Dynamic
     steps: "tuple[Step, ...]"
 
     def __str__(self) -> str:
-        options = "" if self.anchors == ("func.func",) else f"{{op={','.join(self.anchors)}}}"
-        return f"dynamic{options}({text(self.steps)})"
+        return f"{self.dynamic}({text(self.steps)})"
 
 
-Call = Native | Own | Named
-Step = Call | Nest | Dynamic
+Call = NativePass | PythonPass | NamedPipeline
+Step = Call | Nest | DynamicNest
 
 
 def text(steps: Iterable[Step]) -> str:
@@ -78,7 +80,7 @@ def indented_text(steps: Iterable[Step]) -> str:
 def single_passes(steps: Iterable[Step]) -> Iterator[Step]:
     """The same pipeline with one pass to each nest."""
     for step in steps:
-        if isinstance(step, Nest | Dynamic):
+        if isinstance(step, Nest | DynamicNest):
             yield from (step._replace(steps=(inner,)) for inner in single_passes(step.steps))
         else:
             yield step
@@ -86,7 +88,12 @@ def single_passes(steps: Iterable[Step]) -> Iterator[Step]:
 
 def calls(steps: Iterable[Step]) -> Iterator[Call]:
     for step in steps:
-        if isinstance(step, Nest | Dynamic):
+        if isinstance(step, Nest | DynamicNest):
             yield from calls(step.steps)
         else:
             yield step
+
+
+def short_name(step: Step) -> str:
+    """The names of its passes, without nests or options."""
+    return "+".join(call.name for call in calls([step]))

@@ -1,12 +1,15 @@
 """Facts about upstream's passes. The bindings cannot list them, so they are probed one by one."""
 
+import contextlib
 import functools
 import re
+from collections.abc import Iterable
 
-from hclopt.engine import syntax
-from hclopt.engine.tree import Native
+from hclopt.engine import pipeline_text
+from hclopt.engine.tree import NativePass
 from hclopt.ir import ops
-from hclopt.native.bindings import PassManager
+from hclopt.ir.context import collected_errors
+from hclopt.native.bindings import PassManager, ir
 from hclopt.native.capture import native_stderr
 from hclopt.support.diagnostics import UsageError
 
@@ -24,15 +27,7 @@ ON_ANY_FUNCTION = {
     "tosa-to-linalg-named",
 }
 
-# These change how a function is called, so a declaration has to change along with its callers.
-ON_DECLARATIONS_TOO = {
-    "enable-arm-streaming",
-    "llvm-request-c-wrappers",
-    "normalize-quant-types",
-    "tosa-convert-integer-type-to-signless",
-    "tosa-narrow-f64-to-f32",
-    "tosa-narrow-i64-to-i32",
-}
+_WITHOUT_DIALECTS = ("canonicalize", "cse")
 
 
 @functools.cache
@@ -48,9 +43,14 @@ def is_pipeline(name: str) -> bool:
     return (name == "sparsifier" or name.endswith("-pipeline")) and exists(name)
 
 
-def expansion(name: str) -> tuple[syntax.Element, ...]:
+def lowers_to_llvm(name: str) -> bool:
+    """Upstream names each such pass and pipeline after the dialect."""
+    return "llvm" in name
+
+
+def expansion(name: str) -> tuple[pipeline_text.Element, ...]:
     """What a pipeline consists of with its default options; nothing for a pass."""
-    return (syntax.parse(str(PassManager.parse(f"any({name})")))[0].children or ()) if is_pipeline(name) else ()
+    return (pipeline_text.parse(str(PassManager.parse(f"any({name})")))[0].children or ()) if is_pipeline(name) else ()
 
 
 @functools.cache
@@ -69,7 +69,20 @@ def anchors(name: str) -> tuple[str, ...]:
     return ()
 
 
-def check_options(step: Native) -> None:
+def load_dialects_of(passes: Iterable[NativePass]) -> None:
+    """Loads the dialects that the passes declare, as mlir-opt does before it runs the first.
+
+    Some passes create ops of a dialect that they do not declare, and work only because a later pass does. The bindings
+    cannot ask a pass for its dialects, but a pass manager loads them even if it has nothing to run on.
+    """
+    nests = ",".join(f"any({each})" for each in dict.fromkeys(passes) if each.name not in _WITHOUT_DIALECTS)
+    if nests:
+        # Whatever is wrong with a pass is reported when its turn comes.
+        with collected_errors(), contextlib.suppress(ir.MLIRError, ValueError):
+            PassManager.parse(f"builtin.module({nests})").run(ir.Module.create().operation)
+
+
+def check_options(step: NativePass) -> None:
     if not step.options:
         return
     try:
@@ -77,5 +90,6 @@ def check_options(step: Native) -> None:
             PassManager.parse(f"any({step})")
     except (ValueError, TypeError) as error:
         reason = re.sub(r"^(<Pass-Options-Parser>)?: ", "", (captured.text + str(error)).strip().splitlines()[0])
-        listing = "--list-pipelines" if is_pipeline(step.name) else f"--list-passes {step.name}"
-        raise UsageError(f"bad options for '{step.name}': {reason}", help=f"see hclopt {listing}") from None
+        raise UsageError(
+            f"bad options for '{step.name}': {reason}", help=f"see hclopt --list-passes {step.name}"
+        ) from None

@@ -1,34 +1,15 @@
 """Imports the bindings."""
 
-import importlib
-import sys
-import types
-
 from hclopt.native.installation import REMEDY, llvm_major, too_old_for
 from hclopt.support.diagnostics import HcloptError
 
 __all__ = ["IS_OLDER", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
 
-
-class _LateNumpy(types.ModuleType):
-    def __getattr__(self, name: str) -> object:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        return getattr(importlib.import_module("numpy"), name)
-
-
-# mlir.ir imports numpy for a few attribute builders, which doubles its import time. This one waits until they are used.
-_hide_numpy = "numpy" not in sys.modules
-if _hide_numpy:
-    sys.modules["numpy"] = _LateNumpy("numpy")
 try:
     from mlir import ir
     from mlir.passmanager import PassManager
 except ImportError as error:
     raise HcloptError(f"cannot load MLIR's Python bindings: {error}", help=REMEDY) from None
-finally:
-    if _hide_numpy:
-        del sys.modules["numpy"]
 
 IS_OLDER = not hasattr(ir.Location, "is_a_file")
 if IS_OLDER:

@@ -1,7 +1,9 @@
 """LLVM's stable C API, for what MLIR's bindings lack: the host's target, LLVM's optimiser and object files."""
 
+import contextlib
 import ctypes
 import functools
+from collections.abc import Callable, Iterator
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
@@ -9,6 +11,7 @@ from hclopt.native.capture import native_stderr
 from hclopt.native.installation import library_path
 from hclopt.support.diagnostics import HcloptError, UsageError
 
+_ARCHITECTURES = ("X86", "AArch64", "ARM", "RISCV", "PowerPC", "SystemZ", "WebAssembly", "NVPTX", "AMDGPU")
 _POSITION_INDEPENDENT = 2
 _ASSEMBLY, _OBJECT_FILE = 0, 1
 _WIDE_SUM = b"""define void @f(ptr %p) {
@@ -38,26 +41,59 @@ def _call(name: str, result: Any, *arguments: Any) -> Any:
     return c_void_p(returned) if result is c_void_p else returned
 
 
-class TargetMachine:
-    """This machine's architecture, tuned to `cpu` or else to the host's."""
+@contextlib.contextmanager
+def on_fatal_error(handle: Callable[[str], object]) -> Iterator[None]:
+    """Passes on the reason when LLVM gives up on a program. LLVM aborts the process if `handle` returns."""
+    if not available():
+        yield
+        return
+    handler = ctypes.CFUNCTYPE(None, c_char_p)(lambda reason: handle(reason.decode(errors="replace")))
+    _call("InstallFatalErrorHandler", None, handler)
+    try:
+        yield
+    finally:
+        _call("ResetFatalErrorHandler", None)
 
-    def __init__(self, cpu: str | None, opt_level: int = 2) -> None:
-        self.opt_level = opt_level
-        self.triple: bytes = _call("GetDefaultTargetTriple", c_char_p)
-        architecture = "X86" if self.triple.startswith(b"x86") else "AArch64"
+
+def host_triple() -> str:
+    return str(_call("GetDefaultTargetTriple", c_char_p).decode())
+
+
+def _target(triple: str) -> c_void_p:
+    """Null if this LLVM was built without it."""
+    for architecture in _ARCHITECTURES:
         for part in ("TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"):
-            _call(f"Initialize{architecture}{part}", None)
-        target, problem = c_void_p(), c_char_p()
-        if _call("GetTargetFromTriple", c_int, self.triple, byref(target), byref(problem)):
-            raise _failure(problem)
-        name = cpu.encode(errors="replace") if cpu else _call("GetHostCPUName", c_char_p)
-        features = b"" if cpu else _call("GetHostCPUFeatures", c_char_p)
+            if hasattr(_library(), f"LLVMInitialize{architecture}{part}"):
+                _call(f"Initialize{architecture}{part}", None)
+    target = c_void_p()
+    _call("GetTargetFromTriple", c_int, triple.encode(errors="replace"), byref(target), byref(c_char_p()))
+    return target
+
+
+def has_target(triple: str) -> bool:
+    return bool(_target(triple))
+
+
+class TargetMachine:
+    """By default this machine. A target of the same architecture is tuned to it too, unless `cpu` names another."""
+
+    def __init__(self, cpu: str | None, opt_level: int = 2, triple: str | None = None) -> None:
+        self.opt_level = opt_level
+        self.triple = triple or host_triple()
+        if not (target := _target(self.triple)):
+            built = [name for name in _ARCHITECTURES if hasattr(_library(), f"LLVMInitialize{name}Target")]
+            raise HcloptError(
+                f"this LLVM cannot generate code for '{self.triple}'", help=f"its architectures: {', '.join(built)}"
+            )
+        is_host = not cpu and self.triple.partition("-")[0] == host_triple().partition("-")[0]
+        name = _call("GetHostCPUName", c_char_p) if is_host else (cpu or "").encode(errors="replace")
+        features = _call("GetHostCPUFeatures", c_char_p) if is_host else b""
         with native_stderr() as complaints:
             self._machine = _call(
                 "CreateTargetMachine",
                 c_void_p,
                 target,
-                self.triple,
+                self.triple.encode(),
                 name,
                 features,
                 opt_level,
@@ -66,11 +102,14 @@ class TargetMachine:
             )
         if cpu and complaints.text:
             examples = (
-                "x86-64, x86-64-v3, skylake, znver3" if architecture == "X86" else "generic, neoverse-n1, apple-m1"
+                "x86-64, x86-64-v3, skylake, znver3"
+                if self.triple.startswith("x86")
+                else "generic, neoverse-n1, apple-m1"
             )
-            raise UsageError(f"LLVM knows no CPU '{cpu}' for {self.triple.decode()}", help=f"for example: {examples}")
+            raise UsageError(f"LLVM knows no CPU '{cpu}' for {self.triple}", help=f"for example: {examples}")
         layout = _call("CreateTargetDataLayout", c_void_p, self._machine)
         self.data_layout: bytes = _call("CopyStringRepOfTargetData", c_char_p, layout)
+        self.pointer_bits: int = 8 * _call("PointerSize", c_int, layout)
 
     def optimized_text(self, llvm_ir: bytes) -> bytes:
         return bytes(_call("PrintModuleToString", c_char_p, self._optimize(llvm_ir)))

@@ -14,6 +14,8 @@ class Pass(ABC):
     """The op that `run` is given. A pass on `builtin.module` also serves the modules nested in it."""
     only_checks: ClassVar[bool] = False
     """Spares verifying the IR afterwards."""
+    assumes_valid_accesses: ClassVar[bool] = False
+    """Whether `--check-bounds` has to put its checks in before this."""
 
     @abstractmethod
     def run(self, root: ir.Operation, report: Report) -> None:

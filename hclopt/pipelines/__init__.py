@@ -6,6 +6,17 @@ from typing import ClassVar
 
 from hclopt.ir.inventory import Inventory
 
+PIPELINES = {
+    "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
+    "lower-hcl": "pipelines.lower_hcl:LowerHcl",
+    "schedule": "pipelines.schedule:Schedule",
+    "bufferize": "pipelines.bufferize:Bufferize",
+    "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
+    "optimize": "pipelines.optimize:Optimize",
+    "outline": "passes.outline:Outline",
+    "cleanup": "pipelines.cleanup:Cleanup",
+}
+
 
 class Stage(str):
     """Yielded by a pipeline to name what follows, for `--start-at` and `--stop-after`."""
@@ -15,10 +26,17 @@ class Pipeline(ABC):
     """A named pipeline. Like a pass, it is a frozen dataclass whose fields are its options."""
 
     anchor: ClassVar[str] = "builtin.module"
+    assumes_valid_accesses: ClassVar[bool] = False
+    """Whether `--check-bounds` has to put its checks in before this."""
 
     @abstractmethod
     def stages(self, found: Inventory) -> Iterator[str]:
         """Yields `--pipeline` text. Each piece has run, and `found` shows its result, before the next is asked for."""
+
+
+def before_any_folding(found: Inventory) -> Iterator[str]:
+    if found.has("vector.multi_reduction"):
+        yield "expand-empty-reductions"
 
 
 def in_each_module(found: Inventory, passes: str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from hclopt.ir import ops, weights
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.pipelines import Pipeline, in_each_module, inside_gpu_modules_too
+from hclopt.pipelines import Pipeline, before_any_folding, in_each_module, inside_gpu_modules_too
 
 _ONE_SHOT = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
@@ -20,6 +20,7 @@ class Bufferize(Pipeline):
 
     def stages(self, found: Inventory) -> Iterator[str]:
         if has_tensors(found):
+            yield from before_any_folding(found)
             yield from inside_gpu_modules_too(found, tensors_to_buffers(found))
 
 

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
-from hclopt.pipelines import Pipeline
+from hclopt.pipelines import Pipeline, before_any_folding
 
 
 @dataclass(frozen=True)
@@ -12,6 +12,7 @@ class Cleanup(Pipeline):
     anchor = "any"
 
     def stages(self, found: Inventory) -> Iterator[str]:
+        yield from before_any_folding(found)
         yield "canonicalize,cse"
         if found.has("memref.alloc", "memref.alloca"):
             yield "memref-dce"

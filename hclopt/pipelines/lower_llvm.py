@@ -8,7 +8,7 @@ from hclopt.native import capabilities
 from hclopt.native.bindings import ir
 from hclopt.passes.lowering.leftovers import refuse_control_flow_outside_functions
 from hclopt.passes.lowering.rename_shadowing_symbols import shadowing_symbols
-from hclopt.pipelines import Pipeline, Stage, in_each_module, inside_gpu_modules_too
+from hclopt.pipelines import Pipeline, Stage, before_any_folding, in_each_module, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -19,9 +19,12 @@ _VIEWS = ("memref.subview", "memref.expand_shape", "memref.collapse_shape", "mem
 class LowerLlvm(Pipeline):
     """Lower whatever is in the file to the llvm dialect, or say exactly what is left."""
 
+    assumes_valid_accesses = True
+
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
+        yield from before_any_folding(found)
         yield Stage("lower-hcl")
         yield from LowerHcl().stages(found)
         yield Stage("bufferize")

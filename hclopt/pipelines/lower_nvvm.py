@@ -7,7 +7,7 @@ from hclopt.ir.inventory import Inventory, find
 from hclopt.native import capabilities
 from hclopt.native.installation import too_old_for
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
-from hclopt.pipelines import Pipeline, Stage, in_each_module
+from hclopt.pipelines import Pipeline, Stage, before_any_folding, in_each_module
 from hclopt.pipelines.bufferize import Bufferize
 from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.lower_llvm import math_for_the_host, to_loops, to_plain_buffers, uses_layouts
@@ -31,6 +31,7 @@ class LowerNvvm(Pipeline):
         if not all(map(is_nvvm_op, found.counts)):
             if found.has("transform"):
                 yield "drop-transform-scripts"
+            yield from before_any_folding(found)
             yield from LowerHcl().stages(found)
             has_layouts = uses_layouts(found)
             yield from Bufferize().stages(found)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from hclopt.ir.inventory import Inventory
 from hclopt.passes.optimize.settings import Settings
-from hclopt.pipelines import Pipeline, inside_gpu_modules_too
+from hclopt.pipelines import Pipeline, before_any_folding, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -13,11 +13,14 @@ from hclopt.pipelines.lower_hcl import LowerHcl
 class Optimize(Settings, Pipeline):
     """Make the loops of affine, scf and linalg programs fast, with results that stay the same bit for bit."""
 
+    assumes_valid_accesses = True
+
     fast_math: bool = field(default=False, metadata={"help": "Also reassociate, fuse and approximate"})
 
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
+        yield from before_any_folding(found)
         yield from LowerHcl().stages(found)
         if has_tensors(found) or found.has("linalg.softmax"):
             yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: _on_tensors(found)))

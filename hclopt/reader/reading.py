@@ -172,6 +172,7 @@ class Reading:
             raise error_at(op, f"'{op.name}' is of an unregistered dialect", help)
         if names & hcl_2022.CANDIDATES:
             self._upgrades += hcl_2022.upgrade(root)
+            names = count_ops(root).keys()
         found = ops.walk(root, dialect.OPS) if names & dialect.OPS.keys() else []
         verifier.verify(found)
         symbols = Symbols()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from hclopt.ir.context import native_errors, new_context
 from hclopt.native.bindings import ir
+from hclopt.reader.source import BYTECODE_MAGIC
 
 if TYPE_CHECKING:
     from hclopt.syntax.text import Cursor
@@ -18,6 +19,8 @@ DROPPED_WARNING = "ignoring unknown external resources"
 
 
 def read(data: bytes) -> Resources:
+    if data.startswith(BYTECODE_MAGIC):
+        return _read_bytecode(data)
     found: Resources = {}
     if b"{-#" not in data or b"external_resources" not in data:
         return found
@@ -36,6 +39,33 @@ def read(data: bytes) -> Resources:
         except syntax.TextError:
             break  # The native parser reports it.
     return found
+
+
+def _read_bytecode(data: bytes) -> Resources:
+    from hclopt.reader import bytecode_resources
+
+    return {
+        _key(group): {
+            _key(key): str(value).lower() if isinstance(value, bool) else _literal(value)
+            for key, value in entries.items()
+        }
+        for group, entries in bytecode_resources.read(data).items()
+    }
+
+
+def _key(name: bytes) -> str:
+    return name.decode() if re.fullmatch(rb"[A-Za-z_][\w$.]*", name) else _literal(name)
+
+
+def _literal(string: str | bytes) -> str:
+    return str(ir.StringAttr.get(string, new_context()))
+
+
+def _unquoted(literal: str) -> bytes:
+    if not literal.startswith('"'):
+        return literal.encode("latin-1")
+    with new_context(), native_errors("an external resource is not a valid string"):
+        return bytes(ir.Attribute.parse(literal.encode("latin-1").decode(errors="replace")).value_bytes)
 
 
 def _entries(cursor: "Cursor") -> Iterator[str]:
@@ -62,6 +92,22 @@ def attach(printed: bytes, resources: Resources) -> bytes:
     return earlier + (b"" if earlier.endswith(b"{-#\n") else b",\n") + section
 
 
+def attach_to_bytecode(bytecode: bytes, resources: Resources) -> bytes:
+    if not resources:
+        return bytecode
+
+    from hclopt.reader import bytecode_resources
+
+    groups: bytecode_resources.Groups = {
+        _unquoted(group): {
+            _unquoted(key): _unquoted(value) if value.startswith('"') else value == "true"
+            for key, value in entries.items()
+        }
+        for group, entries in resources.items()
+    }
+    return bytecode_resources.attach(bytecode, groups)
+
+
 def without_longer(resources: Resources, limit: int | None) -> Resources:
     kept = {
         group: {key: value for key, value in entries.items() if limit is None or len(value) <= limit}
@@ -72,14 +118,10 @@ def without_longer(resources: Resources, limit: int | None) -> Resources:
 
 def pipeline_of(resources: Resources) -> str | None:
     literal = resources.get(REPRODUCER, {}).get("pipeline", "")
-    if not literal.startswith('"'):
-        return None
-    with new_context(), native_errors("the reproducer's pipeline is not a valid string"):
-        string = ir.Attribute.parse(literal.encode("latin-1").decode(errors="replace"))
-    return str(string.value_bytes.decode(errors="replace"))
+    return _unquoted(literal).decode(errors="replace") if literal.startswith('"') else None
 
 
 def reproducer(printed: bytes, pipeline: str) -> bytes:
     """IR that `--run-reproducer` runs this pipeline on, in upstream's format."""
-    literal = str(ir.StringAttr.get(pipeline, new_context()))
+    literal = _literal(pipeline)
     return attach(printed, {REPRODUCER: {"pipeline": literal, "disable_threading": "true", "verify_each": "true"}})

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
+from hclopt.runtime.array_files import read_array
 from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, Slot
 from hclopt.support.diagnostics import count
@@ -40,7 +41,7 @@ def _random(slot: Slot, number: int) -> Array:
 def _parse(text: str) -> Array:
     text = text.strip()
     if text.endswith(".npy"):
-        return _load(text)
+        return read_array(text)
     if re.fullmatch(r"[-+]?(\d+|0x[\da-fA-F]+)", text):
         return np.array(int(text, 16 if "x" in text else 10), object)
     if _REAL.fullmatch(text):
@@ -49,6 +50,8 @@ def _parse(text: str) -> Array:
         array = np.array(json.loads(text, parse_float=_real), object)
     except json.JSONDecodeError as error:
         raise ValueError(f"{error.msg.lower()} at character {error.pos + 1}; {_FORMS}") from None
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
     if any(isinstance(item, list) for item in array.reshape(-1)):
         raise ValueError("its rows differ in length")
     return array
@@ -65,17 +68,6 @@ def _real(text: str) -> Decimal | float:
     if abs(value.adjusted()) > _LARGEST_EXPONENT:
         raise ValueError(f"{text} is out of range")
     return value
-
-
-def _load(path: str) -> Array:
-    try:
-        with open(path, "rb") as stream:
-            array: Array = np.lib.format.read_array(stream, allow_pickle=False)
-    except OSError as error:
-        raise ValueError(f"cannot read {path}: {error.strerror}") from None
-    except ValueError as error:
-        raise ValueError(f"{path} is not a .npy file of numbers: {error}") from None
-    return array
 
 
 def fit(given: Array, slot: Slot, convert: bool = True) -> Array:

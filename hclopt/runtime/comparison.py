@@ -1,11 +1,13 @@
 """Compares results with a reference: integers exactly, reals within a tolerance."""
 
-import zipfile
+import math
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from fractions import Fraction
 
 import numpy as np
 
+from hclopt.runtime.array_files import read_archive
 from hclopt.runtime.elements import Array
 from hclopt.support.diagnostics import HcloptError, Position
 
@@ -15,13 +17,22 @@ DEFAULT_ATOL = 1e-8
 
 def load(path: str) -> dict[str, Array]:
     try:
-        with np.lib.npyio.NpzFile(open(path, "rb"), own_fid=True) as archive:
-            reference = {name: archive[name] for name in archive.files}
-    except (OSError, ValueError, zipfile.BadZipFile) as error:
+        reference = {name: _numbers(name, array) for name, array in read_archive(path).items()}
+    except ValueError as error:
         raise HcloptError(f"cannot read the reference: {error}", Position(path)) from None
     if not reference:
         raise HcloptError("the reference holds no arrays, so nothing would be checked", Position(path))
     return reference
+
+
+def _numbers(name: str, array: Array) -> Array:
+    """`--results` saves what no numpy type holds as decimal text."""
+    if array.dtype.kind != "U":
+        return array
+    try:
+        return np.array([Decimal(text) for text in array.flat], object).reshape(array.shape)
+    except ArithmeticError:
+        raise ValueError(f"'{name}' is no array of numbers") from None
 
 
 def differences(
@@ -44,13 +55,20 @@ def differences(
 
 def _excess(got: Array, wanted: Array, rtol: float | None, atol: float | None) -> Array:
     """For each element, zero if it matches and otherwise how far off it is."""
-    if got.dtype.kind in "biuO" and wanted.dtype.kind in "biuOU":
-        gaps = [
-            abs(Fraction(a) - Fraction(b)) for a, b in zip(got.ravel().tolist(), wanted.ravel().tolist(), strict=True)
-        ]
-        return np.array([float(min(gap, Fraction(10**300))) or float(gap != 0) for gap in gaps]).reshape(got.shape)
+    are_integers = got.dtype.kind in "biu" or all(isinstance(item, int) for item in got.flat)
+    if are_integers or (got.dtype == object and wanted.dtype.kind in "biuO"):
+        pairs = zip(got.ravel().tolist(), wanted.ravel().tolist(), strict=True)
+        return np.array([0 if a == b else _gap(a, b) for a, b in pairs], "f8").reshape(got.shape)
     precise = "c16" if "c" in (got.dtype.kind, wanted.dtype.kind) else "f8"
     a, b = got.astype(precise), wanted.astype(precise)
     with np.errstate(all="ignore"):
         close = np.isclose(a, b, DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol, True)
         return np.where(close, 0, np.nan_to_num(np.abs(a - b), nan=np.inf))
+
+
+def _gap(got: int | Decimal, wanted: float | Decimal) -> float:
+    """Of two numbers that differ. It is never zero, however close they are."""
+    try:
+        return max(float(abs(Fraction(got) - Fraction(wanted))), math.ulp(0))
+    except (OverflowError, TypeError, ValueError):
+        return math.inf

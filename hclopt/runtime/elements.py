@@ -166,6 +166,16 @@ def _exact_decimal(number: Fraction) -> Decimal:
     return Decimal(f"{number.numerator * 5**places}e-{places}")
 
 
+def _to_odd(nearest: Array, exact: Array) -> Array:
+    """Makes the last bit of each inexact value odd, so that rounding it further gives what one rounding would."""
+    flat, exact = nearest.ravel(), exact.ravel()
+    bits = flat.view(f"u{flat.itemsize}")
+    moving = np.flatnonzero(np.isfinite(flat) & (bits % 2 == 0) & (flat.astype(exact.dtype) != exact))
+    directions = np.where(flat[moving].astype(exact.dtype) < exact[moving], np.inf, -np.inf).astype(flat.dtype)
+    flat[moving] = np.nextafter(flat[moving], directions)
+    return flat.reshape(nearest.shape)
+
+
 @dataclass(frozen=True)
 class Real(Element):
     name: str
@@ -183,6 +193,8 @@ class Real(Element):
         _require_real(given)
         try:
             exact = given.astype("f8")
+            if self.name != "f64" and given.dtype.kind != "f" and (given.dtype == object or given.itemsize == 8):
+                exact = _to_odd(exact, given.astype(object))
             if given.dtype == object and any(isinstance(item, Decimal) for item in given[np.isinf(exact)].flat):
                 raise OverflowError
         except OverflowError:
@@ -199,7 +211,7 @@ class Real(Element):
     def encode(self, values: Array) -> bytes:
         if self.name != "bf16":
             return values.astype(f"f{self.size}").tobytes()
-        bits = values.astype("f4").ravel().view("u4")
+        bits = _to_odd(values.astype("f4"), values).ravel().view("u4")
         nearest_even = (bits + np.uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16
         return np.where(np.isnan(values.ravel()), 0x7FC0, nearest_even).astype("u2").tobytes()
 

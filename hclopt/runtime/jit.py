@@ -13,17 +13,14 @@ from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native import capabilities
 from hclopt.native.bindings import ir
-from hclopt.runtime import assertions, libraries, link, llvm_target, marshal
+from hclopt.runtime import assertions, bf16, libraries, link, llvm_target, marshal
 from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, find_function
 from hclopt.runtime.results import Outcome
+from hclopt.support import heap
 from hclopt.support.diagnostics import Diagnostic, HcloptError
 
-DEFAULT_OPT_LEVEL = 2
-
 _THUNK = "hclopt_call"
-# Freeing one would shut down the pool of threads that all of them share.
-_engines_with_threads: list[ExecutionEngine] = []
 
 
 class Program:
@@ -54,16 +51,18 @@ class Program:
         # The engine holds the hook where the garbage collector cannot see it.
         program = weakref.proxy(self)
         self._assertion_hook = assertions.redirect(root, lambda failure: program._failed(failure), _THUNK)
-        llvm_target.prepare(root, target_cpu)
+        bf16.add_rounding(root)
+        llvm_target.prepare_for_host(root, target_cpu)
         libraries.load_compiler_support()
-        level = DEFAULT_OPT_LEVEL if opt_level is None else opt_level
+        level = llvm_target.DEFAULT_OPT_LEVEL if opt_level is None else opt_level
         with llvm_target.code_generation_errors() as fail:
             self._engine = ExecutionEngine(module, opt_level=level, shared_libs=paths)
             if self._assertion_hook:
                 self._engine.raw_register_runtime(assertions.HOOK, ctypes.cast(self._assertion_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(assertions.GUARDED if self._assertion_hook else _THUNK) or fail()
         if any("mlir_async_runtime" in path for path in paths):
-            _engines_with_threads.append(self._engine)
+            # Freeing this engine would shut down the pool of threads that all engines share.
+            heap.never_free(self._engine)
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 
     def _failed(self, failure: Diagnostic) -> bool:
@@ -159,5 +158,6 @@ def _keep_only_what_runs(root: ir.Operation, thunk: ir.Operation) -> None:
         if op != thunk and op.name in ("llvm.func", "llvm.mlir.global"):
             op.attributes["sym_visibility"] = ir.StringAttr.get("private")
             if op.name == "llvm.func" and not ops.is_declaration(op) and "comdat" not in op.attributes:
-                op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<internal>")
+                link.make_internal(op)
     run_passes(root, "symbol-dce")
+    link.localize(root)

@@ -32,10 +32,14 @@ def _open(path: str | None) -> ctypes.CDLL:
 
 
 def load_compiler_support() -> None:
-    """LLVM emits calls of its own, for wide division and 16-bit floats, which the JIT seeks in the process."""
-    for path in ("libgcc_s.so.1" if sys.platform == "linux" else None, library_path("mlir_float16_utils")):
-        if path:
-            ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
+    """LLVM emits calls of its own, for wide division and for f16, which the JIT seeks in the process."""
+    if sys.platform == "linux":
+        ctypes.CDLL("libgcc_s.so.1", ctypes.RTLD_GLOBAL)
+
+
+def is_in_c_library(name: str) -> bool:
+    names = ("libc.so.6", "libm.so.6") if sys.platform == "linux" else (None,)
+    return name.isidentifier() and any(hasattr(_open(library), name) for library in names)
 
 
 def needed(root: ir.Operation, given: Sequence[str], must_resolve: bool) -> list[str]:

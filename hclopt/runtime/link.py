@@ -1,12 +1,17 @@
-"""Gathers the symbols of nested modules into the top one, the only one that translation to LLVM IR looks at."""
+"""Links a lowered module: gathers nested modules into the top one, and decides which symbols it exports."""
 
 from collections import defaultdict
 
 from hclopt.ir import ops
+from hclopt.ir.builder import integer
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS, find
 from hclopt.native.bindings import ir
+from hclopt.runtime import libraries
 from hclopt.support.diagnostics import Diagnostic, HcloptError, note
+
+_NEVER_CALLS = ("abs", "fabs", "sqrt", "copysign")
+"""Intrinsics that every CPU has instructions for."""
 
 
 def flatten(root: ir.Operation, entry: ir.Operation | None = None) -> None:
@@ -60,5 +65,54 @@ def _keeper(
 
 
 def _clash(message: str, symbols: list[ir.Operation], help: str) -> HcloptError:
-    others = tuple(note("the other one", position(op.location)) for op in symbols[1:2])
+    others = tuple(note("the other use of that name", position(op.location)) for op in symbols[1:2])
     return HcloptError([Diagnostic(message, position(symbols[0].location), notes=others, help=help)])
+
+
+def localize(root: ir.Operation) -> None:
+    """Keeps private definitions out of an object's exports, and out of the way of the calls that LLVM makes itself."""
+    symbols = [op for op in ops.children(root) if op.name in ("llvm.func", "llvm.mlir.global")]
+    taken = set(map(ops.symbol_name, symbols))
+    for op in symbols:
+        name = ops.symbol_name(op)
+        if ops.is_external(op) or "comdat" in op.attributes or name.startswith("llvm."):
+            continue
+        # A C wrapper exists to be called from outside, even if what it wraps is private.
+        if not ops.is_public(op) and not name.startswith("_mlir_ciface_"):
+            if str(op.attributes["linkage"]) == "#llvm.linkage<external>" or op.name == "llvm.func":
+                make_internal(op)
+            if libraries.is_in_c_library(name):
+                taken.add(fresh := ops.fresh_name(name, taken))
+                ir.SymbolTable.replace_all_symbol_uses(name, fresh, root)
+                ir.SymbolTable.set_symbol_name(op, fresh)
+        elif op.name == "llvm.func" and libraries.is_in_c_library(name):
+            _protect_namesake(root, op)
+
+
+def make_internal(symbol: ir.Operation) -> None:
+    symbol.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<internal>")
+    # LLVM allows a local symbol only the default visibility.
+    symbol.attributes["visibility_"] = ir.IntegerAttr.get(integer(64), 0)
+
+
+def _protect_namesake(root: ir.Operation, function: ir.Operation) -> None:
+    """A public function keeps its name, though the C library has it too."""
+    name = ops.symbol_name(function)
+    stems = {"fmod": "llvm.frem", "fmodf": "llvm.frem"}
+    for user in find(root, {stems.get(name, f"llvm.intr.{name}"), f"llvm.intr.{name.removesuffix('f')}"}):
+        if user.name.removeprefix("llvm.intr.") not in _NEVER_CALLS and _may_call(user, name):
+            raise _clash(
+                f"@{name} is public, so it would take the place of the C library's {name}, which this program needs",
+                [function, user],
+                "rename it, or make it private",
+            )
+    # Otherwise LLVM folds calls to it as if it were the library's.
+    earlier = ops.attribute(function, "passthrough") or []
+    function.attributes["passthrough"] = ir.ArrayAttr.get([*earlier, ir.StringAttr.get("nobuiltin")])
+
+
+def _may_call(intrinsic: ir.Operation, name: str) -> bool:
+    """The library has one function for f64, and one with the suffix f for the narrower floats."""
+    type_ = intrinsic.operands[0].type
+    element = type_.element_type if isinstance(type_, ir.VectorType) else type_
+    return not isinstance(element, ir.FloatType) or (element.width < 64) == name.endswith("f")

@@ -7,30 +7,67 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from hclopt.ir import ops
+from hclopt.ir.builder import integer
 from hclopt.ir.context import collected_errors, error_at
 from hclopt.native import llvm_api
 from hclopt.native.bindings import ir
 from hclopt.native.capture import native_stderr
-from hclopt.support.diagnostics import Diagnostic, HcloptError
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
+from hclopt.support.supervisor import Supervisor
 
+DEFAULT_OPT_LEVEL = 2
+
+_TRIPLE, _LAYOUT = "llvm.target_triple", "llvm.data_layout"
 _MOST_ELEMENTS = 1 << 31
 # The sizes and alignments that every supported host shares.
 _COMMON_LAYOUT = b"e-i64:64-i128:128-f80:128-n32:64-S128"
 
 
-def prepare(root: ir.Operation, cpu: str | None) -> None:
-    """Without a data layout, translation folds `sizeof` too small for wide integers and structs."""
-    _check_constants(root)
-    layout = _COMMON_LAYOUT
+def prepare_for_host(root: ir.Operation, cpu: str | None) -> None:
+    """A program that is run here is compiled for this machine, whatever target its module names."""
     if llvm_api.available():
-        machine = llvm_api.TargetMachine(cpu)
-        layout = machine.data_layout
-        root.attributes["llvm.target_triple"] = ir.StringAttr.get(machine.triple)
-    root.attributes["llvm.data_layout"] = ir.StringAttr.get(layout)
+        prepare(root, llvm_api.host_triple(), cpu)
+    else:
+        root.attributes[_LAYOUT] = ir.StringAttr.get(_COMMON_LAYOUT)
+        prepare(root, None, cpu)
+
+
+def named_triple(root: ir.Operation) -> str | None:
+    return ops.string_attribute(root, _TRIPLE) or None
+
+
+def prepare(root: ir.Operation, triple: str | None, cpu: str | None) -> None:
+    """Without a `triple`, the module keeps its own target and data layout, or gets this machine's.
+
+    It needs a data layout, because translation otherwise folds `sizeof` too small for wide integers and structs.
+    """
+    _check_constants(root)
+    chosen = triple or named_triple(root)
+    if llvm_api.available() and (triple or not chosen or llvm_api.has_target(chosen)):
+        machine = llvm_api.TargetMachine(cpu, triple=chosen)
+        root.attributes[_TRIPLE] = ir.StringAttr.get(machine.triple)
+        if triple or not ops.string_attribute(root, _LAYOUT):
+            root.attributes[_LAYOUT] = ir.StringAttr.get(machine.data_layout)
+        if machine.pointer_bits != 64:
+            _refuse_wide_sizes(root, machine)
+    elif not chosen and not ops.string_attribute(root, _LAYOUT):
+        root.attributes[_LAYOUT] = ir.StringAttr.get(_COMMON_LAYOUT)
     if cpu:
         for function in ops.children(root):
             if function.name == "llvm.func" and not ops.is_declaration(function):
                 _tune(function, cpu)
+
+
+def _refuse_wide_sizes(root: ir.Operation, machine: llvm_api.TargetMachine) -> None:
+    """Lowering makes `index` an i64, which is not the size_t that the C library of such a target takes."""
+    for call in ops.walk(root, ("llvm.call",)):
+        is_allocation = ops.string_attribute(call, "callee") in ("malloc", "aligned_alloc", "memrefCopy")
+        if is_allocation and call.operands[0].type == integer(64):
+            raise error_at(
+                call,
+                f"this passes a size of 64 bits, but those of {machine.triple} have {machine.pointer_bits}",
+                f"lower with index-bitwidth={machine.pointer_bits} in each conversion, or allocate in the caller",
+            )
 
 
 def _check_constants(root: ir.Operation) -> None:
@@ -63,3 +100,14 @@ def code_generation_errors() -> Iterator[Callable[[], NoReturn]]:
             yield fail
     except RuntimeError:
         raise HcloptError(errors or [Diagnostic(f"LLVM cannot compile this: {captured.text.strip()}")]) from None
+
+
+def reporting_fatal_errors(report: Report, supervisor: Supervisor) -> contextlib.AbstractContextManager[None]:
+    """LLVM's code generator cannot be unwound, so a program that it gives up on ends the process."""
+
+    def give_up(reason: str) -> NoReturn:
+        help = "an intrinsic, a type or inline assembly may be for another CPU; see --target-cpu"
+        report(Diagnostic(f"LLVM cannot compile this: {reason.strip()}", help=help))
+        supervisor.exit(1)
+
+    return llvm_api.on_fatal_error(give_up)

@@ -4,8 +4,10 @@ import ctypes
 import importlib
 import os
 import sys
+from collections.abc import Callable
 
 from hclopt.support import heap
+from hclopt.support.diagnostics import HcloptError, Position
 
 _LINE_BUFFERED = 1
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
@@ -17,8 +19,24 @@ def prepare() -> None:
         os.environ[_BLAS_THREADS] = "1"
         importlib.import_module("numpy")
         del os.environ[_BLAS_THREADS]
-    libc = ctypes.CDLL(None)
     # So that what a program printed is not lost when it crashes.
-    stdout = ctypes.c_void_p.in_dll(libc, "__stdoutp" if sys.platform == "darwin" else "stdout")
-    libc.setvbuf(stdout, None, _LINE_BUFFERED, ctypes.c_size_t(0))
+    ctypes.CDLL(None).setvbuf(_stdout(), None, _LINE_BUFFERED, ctypes.c_size_t(0))
     heap.keep_freed_memory()
+
+
+def on_exit(handle: Callable[[int], object]) -> None:
+    """`handle` gets the status of the program's `exit`, and must end the process, or LLVM's destructors abort."""
+    if sys.platform == "linux":
+        heap.never_free(handler := ctypes.CFUNCTYPE(None, ctypes.c_int)(handle))
+        ctypes.CDLL(None).on_exit(handler, None)
+
+
+def check_printed() -> None:
+    """Programs never look at what printf returns."""
+    libc = ctypes.CDLL(None)
+    if libc.fflush(_stdout()) or libc.ferror(_stdout()):
+        raise HcloptError("cannot write all that the program printed; is the disk full?", Position("<stdout>"))
+
+
+def _stdout() -> ctypes.c_void_p:
+    return ctypes.c_void_p.in_dll(ctypes.CDLL(None), "__stdoutp" if sys.platform == "darwin" else "stdout")

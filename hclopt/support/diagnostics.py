@@ -1,14 +1,11 @@
-"""One diagnostic type, the exceptions that carry it, and its rendering."""
+"""One diagnostic type, the exceptions that carry it, and its text."""
 
-import os
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "remark", "note"]
 
 _QUOTED_WIDTH = 160
-_ESCAPED = "%\r\n"
 _STYLES = {"error": "bold red", "warning": "bold magenta", "remark": "bold blue", "note": "bold cyan"}
 
 
@@ -34,15 +31,8 @@ class Diagnostic(NamedTuple):
     """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
 
     def __str__(self) -> str:
-        return "".join(text for text, _ in _styled(self, lambda _: None)).rstrip()
+        return "".join(text for text, _ in styled(self, lambda _: None)).rstrip()
 
-
-class _Style:
-    form: str = "text"
-    """text, json or github."""
-
-
-style = _Style()
 
 Report = Callable[[Diagnostic], None]
 LineLookup = Callable[[Position], "bytes | None"]
@@ -75,66 +65,8 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
-def show(diagnostic: Diagnostic, line_at: LineLookup = lambda _: None) -> None:
-    """Writes a diagnostic to standard error."""
-    if style.form == "json":
-        import json
-
-        pieces = [(json.dumps(_as_json(diagnostic)) + "\n", "")]
-    elif style.form == "github":
-        pieces = [(_workflow_command(diagnostic), "")]
-    else:
-        pieces = list(_styled(diagnostic, line_at))
-    draw(pieces)
-
-
-def show_failure(error: HcloptError) -> int:
-    """Returns the exit status."""
-    for diagnostic in error.diagnostics:
-        show(diagnostic)
-    return error.status
-
-
-def draw(pieces: list[tuple[str, str]]) -> None:
-    """Writes texts with rich's styles to standard error: in colour on a terminal, and plain otherwise."""
-    if style.form == "text" and sys.stderr.isatty() and not os.environ.get("NO_COLOR"):
-        from rich.console import Console
-        from rich.text import Text
-
-        Console(stderr=True, soft_wrap=True).print(Text.assemble(*pieces), end="")
-    else:
-        sys.stderr.write("".join(text for text, _ in pieces))
-    sys.stderr.flush()
-
-
-def _as_json(diagnostic: Diagnostic) -> dict[str, object]:
-    file, line, column = diagnostic.position or (None, 0, 0)
-    return {
-        "severity": diagnostic.severity,
-        "message": diagnostic.message,
-        "file": file,
-        "line": line or None,
-        "column": column if line else None,
-        "help": diagnostic.help or None,
-        "notes": [_as_json(each) for each in diagnostic.notes],
-    }
-
-
-def _workflow_command(diagnostic: Diagnostic) -> str:
-    """One line, escaped so that no text of the user's can start another command."""
-
-    def escaped(text: object, special: str) -> str:
-        return "".join(f"%{ord(char):02X}" if char in special else char for char in str(text))
-
-    where = zip(("file", "line", "col"), diagnostic.position or (), strict=False)
-    properties = ",".join(f"{name}={escaped(value, _ESCAPED + ':,')}" for name, value in where if value not in (0, -1))
-    lines = [diagnostic.message, *(f"{each.position}: note: {each.message}" for each in diagnostic.notes)]
-    body = escaped("\n".join([*lines, *[f"help: {diagnostic.help}"] * bool(diagnostic.help)]), _ESCAPED)
-    command = diagnostic.severity if diagnostic.severity in ("error", "warning") else "notice"
-    return f"::{command} {properties}::{body}\n"
-
-
-def _styled(diagnostic: Diagnostic, line_at: LineLookup) -> Iterator[tuple[str, str]]:
+def styled(diagnostic: Diagnostic, line_at: LineLookup) -> Iterator[tuple[str, str]]:
+    """The pieces of its text, each with its style for rich."""
     yield f"{diagnostic.position or 'hclopt'}: ", "bold"
     yield f"{diagnostic.severity}: ", _STYLES[diagnostic.severity]
     yield f"{diagnostic.message}\n", "bold"
@@ -143,7 +75,7 @@ def _styled(diagnostic: Diagnostic, line_at: LineLookup) -> Iterator[tuple[str, 
         yield f"{quoted}\n{indent}", ""
         yield "^\n", "bold green"
     for attached in diagnostic.notes:
-        yield from _styled(attached, line_at)
+        yield from styled(attached, line_at)
     if diagnostic.help:
         yield "  help: ", "bold green"
         yield f"{diagnostic.help}\n", ""

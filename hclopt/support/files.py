@@ -102,14 +102,38 @@ def _is_stream(path: str) -> bool:
     return path.startswith(("/dev/std", "/dev/fd/")) or (os.path.exists(path) and not os.path.isfile(path))
 
 
+def is_same_file(first: str, second: str) -> bool:
+    """Whether writing to one path would replace the file at the other."""
+    return os.path.isfile(first) and os.path.isfile(second) and os.path.samefile(first, second)
+
+
 def _replace(path: str, data: bytes) -> None:
     draft = os.path.join(os.path.dirname(path), f".hclopt-{os.urandom(6).hex()}")
     try:
-        with open(draft, "xb") as stream:
-            stream.write(data)
+        if not _write_unnamed(draft, data):
+            with open(draft, "xb") as stream:
+                stream.write(data)
         with contextlib.suppress(FileNotFoundError):
             os.chmod(draft, stat.S_IMODE(os.stat(path).st_mode))
         os.replace(draft, path)
     finally:
         with contextlib.suppress(OSError):
             os.unlink(draft)
+
+
+def _write_unnamed(path: str, data: bytes) -> bool:
+    """Names the file only once it is whole, so that a kill leaves nothing behind. Not every file system can."""
+    try:
+        descriptors = os.open("/proc/self/fd", os.O_RDONLY)
+    except OSError:
+        return False
+    try:
+        with open(os.open(os.path.dirname(path), os.O_TMPFILE | os.O_WRONLY, 0o666), "wb") as stream:
+            stream.write(data)
+            stream.flush()
+            os.link(str(stream.fileno()), path, src_dir_fd=descriptors)
+    except OSError:
+        return False
+    finally:
+        os.close(descriptors)
+    return True

@@ -13,6 +13,11 @@ def _set(parameter: int, value: int) -> bool:
     return bool(mallopt and mallopt(parameter, value))
 
 
+def never_free(value: object) -> None:
+    """Keeps a Python object alive until the process ends."""
+    ctypes.pythonapi.Py_IncRef(ctypes.py_object(value))
+
+
 def keep_freed_memory() -> None:
     """Memory that goes back to the system costs a page fault for every 4 KB when it is next used."""
     _set(_MMAP_THRESHOLD, 32 << 20)

@@ -13,7 +13,7 @@ WORD = r"[A-Za-z_][\w.$]*"
 VALUE = r"%[\w$.\-]+(?:#\d+)?"
 SIGIL_NAME = r"(?:\d+|[A-Za-z_$.][\w$.]*(?:-(?!>)[\w$.]*)*)"
 """What follows `!` or `#`. With a dot it names a dialect's type or attribute, and without one an alias."""
-ALIAS = r"[#!](?<![\w$][#!])(?:\d+|[A-Za-z_$][\w$]*(?:-(?!>)[\w$]*)*)(?![\w$.<\"])"
+ALIAS = r"[#!](?<![\w$]#)(?:\d+|[A-Za-z_$][\w$]*(?:-(?!>)[\w$]*)*)(?![\w$.<\"])"
 
 _SKIP = re.compile(rf"\s*(?:{COMMENT}\s*)*")
 _VALUE = re.compile(VALUE)

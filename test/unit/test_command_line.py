@@ -5,28 +5,31 @@ import subprocess
 import sys
 import time
 
+import click
 import pytest
 from support import COMMAND, PROJECT, error, hclopt
 
-from hclopt import argv, usage
+from hclopt.command import parsing
 from hclopt.native.installation import installed_file
 
 ADD = "func.func @main(%a: i32) -> i32 {\n  %b = arith.addi %a, %a : i32\n  return %b : i32\n}\n"
 
 
+def task_and_inputs(*words):
+    request = parsing.request_from(parsing.values_of(words))
+    return request.task, request.inputs
+
+
 def test_passes_keep_their_order_whatever_their_spelling():
-    options = usage.options_from(
-        argv.read(["-cse", "f.mlir", "--pipeline", "a,b", "-o=x", "--sccp=k=1 j", "-pass-pipeline=c(d)"])
-    )
-    assert [request.text for request in options.requests] == ["cse", "a,b", "sccp=k=1 j", "c(d)"]
-    assert (options.inputs, options.output) == (("f.mlir",), "x")
+    task, inputs = task_and_inputs("-cse", "f.mlir", "--pipeline", "a,b", "-o=x", "--sccp=k=1 j", "-pass-pipeline=c(d)")
+    assert [request.text for request in task.passes.requests] == ["cse", "a,b", "sccp=k=1 j", "c(d)"]
+    assert (inputs, task.emitting.output) == (("f.mlir",), "x")
 
 
 def test_values_that_look_like_flags():
-    options = usage.options_from(
-        argv.read(["-run", "--arg", "-1.5", "-arg", "-inf", "-O3", "-allow-unregistered-dialect=false"])
-    )
-    assert (options.arguments, options.opt_level, options.allow_unregistered_dialect) == (("-1.5", "-inf"), 3, False)
+    task, _ = task_and_inputs("-run", "--arg", "-1.5", "-arg", "-inf", "-O3", "-allow-unregistered-dialect=false")
+    assert task.invocation.arguments == ("-1.5", "-inf")
+    assert (task.code.opt_level, task.reading.allow_unregistered_dialect) == (3, False)
 
 
 @pytest.mark.parametrize(
@@ -65,7 +68,7 @@ def test_help_and_version_do_not_load_mlir(flag):
 
 def test_listings():
     assert {"lower-llvm", "sparsifier"} <= {
-        line.split()[0] for line in hclopt("", "--list-pipelines").stdout.splitlines()
+        line.split()[0] for line in hclopt("", "--list-pipelines").stdout.splitlines() if line
     }
     assert len(hclopt("", "--list-passes").stdout.splitlines()) > 250
     tiling = hclopt("", "--list-passes", "loop-tile").stdout
@@ -137,7 +140,9 @@ def test_the_version_names_the_llvm():
     assert re.fullmatch(r"hclopt [\d.]+ \(LLVM \d+\.\d+.*\)\n", hclopt("", "--version").stdout)
 
 
-def test_without_bindings_the_error_says_what_to_install():
+def test_without_bindings_the_error_says_what_to_install(tmp_path):
+    (tmp_path / "click").symlink_to(click.__path__[0])
+    (tmp_path / "hclopt").symlink_to(PROJECT / "hclopt")
     bare = [sys.executable, "-S", "-m", "hclopt"]
-    assert "pip install 'xtc-mlir-python-bindings" in hclopt(ADD, status=1, command=bare, cwd=PROJECT).stderr
-    assert "not installed" in hclopt("", "--version", command=bare, cwd=PROJECT).stdout
+    assert "pip install 'xtc-mlir-python-bindings" in hclopt(ADD, status=1, command=bare, cwd=tmp_path).stderr
+    assert "not installed" in hclopt("", "--version", command=bare, cwd=tmp_path).stdout

@@ -2,13 +2,12 @@
 
 import doctest
 import re
+import runpy
 import shutil
 import subprocess
 
 import pytest
 from support import PROJECT, environment
-
-from hclopt.engine import registry
 
 PAGES = [PROJECT / "README.md", *sorted((PROJECT / "docs").glob("*.md"))]
 BLOCKS = [
@@ -38,6 +37,6 @@ def test_the_python_examples(monkeypatch):
     assert attempted and not failed
 
 
-def test_every_pass_and_pipeline_is_documented():
-    text = "".join(page.read_text() for page in PAGES)
-    assert [name for name in [*registry.PASSES, *registry.PIPELINES] if f"`{name}`" not in text] == []
+def test_the_tables_of_flags_and_passes_are_those_of_the_code():
+    for name, page in runpy.run_path(PROJECT / "docs/write_reference.py")["PAGES"].items():
+        assert (PROJECT / "docs" / name).read_text() == page(), "run docs/write_reference.py"

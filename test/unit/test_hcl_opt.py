@@ -4,10 +4,10 @@ import pytest
 from schedules import nest, program, statement
 from support import error, hclopt, run
 
+from hclopt.command.hcl_opt import FLAGS, adapt
 from hclopt.engine import resolve
-from hclopt.hcl_opt import FLAGS, adapt
+from hclopt.engine.options import PassRequest
 from hclopt.ir.context import open_context
-from hclopt.options import Options, PipelineRequest
 from hclopt.support.diagnostics import UsageError
 
 SQUARE = """func.func @top(%A: memref<2x2xi32>) -> memref<2x2xi32> {
@@ -25,7 +25,7 @@ NARROW = """func.func @top(%n: i8, %A: memref<2xi4>, %B: memref<2xi4>) -> memref
 
 
 def passes(*flags):
-    return [each.text for each in adapt(Options(requests=tuple(PipelineRequest("flag", f) for f in flags))).requests]
+    return [each.text for each in adapt([PassRequest("flag", flag) for flag in flags])[0]]
 
 
 def test_the_order_is_fixed():

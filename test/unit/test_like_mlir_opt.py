@@ -5,7 +5,7 @@ import subprocess
 import pytest
 from support import COMMAND, PROJECT, error
 
-from hclopt import flags as all_flags
+from hclopt.command import flags as all_flags
 from hclopt.native.installation import installed_file
 
 PLAIN = """#swap = affine_map<(i, j) -> (j, i)>

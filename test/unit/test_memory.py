@@ -1,5 +1,7 @@
 """Temporaries are freed, the program's own buffers are left alone, and loops do not grow the stack."""
 
+import os
+
 import pytest
 from support import hclopt, run, run_measuring_memory
 
@@ -98,8 +100,9 @@ def test_a_temporary_that_the_program_frees_or_keeps_is_not_freed_again():
       %y = affine.load %kept[0] : !m
       return %y : i32
     }"""
-    assert hclopt(text, "--pipeline=bufferize").stdout.count("memref.dealloc") == 1
-    assert run(text, 7, flags=["-O0"]) == [7]
+    # glibc then overwrites what is freed, and stops at a second free.
+    strict = {**os.environ, "MALLOC_PERTURB_": "85", "GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"}
+    assert hclopt(text, "--run", "-O0", "--arg=7", env=strict).stdout == "7\n"
 
 
 @pytest.mark.parametrize(

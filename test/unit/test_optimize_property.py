@@ -14,7 +14,7 @@ from loop_nests import MATRICES, SIDE
 import hclopt
 from hclopt.passes.optimize import machine, planner
 
-SEEDS = int(os.environ.get("HCLOPT_SEEDS", 160))
+SEEDS = int(os.environ.get("HCLOPT_SEEDS", 240))
 PROGRAMS_IN_A_MODULE = 8
 TRANSFORMATIONS = (
     "a packed contraction",

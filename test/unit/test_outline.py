@@ -17,7 +17,7 @@ STAGES = """module @inner {
     %sum = affine.for %i = 0 to 4 iter_args(%total = %zero) -> i8 {
       %x = affine.load %b[%i] : memref<4xi8>
       %y = arith.addi %x, %one : i8
-      %next = arith.addi %total, %y : i8
+      %next = arith.addi %total, %y {unsigned} : i8
       affine.yield %next : i8
     }
     %squares = linalg.mul ins(%t, %t : tensor<4xf32>, tensor<4xf32>) outs(%t : tensor<4xf32>) -> tensor<4xf32>

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,13 +8,14 @@ from support import PROJECT, hclopt, run
 from hclopt.engine import listing, registry, resolve, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.engine.executor import Executor
+from hclopt.engine.options import PassRequest
 from hclopt.ir import ops, printing
 from hclopt.ir.context import open_context
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native import private_abi
 from hclopt.native.bindings import ir
 from hclopt.native.print_flags import PrintFlags
-from hclopt.options import PipelineRequest
+from hclopt.pipelines import PIPELINES
 from hclopt.support.diagnostics import HcloptError
 
 CONTAINERS = [
@@ -62,7 +65,7 @@ def test_a_tree_prints_as_text_that_parses_back_to_itself(elements):
 def test_every_upstream_name_resolves_and_the_list_of_any_function_passes_is_true():
     refused = set()
     with open_context(print):
-        names = [name for name in listing.names() if not registry.knows(name)]
+        names = [name for name in listing.names() if not registry.is_built_in(name)]
         for name in names:
             assert len(resolve.pipeline(name)) == 1
             if not upstream.is_pipeline(name) and upstream.anchors(name) in ((), ops.FUNCTIONS):
@@ -71,8 +74,8 @@ def test_every_upstream_name_resolves_and_the_list_of_any_function_passes_is_tru
                     run_passes(module.operation, name)
                 except HcloptError as error:
                     refused |= {name} if "unable to schedule" in str(error) else set()
-        pipelines = {line.split()[0] for line in listing.pipelines(Config()).splitlines() if not line.startswith(" ")}
-        assert set(filter(upstream.is_pipeline, names)) == pipelines - set(registry.PIPELINES)
+        pipelines = set(re.findall(r"(?m)^([a-z-]+)  ", listing.pipelines(Config())))
+        assert set(filter(upstream.is_pipeline, names)) == pipelines - set(PIPELINES)
     assert len(names) > 280 and refused == upstream.ON_ANY_FUNCTION
 
 
@@ -105,4 +108,4 @@ def test_both_printers_give_the_same_bytes(flag):
 
 
 def as_written(text):
-    return resolve.requests([PipelineRequest("pass-pipeline", text)], Config())
+    return resolve.Resolver(Config()).steps([PassRequest("pass-pipeline", text)])

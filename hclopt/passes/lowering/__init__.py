@@ -9,6 +9,7 @@ PASSES = {
     "drop-transform-scripts": "passes.lowering.drop_transform_scripts:DropTransformScripts",
     "emulate-small-floats": "passes.lowering.emulate_small_floats:EmulateSmallFloats",
     "expand-dma": "passes.lowering.expand_dma:ExpandDma",
+    "expand-empty-reductions": "passes.lowering.expand_empty_reductions:ExpandEmptyReductions",
     "expand-expm1": "passes.lowering.expand_expm1:ExpandExpm1",
     "expand-strided-copies": "passes.lowering.expand_strided_copies:ExpandStridedCopies",
     "expand-wide-floor-division": "passes.lowering.expand_wide_floor_division:ExpandWideFloorDivision",

@@ -35,7 +35,7 @@ class LowerLayouts(Pass):
             if op.name in _ALLOCATIONS and storage(op.result) is None:
                 _allocate_strided(op)
             elif op.name == "memref.global":
-                _check_global(op)
+                _rearrange_global(op)
             elif any(storage(value) is not None for value in op.operands):
                 _rewrite_user(op)
         retype(root, lambda type_: _storage(type_) or type_)
@@ -49,10 +49,22 @@ def _storage(type_: ir.Type) -> ir.Type | None:
     return None if shape is None else ir.MemRefType.get(shape, type_.element_type, None, type_.memory_space)
 
 
-def _check_global(op: ir.Operation) -> None:
-    initial = ops.attribute(op, "initial_value")
-    if _storage(op.attributes["type"].value) is not None and not isinstance(initial, ir.UnitAttr | None):
-        raise error_at(op, "cannot lower an initialised global whose layout is not strided", help="drop the layout")
+def _rearrange_global(op: ir.Operation) -> None:
+    """Puts each initial value where the layout says that its element lies."""
+    type_, initial = op.attributes["type"].value, ops.attribute(op, "initial_value")
+    if (storage := _storage(type_)) is None or isinstance(initial, ir.UnitAttr | None):
+        return
+    import numpy as np
+
+    from hclopt.ir import constants
+
+    if (values := constants.to_array(initial)) is None:
+        raise error_at(op, f"cannot lay out the initial value of a {type_}", help="drop the layout")
+    stored, indices = np.zeros(storage.shape, values.dtype), np.indices(type_.shape)
+    stored[tuple(layouts.evaluate(result, list(indices)) + 0 * indices[0] for result in type_.affine_map.results)] = (
+        values
+    )
+    op.attributes["initial_value"] = constants.from_array(stored, type_.element_type)
 
 
 def _rewrite_user(op: ir.Operation) -> None:

@@ -30,6 +30,8 @@ class OptimizeLoops(Settings, Pass):
     original.
     """
 
+    assumes_valid_accesses = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
         target = machine.describe(self.cpu, self.vector_bits)
         say = report if self.remarks else lambda _: None

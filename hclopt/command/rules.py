@@ -1,0 +1,89 @@
+"""The rules between flags: none is accepted and then ignored, and no output replaces an input by mistake."""
+
+import os
+from collections.abc import Iterator
+
+from hclopt.native.print_flags import PrintFlags
+from hclopt.process.request import Request
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, UsageError
+
+Rule = tuple[object, str]
+"""Whether it is broken, and what to say then."""
+
+
+def check(request: Request) -> None:
+    rules = (*_running(request), *_emitting(request), *_many_files(request), *_overwriting(request))
+    if broken := [Diagnostic(message) for is_broken, message in rules if is_broken]:
+        raise UsageError(broken)
+
+
+def _running(request: Request) -> Iterator[Rule]:
+    task, reduces = request.task, request.debugging.reduce
+    call, running = task.invocation, task.running
+    yield call.entry is not None and not request.executes, "--entry needs --run"
+    yield call.arguments and not request.executes, "--arg needs --run"
+    yield running.results is not None and not task.run, "--results needs --run"
+    for name, value in (("expect", running.expect), ("repeat", running.repeat)):
+        yield value is not None and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
+    yield task.passes.check_bounds and not task.run, "--check-bounds needs --run"
+    compares = running.expect or request.debugging.check_each
+    yield (call.rtol, call.atol) != (None, None) and not compares, "tolerances need --expect or --check-each"
+    yield task.run and task.print_pipeline, "--run and --print-pipeline exclude each other"
+    has_output = task.emitting.output != "-" and not reduces
+    yield task.run and has_output, "--run writes to standard output; use --results to save values"
+    prints_no_ir = task.run and not task.passes.instruments.prints_ir
+    yield prints_no_ir and task.emitting.printing != PrintFlags(), "--run prints no IR to apply -mlir-print to"
+
+
+def _emitting(request: Request) -> Iterator[Rule]:
+    task, emitting, debugging = request.task, request.task.emitting, request.debugging
+    is_object, is_split = emitting.emit in ("obj", "shared"), task.reading.split_marker is not None
+    writes_no_ir = task.run or task.print_pipeline or debugging.reduce
+    yield emitting.emit != "mlir" and writes_no_ir, "--emit does not go with --run, --reduce or --print-pipeline"
+    has_version = emitting.bytecode_version is not None
+    yield has_version and emitting.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"
+    links = request.executes or emitting.emit == "shared"
+    yield task.code.shared_libs and not links, "--shared-libs needs --run or --emit=shared"
+    has_triple = task.code.target_triple is not None
+    yield has_triple and not emitting.form.is_compiled, "--target-triple needs --emit=llvm, obj or shared"
+    is_bare = task.reading.no_implicit_module
+    yield is_bare and request.compiles, "compiling needs a module, so --no-implicit-module does not go with it"
+    yield is_split and (debugging.reduce or debugging.save_temps), "--reduce and --save-temps take no split input"
+    yield is_split and is_object, "object files cannot be joined by split markers"
+    if emitting.header:
+        yield not is_object, "--header needs --emit=obj or shared"
+        has_no_place = emitting.output in ("-", os.devnull) and request.output_dir is None
+        yield has_no_place, "--header needs -o FILE, to write it beside"
+        yield emitting.output.endswith(".h"), "--header would overwrite the output"
+
+
+def _many_files(request: Request) -> Iterator[Rule]:
+    output, debugging = request.task.emitting.output, request.debugging
+    if not request.is_batch:
+        yield request.jobs != 1, "-j needs --output-dir"
+        return
+    # A misspelt flag reads as a pass, and then its value as a second file.
+    passes = ", ".join(f"-{each.text}" for each in request.task.passes.requests if each.kind == "flag")
+    yield (
+        request.output_dir is None and output != os.devnull,
+        f"several files ({', '.join(request.inputs[:3])}) need --output-dir, or -o {os.devnull} to keep no output"
+        + (f"; taken as passes: {passes}" if passes else ""),
+    )
+    yield request.task.run or debugging.reduce or debugging.save_temps, "--run, --reduce and --save-temps take one file"
+    yield request.output_dir is not None and output != "-", "-o and --output-dir exclude each other"
+    yield "-" in request.inputs, "--output-dir needs named files"
+
+
+def _overwriting(request: Request) -> Iterator[Rule]:
+    """-o may name the input, as with mlir-opt. No other flag may."""
+    task, emitting = request.task, request.task.emitting
+    written = {
+        "--results": task.running.results,
+        "--header": f"{os.path.splitext(emitting.output)[0]}.h" if emitting.header else None,
+        "--mlir-pass-pipeline-crash-reproducer": request.debugging.crash_reproducer,
+    }
+    read = (*request.inputs, *task.invocation.arguments, *task.passes.load, *task.code.shared_libs)
+    for flag, path in written.items():
+        for source in read if path else ():
+            yield path and files.is_same_file(path, source), f"{flag} would overwrite the input {source}"

@@ -1,0 +1,1 @@
+"""Takes one input downwards: read it, run the passes, then emit or run the result."""

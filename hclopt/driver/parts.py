@@ -1,0 +1,58 @@
+"""One input file: splits it if asked to, takes each part through the flow, and writes what they produce."""
+
+import functools
+import re
+from collections.abc import Iterator
+
+from hclopt.driver import flow
+from hclopt.driver.task import Task
+from hclopt.reader import Source, intake
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, Position
+from hclopt.support.files import Input
+from hclopt.support.printer import Printer
+from hclopt.support.supervisor import Supervisor
+
+
+def drive(given: Input, task: Task, supervisor: Supervisor, make_observers: flow.MakeObservers) -> int:
+    """Returns the exit status."""
+    outputs, status = [], 0
+    for source in list(_parts(intake.prepare(given), task.reading.split_marker, supervisor.printer)):
+        show = functools.partial(supervisor.printer.show, line_at=source.line_at)
+        output, part_status = flow.attempt(source, task, supervisor, make_observers, show)
+        outputs.append(output)
+        status = max(status, part_status)
+    # As with mlir-opt, the sound parts of a split file still print. A file is written only if all are sound.
+    if status == 0 or (task.emitting.output == "-" and len(outputs) > 1):
+        separator = f"{task.output_split_marker}\n" if task.output_split_marker else ""
+        files.write(task.emitting.output, separator.encode().join(output.data for output in outputs))
+        for path, data in (companion for output in outputs for companion in output.companions):
+            files.write(path, data)
+    return status
+
+
+def _parts(given: Input, marker: str | None, printer: Printer) -> Iterator[Source]:
+    """Each part is preceded by blanks, so that its lines and columns are those of the whole file."""
+    whole = Source(*given)
+    if not marker or whole.is_bytecode or marker[:-2].encode() not in given.data:
+        yield whole
+        return
+    data, start = given.data, 0
+    for stem in re.finditer(re.escape(marker[:-2].encode()), data):
+        if not data.startswith(marker.encode(), stem.start()) or data[stem.end() + 2 : stem.end() + 3] == b"0":
+            where = Position(given.name, *_line_and_column(data, stem.start()))
+            printer.show(Diagnostic("near miss with file split marker", where, "warning"), whole.line_at)
+        elif stem.start() >= start:
+            yield _padded(given, start, stem.start())
+            start = stem.end() + 2
+    yield _padded(given, start, len(data))
+
+
+def _line_and_column(data: bytes, offset: int) -> tuple[int, int]:
+    return data.count(b"\n", 0, offset) + 1, offset - data.rfind(b"\n", 0, offset)
+
+
+def _padded(given: Input, start: int, end: int) -> Source:
+    line, column = _line_and_column(given.data, start)
+    data = b"\n" * (line - 1) + b" " * (column - 1) + given.data[start:end]
+    return Source(given.name, data, start=(line, column) if start else (0, 0))

@@ -1,0 +1,78 @@
+"""From a source to a unit, and to the steps that are to run on it."""
+
+from collections.abc import Collection
+
+from hclopt.driver.task import ReadOptions, Task
+from hclopt.engine import nests, plan, tree
+from hclopt.engine.options import PassOptions, PassRequest
+from hclopt.hcl import may_have_marks
+from hclopt.ir import printing
+from hclopt.ir.context import native_errors
+from hclopt.native.bindings import ir
+from hclopt.reader import Source, read, resources
+from hclopt.reader.unit import Unit
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, Report
+
+
+def load(source: Source, task: Task, report: Report) -> tuple[Unit, list[tree.Step]]:
+    """The steps depend on a reproducer in the file, and what counts as a fault in the file depends on the steps."""
+    options, external = task.reading, resources.read(source.data)
+    passes = _with_reproducer(task.passes, external, report) if task.passes.run_reproducer else task.passes
+    if options.irdl_file:
+        _load_irdl(options.irdl_file)
+    if options.no_implicit_module:
+        with native_errors("the input is not valid MLIR"):
+            parsed = ir.Operation.parse(source.data.decode(errors="replace"), source_name=source.name)
+        steps = plan.make(passes, parsed.operation.name)
+    else:
+        steps = plan.make(passes)
+        source.is_verbatim = bool(task.messages.verify_diagnostics) and not options.repair
+        parsed = _read_module(source, options, {call.name for call in tree.calls(steps)}, report)
+    plan.refuse_unheeded_tuning(steps, passes.tuning)
+    unit = Unit(source, parsed, external)
+    if task.emitting.printing.debuginfo:
+        source.name_locations(unit.root)
+    if options.verify_roundtrip:
+        printing.check_roundtrip(unit.root)
+    for warning in nests.missed_function_warnings(steps, unit.root):
+        report(warning)
+    return unit, steps
+
+
+def _with_reproducer(passes: PassOptions, external: resources.Resources, report: Report) -> PassOptions:
+    """Takes the reproducer out of the resources. As upstream, the command line's passes follow its own."""
+    if (stored := resources.pipeline_of(external)) is None:
+        report(Diagnostic("--run-reproducer: this input names no pipeline", severity="warning"))
+        return passes
+    del external[resources.REPRODUCER]
+    return passes._replace(requests=(PassRequest("pass-pipeline", stored), *passes.requests))
+
+
+def _read_module(source: Source, options: ReadOptions, pass_names: Collection[str], report: Report) -> ir.Module:
+    def mend(root: ir.Operation) -> bool:
+        from hclopt.passes.repair import mending
+
+        return mending.mend_invalid(root, options.repair, pass_names, report)
+
+    module = read(source, report, None if source.is_verbatim else mend)
+    if options.repair:
+        from hclopt.passes.repair import mending
+
+        mending.mend_valid(module.operation, pass_names, report)
+    elif not source.is_verbatim and may_have_marks(source.data):
+        from hclopt.passes.repair import contradictions
+
+        contradictions.warn(module.operation, pass_names, report)
+    return module
+
+
+def _load_irdl(path: str) -> None:
+    from mlir.dialects import irdl
+
+    files.read(path)  # For the message, if it cannot be read.
+    with native_errors(f"cannot load the dialects of {path}"):
+        try:
+            irdl.load_dialects(ir.Module.parseFile(path))
+        except RuntimeError as error:
+            raise ValueError from error

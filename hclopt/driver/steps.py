@@ -1,0 +1,81 @@
+"""Runs steps on a unit, in view of observers and of the supervisor."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+
+from hclopt.engine import resolve, tree
+from hclopt.engine.executor import Executor
+from hclopt.engine.native_runner import NativeRunner
+from hclopt.engine.step_range import StepRange
+from hclopt.reader.unit import Unit
+from hclopt.support.diagnostics import Report
+from hclopt.support.supervisor import Supervisor
+
+
+class Observer:
+    """Looks on while the passes run, which they then do one at a time."""
+
+    def start(self, unit: Unit) -> None:
+        """The input has been read."""
+
+    def around(self, step: tree.Step, unit: Unit) -> contextlib.AbstractContextManager[None]:
+        return contextlib.nullcontext()
+
+    def finish(self, unit: Unit, succeeded: bool) -> None:
+        """The passes are over. Unless they succeeded, the IR may be invalid."""
+
+
+class StepRunner:
+    def __init__(
+        self,
+        unit: Unit,
+        report: Report,
+        supervisor: Supervisor,
+        native: NativeRunner | None = None,
+        observers: Sequence[Observer] = (),
+    ) -> None:
+        self._unit, self._supervisor, self._observers = unit, supervisor, observers
+        self._native = native or NativeRunner()
+        self._executor = Executor(report, self._around, self._native, one_pass_at_a_time=bool(observers))
+        self.steps_taken: list[tree.Step] = []
+        """Named pipelines appear as the passes that they chose."""
+
+    @contextlib.contextmanager
+    def observed(self) -> Iterator[None]:
+        for observer in self._observers:
+            observer.start(self._unit)
+        succeeded = False
+        try:
+            yield
+            succeeded = True
+        finally:
+            for observer in reversed(self._observers):
+                observer.finish(self._unit, succeeded)
+
+    def run(self, steps: Sequence[tree.Step], step_range: StepRange | None = None) -> None:
+        self._executor.run(steps, self._unit.root, step_range)
+
+    def lower(self, pipeline: str) -> None:
+        if pipeline:
+            self.run(resolve.pipeline(pipeline))
+
+    @contextlib.contextmanager
+    def _around(self, step: tree.Step) -> Iterator[None]:
+        self.steps_taken.append(step)
+        with contextlib.ExitStack() as stack:
+            for observer in self._observers:
+                stack.enter_context(observer.around(step, self._unit))
+            if self._unit.has_hcl:
+                stack.enter_context(self._hiding_stand_ins(step))
+            self._supervisor.announce(f"running {step}", "pass")
+            yield
+
+    @contextlib.contextmanager
+    def _hiding_stand_ins(self, step: tree.Step) -> Iterator[None]:
+        from hclopt.hcl import boundary
+        from hclopt.passes.hcl.check_hcl_lowered import CheckHclLowered
+
+        with boundary.guard([call.name for call in tree.calls([step])], self._native.prints_ir):
+            yield
+        if isinstance(step, tree.PythonPass) and isinstance(step.implementation, CheckHclLowered):
+            self._unit.has_hcl = False

@@ -1,0 +1,43 @@
+"""What to do with one input. Nothing here imports MLIR."""
+
+from typing import NamedTuple
+
+from hclopt.engine.options import PassOptions
+from hclopt.runtime.options import CodeOptions, Invocation, RunOptions
+from hclopt.targets import EmitOptions
+
+
+class ReadOptions(NamedTuple):
+    allow_unregistered_dialect: bool = False
+    no_implicit_module: bool = False
+    irdl_file: str | None = None
+    repair: bool = False
+    split_marker: str | None = None
+    verify_roundtrip: bool = False
+
+
+class MessageOptions(NamedTuple):
+    verify_diagnostics: str | None = None
+    werror: bool = False
+    quiet: bool = False
+    verbosity: str = "remarks"
+    without_notes: bool = False
+
+
+class Task(NamedTuple):
+    reading: ReadOptions = ReadOptions()
+    passes: PassOptions = PassOptions()
+    emitting: EmitOptions = EmitOptions()
+    code: CodeOptions = CodeOptions()
+    invocation: Invocation = Invocation()
+    running: RunOptions = RunOptions()
+    messages: MessageOptions = MessageOptions()
+
+    run: bool = False
+    print_pipeline: bool = False
+    dump_pass_pipeline: bool = False
+    generate_reproducer: str | None = None
+    output_split_marker: str = "// -----"
+
+    def writing_to(self, path: str) -> "Task":
+        return self._replace(emitting=self.emitting._replace(output=path))

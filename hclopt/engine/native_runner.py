@@ -1,0 +1,133 @@
+"""Upstream's pass managers, fitted with what mlir-opt's flags ask for: timing, statistics and printing."""
+
+import contextlib
+import re
+import sys
+from collections.abc import Iterator
+
+from hclopt.engine import tree
+from hclopt.engine.options import Instruments
+from hclopt.ir import printing
+from hclopt.ir.context import verify
+from hclopt.ir.upstream_passes import NativePipeline
+from hclopt.native import threads
+from hclopt.native.bindings import ir
+from hclopt.native.capture import native_stderr
+from hclopt.native.print_flags import PrintFlags
+from hclopt.support.diagnostics import HcloptError
+
+_NONE = Instruments()
+_DUMP = r"(?m)^(?=// -----// IR Dump )"
+_HEADER = r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)"
+
+
+class RetrySerially(Exception):
+    """Something went wrong, or was said, on MLIR's threads. Only a run without them can tell what."""
+
+
+class NativeRunner:
+    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN, is_large: bool = False) -> None:
+        self._wanted, self._flags = wanted, flags
+        self._cache: dict[tuple[str, str], NativePipeline] = {}
+        self.prints_ir = wanted.prints_ir
+        self.reports = wanted.prints_ir or wanted.mlir_timing or wanted.statistics
+        self.uses_threads = is_large and not (self.reports or wanted.on_one_core) and threads.available()
+        """Whether function passes and the verifier run on MLIR's threads."""
+        self.verifies_each = wanted.verify_each
+
+    def run(self, passes: str, op: ir.Operation, may_use_threads: bool = False) -> None:
+        if (op.name, passes) not in self._cache:
+            self._cache[op.name, passes] = self._create(op.name, passes)
+        if may_use_threads and self.uses_threads:
+            if not threads.run_silently(self._cache[op.name, passes].manager, op):
+                raise RetrySerially
+            return
+        picks = self._wanted.print_before or self._wanted.print_after
+        with self._only_chosen_dumps() if picks else contextlib.nullcontext():
+            self._cache[op.name, passes].run(op)
+
+    def verify(self, root: ir.Operation) -> None:
+        if not self.uses_threads:
+            verify(root)
+        elif not threads.verify_silently(root):
+            raise RetrySerially
+
+    def finish(self) -> None:
+        """Upstream prints its timing report when a manager is destroyed."""
+        if self._wanted.mlir_timing:
+            for pipeline in self._cache.values():
+                del pipeline.manager
+            self._cache.clear()
+
+    def _create(self, anchor: str, passes: str) -> NativePipeline:
+        wanted, flags = self._wanted, self._flags
+        pipeline = NativePipeline(anchor, passes, self.verifies_each and not self.uses_threads)
+        if wanted.mlir_timing:
+            pipeline.manager.enable_timing()
+        if wanted.statistics:
+            from mlir.passmanager import PassDisplayMode
+
+            pipeline.manager.enable_statistics(PassDisplayMode[wanted.statistics_display.upper()])
+        if wanted.prints_ir:
+            pipeline.manager.enable_ir_printing(
+                print_before_all=wanted.print_before_all or bool(wanted.print_before),
+                print_after_all=wanted.print_after_all or wanted.print_after_failure or bool(wanted.print_after),
+                print_module_scope=wanted.print_module_scope,
+                print_after_change=wanted.print_after_change,
+                print_after_failure=wanted.print_after_failure,
+                large_elements_limit=flags.elide_elements,
+                large_resource_limit=flags.elide_resources,
+                enable_debug_info=flags.debuginfo,
+                print_generic_op_form=flags.op_generic,
+                tree_printing_dir_path=wanted.print_tree_dir,
+            )
+        return pipeline
+
+    def _is_chosen(self, when: str, name: str) -> bool:
+        wanted = self._wanted
+        if when == "Before":
+            return wanted.print_before_all or name in wanted.print_before
+        return wanted.print_after_all or name in wanted.print_after
+
+    @contextlib.contextmanager
+    def _only_chosen_dumps(self) -> Iterator[None]:
+        """The bindings print around every pass or none."""
+        try:
+            with native_stderr() as captured:
+                yield
+        finally:
+            for dump in re.split(_DUMP, captured.text):
+                header = re.match(_HEADER, dump)
+                if not header or self._is_chosen(header[1], header[2]) or " Failed (" in header[0]:
+                    _write(dump)
+
+    @contextlib.contextmanager
+    def around_python_pass(self, step: tree.Step, root: ir.Operation) -> Iterator[None]:
+        """Upstream does not see hclopt's passes, so their dumps are made here."""
+        if not self._wanted.prints_ir or not isinstance(step, tree.PythonPass):
+            yield
+            return
+        before = printing.text(root, self._flags)
+        if self._is_chosen("Before", step.name):
+            _write_dump(f"Before {step.name} ({step.name})", before)
+        try:
+            yield
+        except HcloptError:
+            if self._wanted.print_after_failure or self._is_chosen("After", step.name):
+                _write_dump(f"After {step.name} Failed ({step.name})", str(root).encode())
+            raise
+        after = printing.text(root, self._flags)
+        is_skipped = self._wanted.print_after_failure or (self._wanted.print_after_change and after == before)
+        if self._is_chosen("After", step.name) and not is_skipped:
+            _write_dump(f"After {step.name} ({step.name})", after)
+
+
+def _write_dump(title: str, text: bytes) -> None:
+    _write(f"// -----// IR Dump {title} //----- //\n{text.decode(errors='replace')}\n")
+
+
+def _write(text: str) -> None:
+    """To descriptor 2, like upstream's dumps, so that whatever catches those catches these."""
+    sys.stderr.flush()
+    with open(2, "w", closefd=False) as stream:
+        stream.write(text)

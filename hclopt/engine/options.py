@@ -1,0 +1,56 @@
+"""Which passes to run, and how. Nothing here imports MLIR."""
+
+from typing import Literal, NamedTuple
+
+from hclopt.engine.config import Config
+
+
+class PassRequest(NamedTuple):
+    """One pass flag, `--pipeline` or `--pass-pipeline`, as it was typed."""
+
+    kind: Literal["flag", "pipeline", "pass-pipeline"]
+    text: str
+
+
+class Instruments(NamedTuple):
+    """What mlir-opt's flags ask of the pass manager."""
+
+    verify_each: bool = True
+    on_one_core: bool = False
+    mlir_timing: bool = False
+    statistics: bool = False
+    statistics_display: str = "pipeline"
+    print_before: tuple[str, ...] = ()
+    print_after: tuple[str, ...] = ()
+    print_before_all: bool = False
+    print_after_all: bool = False
+    print_after_change: bool = False
+    print_after_failure: bool = False
+    print_module_scope: bool = False
+    print_tree_dir: str | None = None
+
+    @property
+    def prints_ir(self) -> bool:
+        chosen = self.print_before or self.print_after
+        return bool(chosen or self.print_before_all or self.print_after_all or self.print_after_failure)
+
+
+class Tuning(NamedTuple):
+    """Flags that set the option of the same name in the `optimize` pipeline, wherever it stands."""
+
+    fast_math: bool = False
+    threads: int | None = None
+    remarks: bool = False
+    cpu: str | None = None
+
+
+class PassOptions(NamedTuple):
+    requests: tuple[PassRequest, ...] = ()
+    config: Config = Config()
+    load: tuple[str, ...] = ()
+    run_reproducer: bool = False
+    start_at: str | None = None
+    stop_after: str | None = None
+    check_bounds: bool = False
+    tuning: Tuning = Tuning()
+    instruments: Instruments = Instruments()

@@ -1,0 +1,57 @@
+"""From the passes that were asked for to the steps that will run."""
+
+import dataclasses
+from collections.abc import Iterable, Iterator, Sequence
+
+from hclopt.engine import registry, resolve, tree, upstream
+from hclopt.engine.options import PassOptions, Tuning
+from hclopt.engine.tree import DynamicNest, NamedPipeline, NativePass, Nest, Step
+from hclopt.support.diagnostics import Diagnostic, UsageError
+
+_TUNED = "optimize"
+
+
+def make(options: PassOptions, root_name: str = resolve.ROOT, flags: Sequence[str] = ()) -> list[Step]:
+    """`flags` are offered for a misspelt pass."""
+    steps = resolve.Resolver(options.config, root_name, flags).steps(options.requests)
+    return list(_tuned(steps, options.tuning))
+
+
+def is_tuned(steps: Iterable[Step]) -> bool:
+    return any(isinstance(call, NamedPipeline) and call.name == _TUNED for call in tree.calls(steps))
+
+
+def refuse_unheeded_tuning(steps: Iterable[Step], tuning: Tuning) -> None:
+    # The CPU may be meant for the code generator.
+    flags = [name.replace("_", "-") for name, value in tuning._replace(cpu=None)._asdict().items() if value]
+    if flags and not is_tuned(steps):
+        raise UsageError(
+            Diagnostic(f"--{name} needs the {_TUNED} pipeline", help=f"add --pipeline={_TUNED}") for name in flags
+        )
+
+
+def _tuned(steps: Iterable[Step], tuning: Tuning) -> Iterator[Step]:
+    for step in steps:
+        if isinstance(step, Nest | DynamicNest):
+            yield step._replace(steps=tuple(_tuned(step.steps, tuning)))
+        elif isinstance(step, NamedPipeline) and step.name == _TUNED and any(tuning):
+            settings = {name: value for name, value in tuning._asdict().items() if value}
+            pipeline = dataclasses.replace(step.implementation, **settings)  # type: ignore[type-var]
+            yield NamedPipeline(step.name, registry.options_text(pipeline), pipeline)
+        else:
+            yield step
+
+
+def with_bounds_checks(steps: Sequence[Step]) -> list[Step]:
+    """The checks come as late as can be, so that they hinder no transformation, but before anything relies on them."""
+    end = next((number for number, step in enumerate(steps) if _assumes_valid_accesses(step)), len(steps))
+    return [*steps[:end], *resolve.pipeline("schedule,check-accesses"), *steps[end:]]
+
+
+def _assumes_valid_accesses(step: Step) -> bool:
+    return any(
+        upstream.lowers_to_llvm(call.name)
+        if isinstance(call, NativePass)
+        else call.implementation.assumes_valid_accesses
+        for call in tree.calls([step])
+    )

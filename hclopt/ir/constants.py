@@ -1,0 +1,36 @@
+"""Constant tensors as numpy arrays."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from hclopt.ir import weights
+from hclopt.native.bindings import ir
+
+Array = NDArray[np.generic]
+
+
+def dtype_of(element: ir.Type) -> np.dtype[np.generic] | None:
+    """None for a type that numpy would store in another way."""
+    if isinstance(element, ir.F16Type | ir.F32Type | ir.F64Type):
+        return np.dtype(f"f{element.width // 8}")
+    if isinstance(element, ir.IntegerType) and element.width in (8, 16, 32, 64):
+        return np.dtype(f"{'u' if element.is_unsigned else 'i'}{element.width // 8}")
+    return None
+
+
+def to_array(value: ir.Attribute) -> Array | None:
+    """A read-only view of a dense attribute or a resource, which lives as long as the context."""
+    is_resource = weights.is_resource(value)
+    if not (is_resource or isinstance(value, ir.DenseElementsAttr)):
+        return None
+    if (dtype := dtype_of(value.type.element_type)) is None:
+        return None
+    if not is_resource:
+        return np.asarray(value).view(dtype).reshape(value.type.shape)
+    data = np.frombuffer(weights.blob(value), np.uint8)
+    is_whole = data.size == dtype.itemsize * np.prod(value.type.shape)
+    return data.view(dtype).reshape(value.type.shape) if is_whole else None
+
+
+def from_array(values: Array, element: ir.Type) -> ir.Attribute:
+    return ir.DenseElementsAttr.get(np.ascontiguousarray(values), type=element, shape=list(values.shape))

@@ -1,0 +1,40 @@
+"""All that one command line asks for. Nothing here imports MLIR."""
+
+from typing import NamedTuple
+
+from hclopt.debug import DebugOptions
+from hclopt.driver.task import Task
+
+
+class Listings(NamedTuple):
+    list_pipelines: bool = False
+    list_passes: str | None = None
+    show_dialects: bool = False
+    completion: str | None = None
+
+
+class Request(NamedTuple):
+    inputs: tuple[str, ...] = ("-",)
+    output_dir: str | None = None
+    jobs: int = 1
+    task: Task = Task()
+    debugging: DebugOptions = DebugOptions()
+    listings: Listings = Listings()
+    known_flags: tuple[str, ...] = ()
+    """For completion, and to offer in place of a misspelt pass."""
+
+    @property
+    def only_lists(self) -> bool:
+        return self.listings != Listings()
+
+    @property
+    def is_batch(self) -> bool:
+        return len(self.inputs) > 1 or self.output_dir is not None
+
+    @property
+    def executes(self) -> bool:
+        return self.task.run or self.debugging.check_each
+
+    @property
+    def compiles(self) -> bool:
+        return self.executes or self.task.emitting.form.is_compiled

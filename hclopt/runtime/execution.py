@@ -1,0 +1,56 @@
+"""Calls the entry function of a module, in a supervised process that exists to do so."""
+
+from typing import NoReturn
+
+from hclopt.native.bindings import ir
+from hclopt.runtime import arguments, entry, jit, llvm_target, process
+from hclopt.runtime.options import CodeOptions, Invocation
+from hclopt.runtime.results import Outcome
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
+from hclopt.support.supervisor import Supervisor
+
+
+class Execution:
+    """Is made before any pass runs, because lowering erases shapes and signedness."""
+
+    def __init__(self, root: ir.Operation, invocation: Invocation, or_random: bool = False) -> None:
+        self.entry = entry.select(root, invocation.entry)
+        texts = invocation.arguments or (("random",) * len(self.entry.arguments) if or_random else ())
+        self.values = arguments.read(texts, self.entry)
+
+
+class Runner:
+    """Compiled code cannot be unwound, so whatever stops it ends the process."""
+
+    def __init__(self, code: CodeOptions, report: Report, supervisor: Supervisor) -> None:
+        self._code, self._report, self._supervisor = code, report, supervisor
+
+    def compile(self, lowered: ir.Module, execution: Execution) -> jit.Program:
+        """Uses up the module."""
+        self._supervisor.announce("compiling the program")
+        code = self._code
+        with llvm_target.reporting_fatal_errors(self._report, self._supervisor):
+            return jit.Program(lowered, execution.entry, code.opt_level, code.target_cpu, code.shared_libs, self._fail)
+
+    def call(self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1) -> Outcome:
+        """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""
+        self._supervisor.announce(f"running @{execution.entry.name}", "program")
+        process.on_exit(lambda status: self._exited(status, execution.entry, read_back))
+        outcome = program.call(execution.values, read_back)
+        for _ in range(times - 1):
+            program.call(execution.values)
+        process.check_printed()
+        return outcome
+
+    def _exited(self, status: int, function: entry.Entry, needs_outcome: bool) -> NoReturn:
+        if status or needs_outcome:
+            self._fail(Diagnostic(f"exited with status {status} while running @{function.name}", function.position))
+        try:
+            process.check_printed()
+        except HcloptError as error:
+            self._fail(error.diagnostics[0])
+        self._supervisor.exit(0)
+
+    def _fail(self, failure: Diagnostic) -> NoReturn:
+        self._report(failure)
+        self._supervisor.exit(1)

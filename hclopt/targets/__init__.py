@@ -1,0 +1,37 @@
+"""The forms of `--emit`, one to a file. This table imports no MLIR, so that `--help` can show it."""
+
+from typing import NamedTuple
+
+from hclopt.native.print_flags import PrintFlags
+
+
+class Form(NamedTuple):
+    target: str
+    """The module in this package, and its subclass of `Target`."""
+    suffix: str
+    is_binary: bool = False
+    is_compiled: bool = False
+    """Whether it comes from LLVM, and so heeds `-O` and `--target-cpu`."""
+
+
+FORMS = {
+    "mlir": Form("mlir:Text", ".mlir"),
+    "bytecode": Form("mlir:Bytecode", ".mlirbc", is_binary=True),
+    "llvm": Form("compiled:LlvmIr", ".ll", is_compiled=True),
+    "obj": Form("compiled:ObjectFile", ".o", is_binary=True, is_compiled=True),
+    "shared": Form("compiled:SharedLibrary", ".so", is_binary=True, is_compiled=True),
+    "ptx": Form("ptx:Ptx", ".ptx"),
+}
+
+
+class EmitOptions(NamedTuple):
+    emit: str = "mlir"
+    output: str = "-"
+    header: bool = False
+    bytecode_version: int | None = None
+    printing: PrintFlags = PrintFlags()
+    on_one_core: bool = False
+
+    @property
+    def form(self) -> Form:
+        return FORMS[self.emit]

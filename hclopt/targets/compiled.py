@@ -1,0 +1,102 @@
+"""LLVM IR, object files and shared libraries."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+from abc import abstractmethod
+from collections.abc import Sequence
+from pathlib import Path
+
+from hclopt.ir.context import verify
+from hclopt.native import capabilities, llvm_api
+from hclopt.native.bindings import ir
+from hclopt.native.installation import too_old_for
+from hclopt.reader.unit import Unit
+from hclopt.runtime import bf16, libraries, link, llvm_target
+from hclopt.support.diagnostics import HcloptError
+from hclopt.targets.action import Output, Target, lowering_to_llvm
+
+
+class _Compiled(Target):
+    def prepare(self, unit: Unit) -> None:
+        if not capabilities.EXPORTS_LLVM_IR:
+            raise too_old_for(f"--emit={self.options.emit}")
+        if self.options.header:
+            from hclopt.targets import header
+
+            self._exported = header.export(unit.root, self.report)
+
+    def lowering(self, unit: Unit) -> str:
+        return lowering_to_llvm(unit)
+
+    def finish(self, unit: Unit) -> Output:
+        companions = []
+        if self.options.header:
+            from hclopt.targets import header
+
+            path = f"{os.path.splitext(self.options.output)[0]}.h"
+            companions.append((path, header.text(unit.root, self._exported).encode()))
+        self.supervisor.announce("generating code")
+        link.flatten(unit.root)
+        link.localize(unit.root)
+        with llvm_target.reporting_fatal_errors(self.report, self.supervisor):
+            return Output(self._generate(unit.root), tuple(companions))
+
+    @abstractmethod
+    def _generate(self, root: ir.Operation) -> bytes: ...
+
+    def _llvm_ir(self, root: ir.Operation) -> bytes:
+        from mlir.dialects.llvm import translate_module_to_llvmir
+
+        llvm_target.prepare(root, self.code.target_triple, self.code.target_cpu)
+        verify(root)
+        return str(translate_module_to_llvmir(root)).encode()
+
+    def _machine(self, root: ir.Operation) -> llvm_api.TargetMachine:
+        if not llvm_api.available():
+            raise HcloptError(
+                "this build of MLIR's bindings does not export LLVM's code generator",
+                help="use --emit=llvm without -O, and compile the result with clang or llc",
+            )
+        level = llvm_target.DEFAULT_OPT_LEVEL if self.code.opt_level is None else self.code.opt_level
+        return llvm_api.TargetMachine(self.code.target_cpu, level, llvm_target.named_triple(root))
+
+
+class LlvmIr(_Compiled):
+    def _generate(self, root: ir.Operation) -> bytes:
+        llvm_ir = self._llvm_ir(root)
+        return self._machine(root).optimized_text(llvm_ir) if self.code.opt_level else llvm_ir
+
+
+class ObjectFile(_Compiled):
+    def _generate(self, root: ir.Operation) -> bytes:
+        bf16.add_rounding(root)
+        llvm_ir = self._llvm_ir(root)
+        return self._machine(root).object_file(llvm_ir)
+
+
+class SharedLibrary(ObjectFile):
+    def _generate(self, root: ir.Operation) -> bytes:
+        code = super()._generate(root)
+        return _link_shared(code, libraries.needed(root, self.code.shared_libs, must_resolve=False))
+
+
+def _link_shared(code: bytes, paths: Sequence[str]) -> bytes:
+    # Without -Bsymbolic, a call to one of the library's own functions would go to any namesake in the process.
+    command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-Wl,-Bsymbolic", "-o", "library", "code.o"]
+    for path in paths:
+        folder = os.path.dirname(path)
+        command += [path, "-Xlinker", "-rpath", "-Xlinker", folder] if folder else [f"-l:{path}"]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "code.o").write_bytes(code)
+        try:
+            linker = subprocess.run([*command, "-lm"], cwd=folder, capture_output=True, text=True, check=False)
+        except OSError as error:
+            raise HcloptError(
+                f"--emit=shared links with a C compiler, and '{command[0]}' cannot be run: {error.strerror}",
+                help="install one, set CC, or use --emit=obj",
+            ) from None
+        if linker.returncode:
+            raise HcloptError(f"linking failed:\n{linker.stderr.strip()}")
+        return Path(folder, "library").read_bytes()
