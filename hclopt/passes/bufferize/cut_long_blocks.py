@@ -30,10 +30,12 @@ def _cut(block: ir.Block, length: int) -> None:
     run_of = {inner: number for number, run in enumerate(runs) for op in run for inner in ops.walk(op)}
     values = [(0, argument) for argument in block.arguments]
     values += [(run_of[op], result) for op in statements for result in op.results]
+    # An op's hash changes with its operands, so every run is looked up before any operand is replaced.
     crossing = [
         (home, value, later)
         for home, value in values
-        if ops.is_tensor(value.type) and (later := [use for use in ops.uses(value) if run_of[use[0]] > home])
+        if ops.is_tensor(value.type)
+        and (later := [(user, number, run_of[user]) for user, number in ops.uses(value) if run_of[user] > home])
     ]
     # A tensor that cannot be given a view would still be writable, and might share a buffer with one that has.
     if not all(is_dense(value.type) for _, value, _ in crossing):
@@ -43,8 +45,8 @@ def _cut(block: ir.Block, length: int) -> None:
         plain = ir.MemRefType.get(value.type.shape, value.type.element_type)
         buffer = Builder.after(runs[home][-1]).value("bufferization.to_buffer", [value], plain, read_only=unit)
         views: dict[int, ir.Value] = {}
-        for user, number in later:
-            if (run := run_of[user]) not in views:
+        for user, number, run in later:
+            if run not in views:
                 build = Builder.before(runs[run][0])
                 views[run] = build.value("bufferization.to_tensor", [buffer], value.type, restrict=unit)
             user.operands[number] = views[run]
