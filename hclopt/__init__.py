@@ -2,9 +2,9 @@
 
 TYPE_CHECKING = False  # Importing typing for this would slow down --version.
 if TYPE_CHECKING:
-    from hclopt.api import Diagnostic, Error, Kernel, Module, define_pass, parse, read
+    from hclopt.api import Diagnostic, Error, Kernel, Module, define_pass, parse, read, warn
 
-__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read"]
+__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read", "warn"]
 __version__ = "0.1.0"
 
 if not TYPE_CHECKING:

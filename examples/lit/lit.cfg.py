@@ -10,6 +10,6 @@ config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
 config.substitutions.append(("mlir-opt", "hclopt"))
 
-# FileCheck, not and count are installed with hclopt.
-llvm = importlib.util.find_spec("llvm").submodule_search_locations[0]
-config.environment["PATH"] = os.pathsep.join([os.path.join(llvm, "bin"), os.environ["PATH"]])
+# FileCheck, not, count and mlir-runner are installed with hclopt.
+tools = [os.path.join(importlib.util.find_spec(name).submodule_search_locations[0], "bin") for name in ("llvm", "mlir")]
+config.environment["PATH"] = os.pathsep.join([*tools, os.environ["PATH"]])

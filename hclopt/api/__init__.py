@@ -2,9 +2,9 @@
 
 from hclopt.api.kernel import Kernel
 from hclopt.api.module import Module, parse, read
-from hclopt.api.passes import define_pass
+from hclopt.api.passes import define_pass, warn
 from hclopt.support.diagnostics import Diagnostic, HcloptError
 
-__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read"]
+__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read", "warn"]
 
 Error = HcloptError

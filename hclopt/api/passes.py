@@ -1,9 +1,11 @@
-"""The decorator for users' passes."""
+"""What users write their passes with."""
 
 from collections.abc import Callable
 from typing import TypeVar, overload
 
 from hclopt.engine import plugins
+from hclopt.ir.context import report_in_context, warning_at
+from hclopt.native.bindings import ir
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -26,3 +28,8 @@ def define_pass(
         return given
 
     return register if function is None else register(function)
+
+
+def warn(op: ir.Operation | ir.OpView, message: str) -> None:
+    """From inside a pass: a warning at the op's source line, which `--werror` and `--quiet` treat like any other."""
+    report_in_context(warning_at(op.operation, message))

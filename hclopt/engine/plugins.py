@@ -27,6 +27,8 @@ GROUP = "hclopt.passes"
 
 _OPTION_TYPES = (bool, int, float, str, tuple)
 _MOST_FRAMES = 10
+_RAISED_IN_WALK = re.compile(r"Exception raised in callback: Traceback.*\n((?:  File .*\n)+)([\w.]+):? ?((?s:.*))")
+_FRAME = re.compile(r'File "(.*)", line (\d+), in (.*)')
 
 
 def define(function: Callable[..., object], name: str | None, anchor: str) -> None:
@@ -115,17 +117,24 @@ def _users_code(
             folder + os.sep for folder in (os.path.dirname(os.path.dirname(__file__)), installation.package() or "<")
         )
         foreign = (*ours, "<frozen", contextlib.__file__, os.path.dirname(importlib.__file__))
-        frames = [
-            frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith(foreign)
-        ]
+        frames, kind, text = _details(error)
+        frames = [frame for frame in frames if not frame.filename.startswith(foreign)]
         calls = [
             note(f"in {frame.name}: {frame.line}", Position(frame.filename, frame.lineno or 0, 1))
             for frame in frames[::-1][:_MOST_FRAMES]
         ]
-        place, text = calls[0].position if calls else None, str(error)
+        place = calls[0].position if calls else None
         if isinstance(error, SyntaxError) and error.filename:
             place, text = Position(error.filename, error.lineno or 1, error.offset or 1), error.msg
-        problem = Diagnostic(
-            f"{activity} raised {type(error).__name__}: {text}", place, notes=(*calls, *filter(None, [where]))
-        )
+        problem = Diagnostic(f"{activity} raised {kind}: {text}", place, notes=(*calls, *filter(None, [where])))
         raise HcloptError([*(earlier or ()), problem]) from error
+
+
+def _details(error: BaseException) -> tuple[list[traceback.FrameSummary], str, str]:
+    """Its frames, type and message. Of an exception inside `op.walk`, the bindings keep only the printed form."""
+    frames = list(traceback.extract_tb(error.__traceback__))
+    if not (inner := _RAISED_IN_WALK.match(str(error))):
+        return frames, type(error).__name__, str(error)
+    printed = [traceback.FrameSummary(file, int(line), name) for file, line, name in _FRAME.findall(inner[1])]
+    ours = max((number for number, frame in enumerate(printed) if frame.filename == __file__), default=-1)
+    return printed[ours + 1 :], inner[2], inner[3].strip()

@@ -10,11 +10,16 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from hclopt.native.bindings import IS_OLDER, ir
+from hclopt.native import capabilities
+from hclopt.native.bindings import ir
 from hclopt.syntax.text import STRING
 
 _FIRST_SPACE = 16_000_000
-_BEFORE, _AFTER = ("!ptr.ptr<", " : i64>") if IS_OLDER else ("!ptr.ptr<#llvm.address_space<", ">>")
+_BEFORE, _AFTER = (
+    ("!ptr.ptr<#llvm.address_space<", ">>")
+    if capabilities.POINTERS_TAKE_LLVM_ADDRESS_SPACES
+    else ("!ptr.ptr<", " : i64>")
+)
 _STAND_IN = rf"{re.escape(_BEFORE)}(16\d{{6}}){_AFTER}"
 STAND_IN_PATTERN = _STAND_IN.encode()
 _DECIMAL_SPACE = re.compile(r"16\d{6}(?!\w)")

@@ -55,7 +55,7 @@ def native_errors(otherwise: str) -> Iterator[None]:
     except (ir.MLIRError, ValueError):
         raise HcloptError(errors or [Diagnostic(otherwise, origin="silent")]) from None
     for survived in errors:
-        _current_report.get()(survived._replace(severity="warning", origin="survived"))
+        report_in_context(survived._replace(severity="warning", origin="survived"))
 
 
 @contextlib.contextmanager
@@ -70,6 +70,10 @@ def collected_errors() -> Iterator[list[Diagnostic]]:
 
     with ir.Context.current.attach_diagnostic_handler(handle):
         yield errors
+
+
+def report_in_context(diagnostic: Diagnostic) -> None:
+    _current_report.get()(diagnostic)
 
 
 def verify(op: ir.Operation) -> None:

@@ -13,6 +13,8 @@ class Cleanup(Pipeline):
 
     def stages(self, found: Inventory) -> Iterator[str]:
         yield from before_any_folding(found)
+        if found.has("affine.for"):
+            yield "drop-empty-loops"
         yield "canonicalize,cse"
         if found.has("memref.alloc", "memref.alloca"):
             yield "memref-dce"

@@ -22,6 +22,8 @@ class Optimize(Settings, Pipeline):
             yield "drop-transform-scripts"
         yield from before_any_folding(found)
         yield from LowerHcl().stages(found)
+        if found.has("affine.for"):
+            yield "drop-empty-loops"
         if has_tensors(found) or found.has("linalg.softmax"):
             yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: _on_tensors(found)))
         if found.has("memref.copy"):

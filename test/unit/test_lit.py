@@ -1,7 +1,10 @@
+import re
 import subprocess
 
 import pytest
 from support import PROJECT, TOOLS
+
+from hclopt.engine import registry
 
 FILES = sorted((PROJECT / "test" / "lit").rglob("*.mlir"))
 
@@ -10,3 +13,10 @@ FILES = sorted((PROJECT / "test" / "lit").rglob("*.mlir"))
 def test_lit(file):
     done = subprocess.run([TOOLS / "lit", "-v", "-j1", file], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+def test_every_pass_pipeline_and_schedule_primitive_has_a_lit_file():
+    commands = [line for file in FILES for line in file.read_text().splitlines() if "RUN:" in line]
+    shown = {file.stem for file in FILES} | {word for line in commands for word in re.findall(r"\b\w[\w-]*", line)}
+    primitives = [file.stem for file in (PROJECT / "hclopt/passes/schedule/primitives").glob("[!_]*.py")]
+    assert [name for name in (*registry.PASSES, *registry.PIPELINES, *primitives) if name not in shown] == []

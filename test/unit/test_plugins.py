@@ -55,3 +55,24 @@ def test_an_installed_pass_loads_only_when_named_and_prints_apart_from_the_ir(tm
     plain, greeted = hclopt(NESTED, env=environment), hclopt(NESTED, "-greet", env=environment)
     assert (plain.stderr, greeted.stderr, greeted.stdout) == ("", 'loaded\n"square"\n', plain.stdout)
     assert "Say hello." in hclopt("", "--list-passes", "greet", env=environment).stdout
+
+
+WALKER = """import hclopt
+def look(op):
+    return 1 / 0
+@hclopt.define_pass
+def walker(function, fails=False):
+    hclopt.warn(function, "this looks odd")
+    if fails:
+        function.operation.walk(look)
+"""
+
+
+def test_a_pass_warns_and_a_failure_inside_a_walk_shows_only_its_own_frames(tmp_path):
+    (plugin := tmp_path / "walker.py").write_text(WALKER)
+    text = "func.func @f() { return }"
+    assert "<stdin>:1:1: warning: this looks odd" in hclopt(text, "--load", plugin, "-walker").stderr
+    hclopt(text, "--load", plugin, "-walker", "--werror", status=1)
+    said = error(text, "--load", plugin, "-walker=fails")
+    assert "walker.py:3:1: error: the pass 'walker' raised ZeroDivisionError: division by zero" in said
+    assert "in walker: function.operation.walk(look)" in said and "executor" not in said

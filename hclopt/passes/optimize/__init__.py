@@ -2,6 +2,7 @@
 
 PASSES = {
     "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
+    "drop-empty-loops": "passes.optimize.drop_empty_loops:DropEmptyLoops",
     "hoist-invariants": "passes.optimize.hoist_invariants:HoistInvariants",
     "optimize-loops": "passes.optimize.optimize_loops:OptimizeLoops",
 }

@@ -1,0 +1,31 @@
+// The temporary becomes one row, and its accesses follow.
+// RUN: hclopt %s --pipeline=schedule | FileCheck %s
+// DEFINE: %{run} = --run --arg '[[1, 2, 3, 4], [5, 6, 7, 8]]' | FileCheck %s --check-prefix=RESULT --match-full-lines
+// RUN: hclopt %s %{run}
+// RUN: hclopt %s --pipeline=schedule %{run}
+
+!m = memref<2x4xi32>
+func.func @top(%A: !m) -> !m attributes {keep_signature} {
+  %B = memref.alloc() : !m
+  %T = memref.alloc() : !m
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 4 {
+      %x = affine.load %A[%i, %j] : !m
+      %y = arith.addi %x, %x : i32
+      affine.store %y, %T[%i, %j] : !m
+    } {loop_name = "j"}
+  } {loop_name = "i", op_name = "p"}
+  affine.for %i = 0 to 2 {
+    affine.for %j = 0 to 4 {
+      %x = affine.load %T[%i, %j] : !m
+      %y = arith.addi %x, %x : i32
+      affine.store %y, %B[%i, %j] : !m
+    } {loop_name = "j"}
+  } {loop_name = "i", op_name = "s"}
+  hcl.reshape %T : !m to memref<8xi32>
+  return %B : !m
+}
+
+// CHECK: memref.alloc() : memref<8xi32>
+
+// RESULT{LITERAL}: [[4, 8, 12, 16], [20, 24, 28, 32]]
