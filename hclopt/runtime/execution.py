@@ -35,7 +35,7 @@ class Runner:
     def call(self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1) -> Outcome:
         """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""
         self._supervisor.announce(f"running @{execution.entry.name}", "program")
-        process.on_exit(lambda status: self._exited(status, execution.entry, read_back))
+        program.catch_exit(lambda status: self._exited(status, execution.entry, read_back))
         outcome = program.call(execution.values, read_back)
         for _ in range(times - 1):
             program.call(execution.values)

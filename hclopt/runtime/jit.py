@@ -1,6 +1,7 @@
 """Compiles a lowered module in memory and calls one of its functions."""
 
 import ctypes
+import os
 import threading
 import time
 import weakref
@@ -41,6 +42,7 @@ class Program:
         self._entry, self._on_failure = entry, on_failure
         self._failure: Diagnostic | None = None
         self._caller = 0
+        self._on_exit: Callable[[int], object] = os._exit
         self.seconds: list[float] = []
         """Of each call so far."""
         root = module.operation
@@ -59,11 +61,19 @@ class Program:
             self._engine = ExecutionEngine(module, opt_level=level, shared_libs=paths)
             if self._assertion_hook:
                 self._engine.raw_register_runtime(assertions.HOOK, ctypes.cast(self._assertion_hook, ctypes.c_void_p))
+            # The C library's own would run the bindings' destructors without the GIL, and they abort.
+            self._exit_hook = ctypes.CFUNCTYPE(None, ctypes.c_int)(lambda status: program._on_exit(status))
+            if any(ops.symbol_name(op) == "exit" and ops.is_declaration(op) for op in ops.children(root)):
+                self._engine.raw_register_runtime("exit", ctypes.cast(self._exit_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(assertions.GUARDED if self._assertion_hook else _THUNK) or fail()
         if any("mlir_async_runtime" in path for path in paths):
             # Freeing this engine would shut down the pool of threads that all engines share.
             heap.never_free(self._engine)
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
+
+    def catch_exit(self, handle: Callable[[int], object]) -> None:
+        """`handle` gets the status of the program's `exit`, and must end the process."""
+        self._on_exit = handle
 
     def _failed(self, failure: Diagnostic) -> bool:
         self._failure = failure

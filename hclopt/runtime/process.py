@@ -4,7 +4,6 @@ import ctypes
 import importlib
 import os
 import sys
-from collections.abc import Callable
 
 from hclopt.support import heap
 from hclopt.support.diagnostics import HcloptError, Position
@@ -22,13 +21,6 @@ def prepare() -> None:
     # So that what a program printed is not lost when it crashes.
     ctypes.CDLL(None).setvbuf(_stdout(), None, _LINE_BUFFERED, ctypes.c_size_t(0))
     heap.keep_freed_memory()
-
-
-def on_exit(handle: Callable[[int], object]) -> None:
-    """`handle` gets the status of the program's `exit`, and must end the process, or LLVM's destructors abort."""
-    if sys.platform == "linux":
-        heap.never_free(handler := ctypes.CFUNCTYPE(None, ctypes.c_int)(handle))
-        ctypes.CDLL(None).on_exit(handler, None)
 
 
 def check_printed() -> None:
