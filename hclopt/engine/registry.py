@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hclopt.dynamic import Dynamic
 from hclopt.engine.pipeline_text import parse_options
-from hclopt.passes import Pass, bufferize, fast_math, gpu, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, bufferize, fast_math, gpu, graph, hcl, lowering, optimize, repair
 from hclopt.pipelines import PIPELINES, Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
@@ -18,6 +18,7 @@ PASSES = {
     **lowering.PASSES,
     **hcl.PASSES,
     **repair.PASSES,
+    **graph.PASSES,
     **optimize.PASSES,
     **fast_math.PASSES,
     **gpu.PASSES,

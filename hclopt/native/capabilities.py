@@ -14,3 +14,5 @@ POINTERS_TAKE_LLVM_ADDRESS_SPACES = not IS_OLDER
 """Whether the memory space of a `!ptr.ptr` is an `#llvm.address_space` rather than an integer."""
 CONVERTS_WITHOUT_ROLLBACK = not IS_OLDER
 """Whether conversion passes have the option `allow-pattern-rollback`."""
+TELLS_INDEXING_MAPS = not IS_OLDER
+"""Whether the maps of a named linalg op can be asked for."""

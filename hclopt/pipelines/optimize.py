@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hclopt.ir.inventory import Inventory
+from hclopt.native import capabilities
 from hclopt.passes.optimize.settings import Settings
 from hclopt.pipelines import Pipeline, before_any_folding, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
@@ -25,7 +26,7 @@ class Optimize(Settings, Pipeline):
         if found.has("affine.for"):
             yield "drop-empty-loops"
         if has_tensors(found) or found.has("linalg.softmax"):
-            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: _on_tensors(found)))
+            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: self._on_tensors(found)))
         if found.has("memref.copy"):
             yield "expand-strided-copies"
         if found.has("linalg"):
@@ -35,15 +36,18 @@ class Optimize(Settings, Pipeline):
         if self.fast_math:
             yield "expand-constant-powers,allow-fast-math"
         if found.has("scf", "affine"):
-            settings = [
-                (each.name.replace("_", "-"), getattr(self, each.name), each) for each in dataclasses.fields(Settings)
-            ]
-            options = " ".join(f"{name}={value}".lower() for name, value, each in settings if value != each.default)
-            yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{options}}}"
+            yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{self._options(Settings)}}}"
         if self.fast_math and found.has("math"):
             yield "approximate-math"
 
+    def _options(self, of: type[Settings]) -> str:
+        changed = [each.name for each in dataclasses.fields(of) if getattr(self, each.name) != each.default]
+        return " ".join(f"{name.replace('_', '-')}={getattr(self, name)}".lower() for name in changed)
 
-def _on_tensors(found: Inventory) -> Iterator[str]:
-    if found.has("linalg"):
-        yield "linalg-fuse-elementwise-ops"
+    def _on_tensors(self, found: Inventory) -> Iterator[str]:
+        if found.has("linalg") and capabilities.TELLS_INDEXING_MAPS:
+            if self.fast_math and found.has("math.fpowi", "math.powf"):
+                yield "expand-constant-powers"
+            yield f"cse,compile-graphs{{{self._options(Optimize)}}}"
+        if found.has("linalg.generic"):
+            yield "fuse-elementwise"

@@ -14,7 +14,7 @@ from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native import capabilities
 from hclopt.native.bindings import ir
-from hclopt.runtime import assertions, bf16, libraries, link, llvm_target, marshal
+from hclopt.runtime import assertions, bf16, large_constants, libraries, link, llvm_target, marshal
 from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import Entry, find_function
 from hclopt.runtime.results import Outcome
@@ -56,9 +56,12 @@ class Program:
         bf16.add_rounding(root)
         llvm_target.prepare_for_host(root, target_cpu)
         libraries.load_compiler_support()
+        self._weights = {name: large_constants.aligned(data) for name, data in large_constants.detach(root)}
         level = llvm_target.DEFAULT_OPT_LEVEL if opt_level is None else opt_level
         with llvm_target.code_generation_errors() as fail:
             self._engine = ExecutionEngine(module, opt_level=level, shared_libs=paths)
+            for name, data in self._weights.items():
+                self._engine.raw_register_runtime(name, ctypes.c_void_p(data.ctypes.data))
             if self._assertion_hook:
                 self._engine.raw_register_runtime(assertions.HOOK, ctypes.cast(self._assertion_hook, ctypes.c_void_p))
             # The C library's own would run the bindings' destructors without the GIL, and they abort.

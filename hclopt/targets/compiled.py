@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from abc import abstractmethod
 from collections.abc import Sequence
@@ -13,7 +14,7 @@ from hclopt.native import capabilities, llvm_api
 from hclopt.native.bindings import ir
 from hclopt.native.installation import too_old_for
 from hclopt.reader.unit import Unit
-from hclopt.runtime import bf16, libraries, link, llvm_target
+from hclopt.runtime import bf16, large_constants, libraries, link, llvm_target
 from hclopt.support.diagnostics import HcloptError
 from hclopt.targets.action import Output, Target, lowering_to_llvm
 
@@ -72,8 +73,12 @@ class LlvmIr(_Compiled):
 class ObjectFile(_Compiled):
     def _generate(self, root: ir.Operation) -> bytes:
         bf16.add_rounding(root)
-        llvm_ir = self._llvm_ir(root)
-        return self._machine(root).object_file(llvm_ir)
+        # Only ELF's directives are written, and the data is in this machine's order of bytes.
+        is_native_elf = sys.platform == "linux" and not (self.code.target_triple or llvm_target.named_triple(root))
+        detached = large_constants.detach(root) if is_native_elf else []
+        with tempfile.TemporaryDirectory() as folder:
+            llvm_ir = self._llvm_ir(root) + large_constants.as_assembly(detached, Path(folder))
+            return self._machine(root).object_file(llvm_ir)
 
 
 class SharedLibrary(ObjectFile):

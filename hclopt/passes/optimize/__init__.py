@@ -1,5 +1,8 @@
 """The loop optimiser. It reads loop nests into a small tree, rewrites the tree, and writes it back as MLIR."""
 
+OPTIMIZED = "hclopt.optimized"
+"""Marks a function that needs no more work."""
+
 PASSES = {
     "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
     "drop-empty-loops": "passes.optimize.drop_empty_loops:DropEmptyLoops",

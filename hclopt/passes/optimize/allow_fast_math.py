@@ -1,3 +1,4 @@
+import functools
 from dataclasses import dataclass
 
 from hclopt.ir import ops
@@ -11,6 +12,9 @@ class AllowFastMath(Pass):
     """Let sums and products of reals be reassociated, and fused into multiply-adds. NaN keeps its rules."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
+        @functools.cache
+        def widened(flags: ir.Attribute) -> ir.Attribute:
+            return ir.Attribute.parse(f"{str(flags).removesuffix('>')},reassoc,contract>")
+
         for op in ops.walk(root, ("arith.addf", "arith.subf", "arith.mulf")):
-            flags = str(op.attributes["fastmath"]).removeprefix("#arith.fastmath<").removesuffix(">")
-            op.attributes["fastmath"] = ir.Attribute.parse(f"#arith.fastmath<{flags},reassoc,contract>")
+            op.attributes["fastmath"] = widened(op.attributes["fastmath"])

@@ -1,9 +1,10 @@
 from dataclasses import dataclass
 
 from hclopt.ir import effects, ops
+from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import costs
+from hclopt.passes.optimize import OPTIMIZED, costs
 from hclopt.passes.optimize.extraction import LOOPS
 from hclopt.support.diagnostics import Report
 
@@ -23,7 +24,8 @@ class HoistInvariants(Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         # Inner loops go first, so that an op can leave several.
-        for loop in reversed(ops.walk(root, LOOPS)):
+        functions = [op for op in find(root, ("func.func",)) if OPTIMIZED not in op.attributes]
+        for loop in reversed([loop for function in functions for loop in ops.walk(function, LOOPS)]):
             body = ops.body(loop)
             varying = set(body.arguments)
             for op in ops.ops_in(body):

@@ -8,7 +8,7 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import aliasing, costs, emission, machine, runs, tree
+from hclopt.passes.optimize import OPTIMIZED, aliasing, costs, emission, machine, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal
@@ -19,7 +19,6 @@ from hclopt.support.diagnostics import Diagnostic, Report, count, note
 
 # Below this many ops, a test for overlap and a call cost more than can be won.
 _LEAST_WORK = 256
-_MARK = "hclopt.optimized"
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class OptimizeLoops(Settings, Pass):
 
         taken: dict[ir.Block, set[str]] = {}
         for function in find(root, ("func.func",)):
-            if _MARK in function.attributes or ops.enclosing(function, ("gpu.module",)) is not None:
+            if OPTIMIZED in function.attributes or ops.enclosing(function, ("gpu.module",)) is not None:
                 continue
             if function.block not in taken:
                 taken[function.block] = {ops.symbol_name(op) for op in ops.ops_in(function.block)}
@@ -90,7 +89,7 @@ def _optimize(
     relocate(parsed.operation, run[0].location)
     added = [op.clone(ir.InsertionPoint(function)).operation for op in ops.children(parsed.operation)]
     for op in added:
-        op.attributes[_MARK] = ir.UnitAttr.get()
+        op.attributes[OPTIMIZED] = ir.UnitAttr.get()
     return ops.symbol_name(added[0])
 
 

@@ -1,0 +1,124 @@
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hclopt.ir import constants, ops
+from hclopt.ir.builder import Builder
+from hclopt.ir.context import position
+from hclopt.ir.inventory import find
+from hclopt.native.bindings import ir
+from hclopt.passes import Pass
+from hclopt.passes.graph import fusion, winograd
+from hclopt.passes.graph.expressions import Read, Tensor, is_view
+from hclopt.passes.graph.planning import Kernel, Planner
+from hclopt.passes.graph.program import Program
+from hclopt.passes.graph.reading import Reader, Unreadable
+from hclopt.passes.optimize import machine
+from hclopt.passes.optimize.settings import Settings
+from hclopt.support.diagnostics import Diagnostic, Report
+
+_CONTROL_FLOW = ("func.func", "scf.for", "scf.if", "scf.while")
+
+
+@dataclass(frozen=True)
+class CompileGraphs(Settings, Pass):
+    """Compile each graph of linalg and tensor ops of static shape into fused, vectorised kernels.
+
+    Constants are computed and packed once, layouts are carried from op to op, and temporaries share one arena.
+    It runs between mark-user-buffers and one-shot-bufferize.
+    """
+
+    assumes_valid_accesses = True
+
+    fast_math: bool = field(default=False, metadata={"help": "Also reorder sums, and use Winograd's convolution"})
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        target, programs = machine.describe(self.cpu, self.vector_bits), dict[ir.Block, Program]()
+        for function in find(root, ("func.func",)):
+            if ops.enclosing(function, ("gpu.module",)) is not None:
+                continue
+            if function.block not in programs:
+                programs[function.block] = Program(function.block, self.threads)
+            for block in list(_blocks(function)):
+                for kernel in _Block(self, target, programs[function.block]).compile(block):
+                    if self.remarks:
+                        report(Diagnostic(f"optimised: {kernel.summary}", position(kernel.origin.location), "remark"))
+        for program in programs.values():
+            program.finish()
+
+
+def _blocks(op: ir.Operation) -> Iterator[ir.Block]:
+    for block in ops.blocks(op) if op.name in _CONTROL_FLOW else ():
+        yield block
+        for child in ops.ops_in(block):
+            yield from _blocks(child)
+
+
+class _Block:
+    """A graph ends at the first other op that needs one of its values."""
+
+    def __init__(self, settings: CompileGraphs, target: machine.Machine, program: Program) -> None:
+        self._settings, self._machine, self._program = settings, target, program
+        self._reader = Reader(settings.fast_math)
+        self._pending: dict[ir.Value, Tensor] = {}
+        self._checked: list[Tensor] = []
+        self._read: list[ir.Operation] = []
+        self._since = 0
+
+    def compile(self, block: ir.Block) -> Iterator[Kernel]:
+        for op in ops.ops_in(block):
+            if self._try_to_read(op):
+                continue
+            has_to_wait = self._checked and not op.name.startswith(("arith.constant", "tensor."))
+            used = ops.captured_values(op) if self._pending and op.regions else list(op.operands)
+            if has_to_wait or any(value in self._pending for value in used):
+                yield from self._end_graph(op)
+        self._clean_up()
+
+    def _try_to_read(self, op: ir.Operation) -> bool:
+        try:
+            self._reader.read(op)
+        except Unreadable:
+            return False
+        self._read.append(op)
+        needs_graph = any(value in self._pending for value in op.operands)
+        for value in op.results:
+            tensor = self._reader.tensors[value]
+            if tensor.formula is None:
+                continue
+            if self._settings.fast_math:
+                winograd.rewrite(tensor, self._machine)
+            # A fill, or a view that bufferization makes for nothing, can stay for any other op that needs it.
+            copies = isinstance(tensor.formula.value, Read) and op.name.startswith("linalg.")
+            is_of_constant = copies and tensor.formula.value.tensor.data is not None  # type: ignore[attr-defined]
+            if needs_graph or not is_view(tensor) or (copies and not is_of_constant):
+                self._pending[value] = tensor
+            if tensor.formula.checks:
+                self._checked.append(tensor)
+        return True
+
+    def _end_graph(self, before: ir.Operation) -> Sequence[Kernel]:
+        members = self._read[self._since :]
+        inside = {each for op in members for each in ops.walk(op)}
+        users = {value: [use for use in ops.uses(value) if use[0] not in inside] for value in self._pending}
+        results = {value: self._pending[value] for value, found in users.items() if found}
+        fused, homes = fusion.fuse(list(results.values()), self._checked)
+        planner = Planner(self._machine, self._settings.fast_math, homes, list(results.values()))
+        kernels = [kernel for each in fused for kernel in planner.kernels(each)]
+        if kernels:
+            build = Builder(ir.InsertionPoint(before), kernels[-1].origin.location)
+            buffers = {value: planner.results[tensor] for value, tensor in results.items()}
+            for old, new in self._program.call(build, kernels, planner.inputs, buffers).items():
+                for user, slot in users[old]:
+                    user.operands[slot] = new
+        self._pending, self._checked, self._since = {}, [], len(self._read)
+        return kernels
+
+    def _clean_up(self) -> None:
+        """Removes what the graphs have replaced. What other ops still need of constants is computed now."""
+        for op in reversed(self._read):
+            for value in filter(ops.is_used, op.results) if op.name.startswith("linalg.") else ():
+                if (data := self._reader.constant(value)) is not None:
+                    held = constants.to_attribute(data, value.type)
+                    value.replace_all_uses_with(Builder.before(op).value("arith.constant", [], value.type, value=held))
+            if not any(map(ops.is_used, op.results)):
+                op.erase()

@@ -1,0 +1,242 @@
+"""What one element of a tensor is. An expression is a graph, which as a tree could be exponentially larger."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from hclopt.ir.constants import Array
+from hclopt.native.bindings import ir
+from hclopt.passes.graph.index import Axis, Index
+
+BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
+"""The element types. `index` counts as i64."""
+
+
+@dataclass(eq=False)
+class Tensor:
+    """An input if it has a `source`, a constant if it has `data`, and otherwise computed by its `formula`."""
+
+    shape: tuple[int, ...]
+    type: str
+    formula: Formula | None = None
+    data: Array | None = None
+    source: ir.Value | None = None
+    origin: ir.Operation | None = None
+    pieces: tuple[tuple[Tensor, tuple[int, ...]], ...] = ()
+    """Of a pad or a concatenation: the tensors that stand in it whole, with their offsets."""
+
+
+@dataclass(frozen=True, eq=False)
+class Buffer:
+    """Flat memory. That of a constant is filled only when all layouts are settled, one buffer at a time."""
+
+    size: int
+    type: str
+    contents: Callable[[], Array] | None = None
+    is_aligned: bool = True
+
+    @property
+    def bytes(self) -> int:
+        return self.size * BYTES[self.type]
+
+
+@dataclass(frozen=True, eq=False)
+class Expression:
+    type: str
+    operands: tuple[Expression, ...] = field(default=(), kw_only=True)
+    indices: tuple[Index, ...] = field(default=(), kw_only=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Literal(Expression):
+    bits: int
+
+
+@dataclass(frozen=True, eq=False)
+class Scalar(Expression):
+    """A value from outside the graph."""
+
+    source: ir.Value
+
+
+@dataclass(frozen=True, eq=False)
+class Position(Expression):
+    """Its one index, as data."""
+
+
+@dataclass(frozen=True, eq=False)
+class Accumulator(Expression):
+    number: int
+
+
+@dataclass(frozen=True, eq=False)
+class Apply(Expression):
+    name: str
+    attributes: str = ""
+    predicate: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Read(Expression):
+    """An element of a tensor. Operand n is added to the index of dimension `computed[n]`."""
+
+    tensor: Tensor
+    computed: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Load(Expression):
+    """A `Read` once layouts are known. It has one index, to which its operand is added if it has one."""
+
+    buffer: Buffer
+
+    @property
+    def address(self) -> Index:
+        return self.indices[0]
+
+
+@dataclass(frozen=True, eq=False)
+class Within(Expression):
+    """The first operand if its index is from 0 up to `extent`, or else the second. Loops are cut to decide that."""
+
+    extent: int
+
+
+@dataclass(frozen=True, eq=False)
+class Choice(Expression):
+    """The operand that its index numbers. Loops are unrolled to decide that."""
+
+
+@dataclass(frozen=True)
+class Check:
+    condition: Expression
+    origin: ir.Operation
+
+
+Change = Callable[[Expression], Expression]
+
+
+@dataclass(frozen=True)
+class Formula:
+    """For each point of `axes`: accumulators begin as `starts`, take `steps` over the `reduced` axes, and give `value`."""
+
+    axes: tuple[Axis, ...]
+    value: Expression
+    reduced: tuple[Axis, ...] = ()
+    starts: tuple[Expression, ...] = ()
+    steps: tuple[Expression, ...] = ()
+    checks: tuple[Check, ...] = ()
+    target: Expression | None = None
+
+    @property
+    def outer(self) -> list[Expression]:
+        """The parts that are computed once for each point."""
+        return parts([*(check.condition for check in self.checks), *self.starts, self.value])
+
+    @property
+    def inner(self) -> list[Expression]:
+        return parts(self.steps)
+
+    @property
+    def parts(self) -> list[Expression]:
+        return parts([*self.outer, *self.steps, *filter(None, [self.target])])
+
+    def rewritten(self, change: Change, **fields: Any) -> Formula:
+        visit = rewriter(change)
+        return replace(
+            self,
+            value=visit(self.value),
+            starts=tuple(map(visit, self.starts)),
+            steps=tuple(map(visit, self.steps)),
+            checks=tuple(replace(check, condition=visit(check.condition)) for check in self.checks),
+            target=self.target and visit(self.target),
+            **fields,
+        )
+
+    def respaced(self, old: Iterable[Axis], new: Iterable[Axis], values: Mapping[Axis, Index]) -> Formula:
+        """With the `new` axes where the first of the `old` stood, and `values` for the old."""
+        first, *others = old
+        added = [axis for axis in new if axis.extent > 1]
+
+        def swapped(axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
+            return tuple(each for axis in axes if axis not in others for each in (added if axis is first else [axis]))
+
+        return self.rewritten(substitution(values), axes=swapped(self.axes), reduced=swapped(self.reduced))
+
+
+def parts(roots: Iterable[Expression]) -> list[Expression]:
+    """Each once, operands first."""
+    found: dict[Expression, None] = {}
+
+    def visit(part: Expression) -> None:
+        if part not in found:
+            for operand in part.operands:
+                visit(operand)
+            found[part] = None
+
+    for root in roots:
+        visit(root)
+    return list(found)
+
+
+def axes_of(expression: Expression) -> frozenset[Axis]:
+    return frozenset().union(*(index.axes for part in parts([expression]) for index in part.indices))
+
+
+def rewriter(change: Change) -> Change:
+    """Applies `change` to each part once, after its operands."""
+    done: dict[Expression, Expression] = {}
+
+    def visit(part: Expression) -> Expression:
+        if part not in done:
+            operands = tuple(map(visit, part.operands))
+            done[part] = change(part if operands == part.operands else replace(part, operands=operands))
+        return done[part]
+
+    return visit
+
+
+def substitution(values: Mapping[Axis, Index]) -> Change:
+    def change(part: Expression) -> Expression:
+        if not part.indices:
+            return part
+        indices = tuple(index.substitute(values) for index in part.indices)
+        if isinstance(part, Within):
+            low, high = indices[0].bounds
+            if high < 0 or low >= part.extent:
+                return part.operands[1]
+            if low >= 0 and high < part.extent:
+                return part.operands[0]
+        return replace(part, indices=indices)
+
+    return change
+
+
+def arith(name: str, *operands: Expression) -> Apply:
+    return Apply(operands[0].type, f"arith.{name}", operands=operands)
+
+
+def load(buffer: Buffer, address: Index) -> Load:
+    return Load(buffer.type, buffer, indices=(address,))
+
+
+def loads(found: Iterable[Expression]) -> list[Load]:
+    return [part for part in found if isinstance(part, Load)]
+
+
+def is_view(tensor: Tensor) -> bool:
+    """Whether it only rearranges another tensor, or repeats a scalar."""
+    formula = tensor.formula
+    if formula is None or formula.steps or formula.checks or formula.value.operands:
+        return False
+    # Subscripts that nest ever deeper would grow exponentially.
+    return sum(len(index.quotients) for index in formula.value.indices) <= 12
+
+
+def element(tensor: Tensor, indices: Iterable[Index]) -> Expression:
+    """Sees through a view."""
+    if tensor.formula is not None and is_view(tensor):
+        return substitution(dict(zip(tensor.formula.axes, indices, strict=True)))(tensor.formula.value)
+    return Read(tensor.type, tensor, indices=tuple(indices))

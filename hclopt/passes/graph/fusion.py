@@ -1,0 +1,208 @@
+"""Decides which tensors are stored. Each of the others is computed inside the one kernel that uses it."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from hclopt.native.bindings import ir
+from hclopt.passes.graph.expressions import (
+    Apply,
+    Choice,
+    Expression,
+    Formula,
+    Literal,
+    Read,
+    Tensor,
+    Within,
+    is_view,
+    parts,
+    rewriter,
+    substitution,
+)
+from hclopt.passes.graph.index import Axis, Index, points
+
+_MOST_OPS, _MOST_CUTS = 96, 4
+_WIDENING = ("arith.extf", "arith.extsi", "arith.extui")
+_ELSEWHERE = Literal("i1", 0)
+"""Stands for a piece that its own kernel writes in place."""
+
+
+class Fused(NamedTuple):
+    tensor: Tensor
+    boxes: list[Formula]
+    """Each computes one box of the tensor, and has it as its target."""
+    origin: ir.Operation
+    fused_ops: int
+
+
+class Home(NamedTuple):
+    """A piece is stored inside the tensor that it is a piece of."""
+
+    whole: Tensor
+    corner: tuple[int, ...]
+
+
+@dataclass(eq=False)
+class _Group:
+    tensor: Tensor
+    formula: Formula
+    origin: ir.Operation
+    inlined: dict[Expression, Expression] = field(default_factory=dict)
+    ops: int = 0
+    members: int = 1
+    cuts: int = 0
+    is_rigid: bool = False
+    """It has a reduction or a `Choice`. It cannot take another, nor be cut."""
+
+
+class _Use(NamedTuple):
+    group: _Group
+    read: Read
+    is_inner: bool
+    is_guarded: bool
+
+
+def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fused], dict[Tensor, Home]]:
+    """The kernels in the order to run them. `checked` tensors are computed even if nothing uses them."""
+    uses: dict[Tensor, list[_Use]] = defaultdict(list)
+    homes: dict[Tensor, Home] = {}
+    groups, kept = [], {*results, *checked}
+    for tensor in reversed(_in_order([*checked, *results])):
+        if (formula := tensor.formula) is None or not (uses[tensor] or tensor in kept or tensor in homes):
+            continue
+        if tensor not in kept and tensor not in homes and _can_inline(tensor, formula, uses[tensor]):
+            for same in _distinct(uses[tensor]):
+                _inline(tensor, formula, same, uses)
+            continue
+        pieces = [piece for piece, _ in tensor.pieces]
+        for piece, corner in tensor.pieces:
+            if (
+                piece.formula
+                and not is_view(piece)
+                and piece not in kept
+                and piece not in homes
+                and pieces.count(piece) == 1
+            ):
+                homes[piece] = Home(tensor, corner)
+                formula = formula.rewritten(
+                    lambda p, piece=piece: (
+                        _ELSEWHERE if getattr(p, "tensor", None) is piece and _is_at(p, formula, homes[piece]) else p
+                    )
+                )  # type: ignore[misc]
+        groups.append(group := _Group(tensor, formula, tensor.origin))
+        _add(group, formula, uses, is_inner=False, is_guarded=False)
+    return [_finished(group) for group in reversed(groups)], homes
+
+
+def _is_at(read: Expression, whole: Formula, home: Home) -> bool:
+    """Another piece may be a view of the same tensor."""
+    return list(read.indices) == [axis.index - offset for axis, offset in zip(whole.axes, home.corner, strict=True)]
+
+
+def _in_order(roots: Sequence[Tensor]) -> list[Tensor]:
+    """Each after those that it reads. A model can be too deep for recursion."""
+    done: dict[Tensor, None] = {}
+    pending = [(root, False) for root in reversed(roots)]
+    while pending:
+        tensor, is_ready = pending.pop()
+        if is_ready or tensor.formula is None:
+            done[tensor] = None
+        elif tensor not in done:
+            reads = [part.tensor for part in tensor.formula.parts if isinstance(part, Read)]
+            pending += [(tensor, True), *((each, False) for each in reversed(reads))]
+    return list(done)
+
+
+def _distinct(uses: Sequence[_Use]) -> list[list[_Use]]:
+    found = defaultdict(list)
+    for use in uses:
+        found[use.group, use.read.indices, use.is_inner, use.is_guarded].append(use)
+    return list(found.values())
+
+
+def _can_inline(tensor: Tensor, formula: Formula, uses: Sequence[_Use]) -> bool:
+    if any(use.read.operands for use in uses):
+        return False
+    value, found = formula.value, formula.parts
+    if isinstance(value, Apply) and value.name in _WIDENING and len(found) == 2 and not formula.steps:
+        return True
+    if len(_distinct(uses)) > 1:
+        return False
+    group, read, is_inner, is_guarded = uses[0]
+    loops = {axis for axis in (*group.formula.axes, *group.formula.reduced * is_inner) if axis.extent > 1}
+    is_repeated = not loops <= frozenset().union(*(index.axes for index in read.indices))
+    if is_repeated or (points(loops) > math.prod(tensor.shape) and not is_guarded):
+        return False
+    has_choice = any(isinstance(part, Choice) for part in found)
+    if group.ops + (0 if has_choice else len(found)) > _MOST_OPS:
+        return False
+    if has_choice and any(_extent(index) != n for index, n in zip(read.indices, tensor.shape, strict=True)):
+        return False
+    if formula.steps or has_choice:
+        return not (is_inner or group.is_rigid or group.cuts or group.formula.checks)
+    at = dict(zip(formula.axes, read.indices, strict=True))
+    cut = {part.indices[0].substitute(at).only_term for part in found if isinstance(part, Within)}
+    may_cut = not (is_inner or group.is_rigid) and group.cuts + len(tensor.pieces) <= _MOST_CUTS
+    return not cut or (may_cut and all(isinstance(axis, Axis) for axis in cut))
+
+
+def _extent(index: Index) -> int | None:
+    """If it is a loop and nothing else."""
+    axis = index.only_term
+    return 1 if index == Index() else axis.extent if isinstance(axis, Axis) and not index.constant else None
+
+
+def _inline(tensor: Tensor, formula: Formula, same: Sequence[_Use], uses: dict[Tensor, list[_Use]]) -> None:
+    group, read, is_inner, is_guarded = same[0]
+    placed = formula.rewritten(substitution(dict(zip(formula.axes, read.indices, strict=True))))
+    group.inlined |= dict.fromkeys((use.read for use in same), placed.value)
+    group.members += 1
+    if placed.steps:
+        group.formula = replace(group.formula, reduced=placed.reduced, starts=placed.starts, steps=placed.steps)
+        group.origin = tensor.origin
+    _add(group, placed, uses, is_inner, is_guarded)
+
+
+def _add(group: _Group, formula: Formula, uses: dict[Tensor, list[_Use]], is_inner: bool, is_guarded: bool) -> None:
+    outer, inner = formula.outer, formula.inner
+    cuts = sum(isinstance(part, Within) for part in outer)
+    has_choice = any(isinstance(part, Choice) for part in outer)
+    group.ops += _MOST_OPS if has_choice else len(outer) + len(inner)
+    group.cuts += cuts
+    group.is_rigid |= bool(formula.steps) or has_choice
+    for found, inside in ((outer, is_inner), (inner, True)):
+        for part in found:
+            if isinstance(part, Read):
+                uses[part.tensor].append(_Use(group, part, inside, is_guarded or cuts > 0))
+
+
+def _finished(group: _Group) -> Fused:
+    done: dict[Expression, Expression] = {}
+
+    def expand(part: Expression) -> Expression:
+        if part in group.inlined and part not in done:
+            done[part] = visit(group.inlined[part])
+        return done.get(part, part)
+
+    visit, tensor, axes = rewriter(expand), group.tensor, group.formula.axes
+    target = Read(tensor.type, tensor, indices=tuple(axis.index for axis in axes))
+    whole = replace(group.formula.rewritten(expand), target=target, axes=tuple(a for a in axes if a.extent > 1))
+    return Fused(tensor, list(_boxes(whole)), group.origin, group.members)
+
+
+def _boxes(formula: Formula) -> Iterator[Formula]:
+    """Cuts the loops until no `Within` is left."""
+    formula = formula.rewritten(substitution({}))
+    cut = next((part for part in reversed(parts(formula.parts)) if isinstance(part, Within)), None)
+    if cut is None:
+        if formula.value is not _ELSEWHERE:
+            yield formula
+        return
+    axis, start = cut.indices[0].only_term, -cut.indices[0].constant
+    assert isinstance(axis, Axis)
+    edges = sorted({0, axis.extent, *(min(max(edge, 0), axis.extent) for edge in (start, start + cut.extent))})
+    for low, high in zip(edges, edges[1:], strict=False):
+        part = Axis(high - low)
+        yield from _boxes(formula.respaced([axis], [part], {axis: part.index + low}))

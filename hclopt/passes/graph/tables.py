@@ -1,0 +1,108 @@
+"""Stores each constant in the order in which its kernel reads it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from hclopt.ir.constants import Array
+from hclopt.passes.graph import evaluation
+from hclopt.passes.graph.expressions import (
+    Apply,
+    Buffer,
+    Expression,
+    Formula,
+    Literal,
+    Load,
+    arith,
+    axes_of,
+    load,
+    loads,
+    parts,
+)
+from hclopt.passes.graph.index import Axis, Index, flatten, points
+
+_LINEAR = ("arith.addf", "arith.subf", "arith.mulf")
+
+
+def is_table(expression: Expression) -> bool:
+    """Whether it is constant, and no larger than its sources when written out for each point of its loops."""
+    found = parts([expression])
+    is_constant = all(isinstance(p, Load | Literal | Apply) and evaluation.can_evaluate(p) for p in found)
+    return is_constant and points(axes_of(expression)) <= max((each.buffer.size for each in loads(found)), default=0)
+
+
+class Tables:
+    """Kernels that read one constant in the same order share a copy."""
+
+    def __init__(self) -> None:
+        self._made: dict[object, Buffer] = {}
+
+    def in_loop_order(self, formula: Formula, has_reduced_vector: bool) -> Formula:
+        innermost = () if has_reduced_vector else formula.axes[-1:]
+        loops = (*(axis for axis in formula.axes if axis not in innermost), *formula.reduced, *innermost)
+
+        def change(part: Expression) -> Expression:
+            if not isinstance(part, Load | Apply) or not is_table(part):
+                return part
+            axes = [axis for axis in loops if axis in axes_of(part)]
+            return load(self._table(part, axes, 0), flatten(axes))
+
+        return formula.rewritten(change)
+
+    def in_panels(self, table: Load, axes: Sequence[Axis], before: int, width: int) -> Load:
+        return load(self._table(table, axes, before, width), panel_address(axes, before, width))
+
+    def _table(self, part: Expression, axes: Sequence[Axis], before: int, width: int = 0) -> Buffer:
+        def contents() -> Array:
+            values = np.broadcast_to(evaluation.evaluate(part, axes), [axis.extent for axis in axes])
+            return _panels(values, before, width) if width else values
+
+        key: object = part
+        if isinstance(part, Load) and not part.address.quotients:
+            steps = tuple((axis.extent, part.address.stride(axis)) for axis in axes)
+            key = (part.buffer, part.address.constant, steps, before, width)
+        size = panel_size(axes, width) if width else points(axes)
+        return self._made.setdefault(key, Buffer(size, part.type, contents))
+
+
+def panel_size(axes: Sequence[Axis], width: int) -> int:
+    return points(axes[:-1]) * -(-axes[-1].extent // width) * width
+
+
+def panel_address(axes: Sequence[Axis], before: int, width: int) -> Index:
+    """The last axis is cut into panels. The first `before` axes stand outside a panel, and the others within."""
+    outside, within, columns = axes[:before], axes[before:-1], axes[-1]
+    panel = flatten(outside) * -(-columns.extent // width) + columns.index // width
+    return (panel * points(within) + flatten(within)) * width + columns.index % width
+
+
+def _panels(values: Array, before: int, width: int) -> Array:
+    if spare := -values.shape[-1] % width:
+        values = np.pad(values, [(0, 0)] * (values.ndim - 1) + [(0, spare)])
+    return np.moveaxis(values.reshape(*values.shape[:-1], -1, width), -2, before)
+
+
+def with_constants_combined(formula: Formula) -> Formula:
+    """Turns a chain of sums and products with constants, as in batch normalisation, into `x * scale + shift`."""
+    forms: dict[Expression, tuple[Expression, Expression, Expression, int]] = {}
+
+    def change(part: Expression) -> Expression:
+        if not isinstance(part, Apply) or part.name not in _LINEAR or part.type not in ("f32", "f64"):
+            return part
+        variable, constant = part.operands
+        if is_table(variable) and part.name != "arith.subf":
+            variable, constant = constant, variable
+        if not is_table(constant) or is_table(variable):
+            return part
+        unchanged = (variable, evaluation.literal(1, part.type), evaluation.literal(0, part.type), 0)
+        base, scale, shift, length = forms.get(variable, unchanged)
+        scale, shift = (
+            arith("mulf", scale, constant) if part.name == "arith.mulf" else scale,
+            arith(part.name[6:], shift, constant),
+        )
+        if length >= 2 and is_table(scale) and is_table(shift):
+            part = arith("addf", arith("mulf", base, scale), shift)
+        forms[part] = (base, scale, shift, length + 1)
+        return part
+
+    return formula.rewritten(change)

@@ -1,0 +1,167 @@
+"""Winograd's 3x3 convolution: tiles are transformed so that one product stands for several."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from hclopt.passes.graph import evaluation
+from hclopt.passes.graph.expressions import (
+    Accumulator,
+    Apply,
+    Choice,
+    Expression,
+    Formula,
+    Read,
+    Tensor,
+    arith,
+    axes_of,
+)
+from hclopt.passes.graph.index import Axis, Index, points
+from hclopt.passes.optimize.machine import Machine
+
+Matrix = Sequence[Sequence[float]]
+
+
+class _Form(NamedTuple):
+    """Gives `size` outputs from `size + 2` inputs, by interpolation at 0, 1, -1, (2, -2,) and infinity."""
+
+    size: int
+    inputs: Matrix
+    weights: Matrix
+    outputs: Matrix
+
+
+_FORMS = (
+    _Form(
+        4,
+        [
+            [4, 0, -5, 0, 1, 0],
+            [0, -4, -4, 1, 1, 0],
+            [0, 4, -4, -1, 1, 0],
+            [0, -2, -1, 2, 1, 0],
+            [0, 2, -1, -2, 1, 0],
+            [0, 4, 0, -5, 0, 1],
+        ],
+        [[n / 24 for n in row] for row in [[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]],
+        [[1, 1, 1, 1, 1, 0], [0, 1, -1, 2, -2, 0], [0, 1, 1, 4, 4, 0], [0, 1, -1, 8, -8, 1]],
+    ),
+    _Form(
+        2,
+        [[1, 0, -1, 0], [0, 1, 1, 0], [0, -1, 1, 0], [0, 1, 0, -1]],
+        [[1, 0, 0], [0.5, 0.5, 0.5], [0.5, -0.5, 0.5], [0, 0, 1]],
+        [[1, 1, 1, 0], [0, 1, -1, -1]],
+    ),
+)
+# With fewer channels the transforms cost more than they save, and with fewer tiles, fetching the larger weights does.
+_LEAST_CHANNELS, _LEAST_TILES = 32, 32
+
+
+class _Convolution(NamedTuple):
+    image: Read
+    weights: Read
+    windows: list[tuple[Axis, Axis]]
+    """For rows and for columns: the loop over outputs, and that over the window."""
+    channels: Axis
+    filters: Axis
+
+
+def rewrite(tensor: Tensor, machine: Machine) -> None:
+    """Gives the tensor a cheaper formula, if it is such a convolution with constant weights."""
+    formula = tensor.formula
+    if formula is None or tensor.type != "f32" or (found := _convolution(formula)) is None:
+        return
+    if min(found.channels.extent, found.filters.extent) < _LEAST_CHANNELS:
+        return
+    pixels = points(formula.axes) // found.filters.extent
+    for form in _FORMS:
+        if all(axis.extent % form.size == 0 for axis, _ in found.windows) and pixels // form.size**2 >= _LEAST_TILES:
+            tensor.formula = _transformed(tensor, formula, found, form)
+            return
+
+
+def _convolution(formula: Formula) -> _Convolution | None:
+    step = formula.steps[0] if len(formula.steps) == 1 else None
+    if not isinstance(step, Apply) or step.name != "arith.addf" or len(formula.reduced) != 3:
+        return None
+    product, held = sorted(step.operands, key=lambda each: isinstance(each, Accumulator))
+    if not isinstance(held, Accumulator) or not isinstance(product, Apply) or product.name != "arith.mulf":
+        return None
+    reads = [each for each in product.operands if isinstance(each, Read) and not each.operands]
+    if [each.tensor.data is None for each in reads] not in ([True, False], [False, True]):
+        return None
+    image, weights = sorted(reads, key=lambda each: each.tensor.data is not None)
+    windows = [
+        (output, tap)
+        for index in image.indices
+        for output in formula.axes
+        for tap in formula.reduced
+        if tap.extent == 3 and index.terms == {output: 1, tap: 1}
+        if sum(not other.axes.isdisjoint((output, tap)) for other in image.indices) == 1
+    ]
+    filters = [axis for axis in formula.axes if axis in axes_of(weights)]
+    if len(windows) != 2 or len(filters) != 1 or filters[0] in axes_of(image):
+        return None
+    (channels,) = set(formula.reduced) - {tap for _, tap in windows}
+    return _Convolution(image, weights, windows, channels, filters[0])
+
+
+def _transformed(tensor: Tensor, formula: Formula, found: _Convolution, form: _Form) -> Formula:
+    (rows, row_tap), (columns, column_tap) = found.windows
+    side, span = form.size + 2, range(form.size + 2)
+    batch = [axis for axis in formula.axes if axis not in (rows, columns, found.filters)]
+    a, b, down, across = Axis(side), Axis(side), Axis(rows.extent // form.size), Axis(columns.extent // form.size)
+    tiles = (a, b, *batch, down, across)
+
+    def made(axes: tuple[Axis, ...], formula: Formula) -> Tensor:
+        return Tensor(tuple(axis.extent for axis in axes), "f32", formula, origin=tensor.origin)
+
+    def at(source: Tensor, *indices: Index) -> Read:
+        return Read("f32", source, indices=indices)
+
+    def pixel(i: int, j: int) -> Read:
+        place = {
+            rows: down.index * form.size + i,
+            columns: across.index * form.size + j,
+            row_tap: Index(),
+            column_tap: Index(),
+        }
+        return at(found.image.tensor, *(index.substitute(place) for index in found.image.indices))
+
+    axes = (*tiles, found.channels)
+    image = made(
+        axes, Formula(axes, _both_ways(form.inputs, [[pixel(i, j) for j in span] for i in span], a.index, b.index))
+    )
+
+    order = (row_tap, column_tap, found.channels, found.filters)
+    taps = np.broadcast_to(evaluation.evaluate(found.weights, order), [axis.extent for axis in order])
+    data = np.einsum("ai,bj,ijcf->abcf", form.weights, form.weights, taps, optimize=True).astype("f4", order="C")
+    weights = at(Tensor(data.shape, "f32", data=data), a.index, b.index, found.channels.index, found.filters.index)
+
+    held, zero = Accumulator("f32", 0), evaluation.literal(0, "f32")
+    step = arith("addf", held, arith("mulf", at(image, *(axis.index for axis in axes)), weights))
+    axes = (*tiles, found.filters)
+    products = made(axes, Formula(axes, held, (found.channels,), (zero,), (step,)))
+
+    rest = (*(axis.index for axis in batch), rows.index // form.size, columns.index // form.size, found.filters.index)
+    sums = [[at(products, Index(constant=i), Index(constant=j), *rest) for j in span] for i in span]
+    value = _both_ways(form.outputs, sums, rows.index % form.size, columns.index % form.size)
+    return Formula(formula.axes, arith("addf", formula.starts[0], value))
+
+
+def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Index, column: Index) -> Expression:
+    """An element of `matrix @ tile @ matrix.T`."""
+    halfway = [[_combination(factors, each) for each in zip(*tile, strict=True)] for factors in matrix]
+    choices = [
+        Choice("f32", operands=tuple(_combination(f, each) for f in matrix), indices=(column,)) for each in halfway
+    ]
+    return Choice("f32", operands=tuple(choices), indices=(row,))
+
+
+def _combination(factors: Sequence[float], values: Sequence[Expression]) -> Expression:
+    terms = sorted(((n, value) for n, value in zip(factors, values, strict=True) if n), key=lambda term: term[0] != 1)
+    total = terms[0][1]
+    for factor, value in terms[1:]:
+        scaled = value if abs(factor) == 1 else arith("mulf", value, evaluation.literal(abs(factor), "f32"))
+        total = arith("addf" if factor > 0 else "subf", total, scaled)
+    return total

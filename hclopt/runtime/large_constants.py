@@ -1,0 +1,69 @@
+"""Keeps weights out of LLVM, which would take ten times their size in memory, and seconds to compile nothing."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from hclopt.ir import constants, ops, weights
+from hclopt.native.bindings import ir
+
+_LEAST_BYTES = 1 << 16
+_ALIGNMENT = 64
+
+
+class Detached(NamedTuple):
+    name: str
+    data: constants.Array
+
+
+def detach(root: ir.Operation) -> list[Detached]:
+    """Turns each large, private constant of a lowered module into a declaration."""
+    found = []
+    for op in ops.children(root):
+        value = ops.attribute(op, "value") if op.name == "llvm.mlir.global" and _is_plain_constant(op) else None
+        is_listed = weights.is_resource(value) or (isinstance(value, ir.DenseElementsAttr) and not value.is_splat)
+        if (
+            is_listed
+            and math.prod(value.type.shape) >= _LEAST_BYTES // 8
+            and (data := constants.to_array(value)) is not None
+        ):  # type: ignore[union-attr]
+            name = ops.symbol_name(op)
+            if data.nbytes >= _LEAST_BYTES and name.replace(".", "_").isidentifier() and name.isascii():
+                del op.attributes["value"]
+                op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<external>")
+                found.append(Detached(name, np.ascontiguousarray(data).reshape(-1).view(np.uint8)))
+    return found
+
+
+def _is_plain_constant(op: ir.Operation) -> bool:
+    alignment = op.attributes["alignment"].value if "alignment" in op.attributes else 1
+    is_special = any(name in op.attributes for name in ("section", "comdat", "thread_local_"))
+    is_private = str(op.attributes["linkage"]) in ("#llvm.linkage<private>", "#llvm.linkage<internal>")
+    return "constant" in op.attributes and is_private and not is_special and _ALIGNMENT % alignment == 0
+
+
+def aligned(data: constants.Array) -> constants.Array:
+    if data.ctypes.data % _ALIGNMENT == 0:
+        return data
+    room = np.empty(data.size + _ALIGNMENT, np.uint8)
+    copy = room[-room.ctypes.data % _ALIGNMENT :][: data.size]
+    copy[:] = data
+    return copy
+
+
+def as_assembly(detached: list[Detached], folder: Path) -> bytes:
+    """Lines of LLVM IR that define the constants, for ELF, from files that this writes."""
+    lines = []
+    for number, (name, data) in enumerate(detached):
+        data.tofile(path := folder / f"{number}.bin")
+        spelt = "".join(f"\\5C{byte:03o}" for byte in bytes(path))
+        lines += [
+            ".pushsection .rodata",
+            f".balign {_ALIGNMENT}",
+            f"{name}:",
+            f".incbin \\22{spelt}\\22",
+            ".popsection",
+        ]
+    return "".join(f'module asm "{line}"\n' for line in lines).encode()
