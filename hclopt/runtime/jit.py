@@ -69,8 +69,8 @@ class Program:
             if any(ops.symbol_name(op) == "exit" and ops.is_declaration(op) for op in ops.children(root)):
                 self._engine.raw_register_runtime("exit", ctypes.cast(self._exit_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(assertions.GUARDED if self._assertion_hook else _THUNK) or fail()
-        if any("mlir_async_runtime" in path for path in paths):
-            # Freeing this engine would shut down the pool of threads that all engines share.
+        if any(ops.symbol_name(op).startswith("mlirAsyncRuntime") for op in ops.children(root)):
+            # A thread may still be leaving its task, and the pool of threads is one that all engines share.
             heap.never_free(self._engine)
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)
 

@@ -12,19 +12,20 @@ from hclopt.ir.builder import CAST, Builder, segments
 from hclopt.ir.dominance import block_of
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.passes.bufferize import switches
 from hclopt.passes.bufferize.tensors import copy, is_dense
 from hclopt.support.diagnostics import Report
 
 _GUARD = "hclopt.guard"
 _LOOPS = ("scf.for", "scf.while")
 _UNDERSTOOD_REGIONS = (
-    *("scf.for", "scf.if", "scf.index_switch", "scf.execute_region", "scf.forall", "scf.forall.in_parallel"),
+    *("scf.for", "scf.if", "scf.execute_region", "scf.forall", "scf.forall.in_parallel"),
     *("shape.assuming", "vector.mask"),
 )
 """The ops of which the analysis knows how often their regions run, and which results alias what."""
 _SCALAR_READS = ("tensor.extract", "tensor.dim", "tensor.rank")
 _HANDS_OVER = ("func.call", "func.return", "scf.yield", "scf.condition", *_LOOPS)
-_MIXES = ("arith.select", "scf.if", "scf.index_switch", "scf.execute_region", "scf.while", "func.call")
+_MIXES = ("arith.select", "scf.if", "scf.execute_region", "scf.while", "func.call")
 """The ops whose result may alias several tensors."""
 _PRINTS_A_BUFFER = "printMemref"
 
@@ -43,6 +44,8 @@ class GuardTensors(Pass):
             if ops.is_declaration(function):
                 _declare_reads(function)
                 continue
+            for switch in reversed(ops.walk(function, ("scf.index_switch",))):
+                switches.to_conditions(switch)
             for op in ops.walk(function)[1:]:
                 _guard(op)
             if ops.symbol_name(function) in callees:
@@ -68,10 +71,6 @@ def _guard(op: ir.Operation) -> None:
         _claim_while_ranked(op)
     elif name == "func.return":
         _claim_operands(op)
-    elif name == "scf.index_switch":
-        # The analysis does not follow a tensor through this op's yields.
-        for block in ops.blocks(op):
-            _claim_operands(ops.terminator(block))
     elif name in _LOOPS:
         for block in ops.blocks(op):
             _claim_operands(ops.terminator(block))
