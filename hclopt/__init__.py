@@ -2,24 +2,32 @@
 
 TYPE_CHECKING = False  # Importing typing for this would slow down --version.
 if TYPE_CHECKING:
-    from hclopt.api import Diagnostic, Error, Kernel, Module, define_pass, parse, read, warn
+    from hclopt.api.kernel import Kernel
+    from hclopt.api.library import load
+    from hclopt.api.module import Module, parse, read
+    from hclopt.api.passes import define_pass, warn
+    from hclopt.support.diagnostics import Diagnostic
+    from hclopt.support.diagnostics import HcloptError as Error
 
-__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "parse", "read", "warn"]
+__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "load", "parse", "read", "warn"]
 __version__ = "0.1.0"
 
 if not TYPE_CHECKING:
+    _HOMES = {
+        "Kernel": "api.kernel",
+        "load": "api.library",
+        **dict.fromkeys(("Module", "parse", "read"), "api.module"),
+        **dict.fromkeys(("define_pass", "warn"), "api.passes"),
+        **dict.fromkeys(("Diagnostic", "Error"), "support.diagnostics"),
+    }
 
     def __getattr__(name):
-        """MLIR is loaded at the first use, and not for the command's own imports."""
-        if name not in __all__:
+        """MLIR is loaded at the first use of a name that needs it, and not for the command's own imports."""
+        if name not in _HOMES:
             raise AttributeError(f"module 'hclopt' has no attribute '{name}'")
-        if name in ("Diagnostic", "Error"):
-            from hclopt.support import diagnostics
+        import importlib
 
-            return diagnostics.Diagnostic if name == "Diagnostic" else diagnostics.HcloptError
-        from hclopt import api
-
-        return getattr(api, name)
+        return getattr(importlib.import_module(f"hclopt.{_HOMES[name]}"), "HcloptError" if name == "Error" else name)
 
     def __dir__():
         return [*__all__, "__version__"]

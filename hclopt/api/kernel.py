@@ -12,9 +12,9 @@ from hclopt.support.diagnostics import Diagnostic, HcloptError, count
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
+    from hclopt.runtime.calls import Compiled
     from hclopt.runtime.elements import Array
-    from hclopt.runtime.entry import Entry
-    from hclopt.runtime.jit import Program
+    from hclopt.runtime.slots import Entry
 
 
 class Kernel:
@@ -22,14 +22,15 @@ class Kernel:
 
     def __init__(
         self,
-        program: Program,
+        program: Compiled,
         entry: Entry,
         locate: Callable[[Diagnostic], Diagnostic],
         diagnostics: Sequence[Diagnostic],
+        lock: threading.Lock | None = None,
     ) -> None:
-        """Internal: use `Module.compile`."""
+        """Internal: use `Module.compile` or `load`."""
         self._program, self._entry, self._locate = program, entry, locate
-        self._one_at_a_time = threading.Lock()
+        self._one_at_a_time = lock or threading.Lock()
         self.diagnostics: tuple[Diagnostic, ...] = tuple(diagnostics)
         """The warnings, remarks and notes of compiling."""
 
@@ -55,13 +56,21 @@ class Kernel:
             n: each for n, each in enumerate(arguments) if isinstance(each, np.ndarray) and slots[n].form == "memref"
         }
         borrowed = {n for n, each in arrays.items() if marshal.can_lend(slots[n], each) and not entry.manages_memory}
+        lent = {
+            n
+            for n, (slot, each) in enumerate(zip(slots, arguments, strict=True))
+            if slot.is_only_read
+            and isinstance(each, np.ndarray)
+            and marshal.can_lend(slot, each)
+            and not any(np.may_share_memory(each, buffer) for buffer in arrays.values())
+        }
         values = []
         for number, (given, slot) in enumerate(zip(arguments, slots, strict=True)):
             try:
-                values.append(conversion.fit(np.asarray(given), slot, convert=number not in borrowed))
+                values.append(conversion.fit(np.asarray(given), slot, convert=number not in borrowed | lent))
             except ValueError as error:
                 raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
-        outcome = self._program.call(values, read_back=len(arrays) > len(borrowed), borrowed=borrowed)
+        outcome = self._program.call(values, read_back=len(arrays) > len(borrowed), borrowed=borrowed | lent)
         copies = {n: outcome.arguments[n] for n in arrays.keys() - borrowed}
         changed = {n for n, after in copies.items() if after.tobytes() != values[n].astype(after.dtype).tobytes()}
         for pair in itertools.combinations(arrays, 2):

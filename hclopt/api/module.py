@@ -115,7 +115,7 @@ class Module:
             raise UsageError(f"opt_level must be from 0 to 3, not {opt_level}")
         with _working(self._context, self._unit.source) as (report, said):
             unit = self._unit.clone()
-            function = entries.select(unit.root, entry)
+            function = entries.select(unit.root, entry, lends_tensors=True)
             _run(pipeline, configuration.Config(), unit, report)
             _run(lowering_to_llvm(unit), configuration.Config(), unit, report)
             libraries = [os.fspath(each) for each in shared_libs]

@@ -65,7 +65,12 @@ SECTIONS = {
     "Running": [
         _switch("--run", "Run the result instead of printing it."),
         Flag("-e --entry", "NAME", "Default: main, top, or the only public function."),
-        Flag("--arg arguments", "VALUE", "A number, a JSON list, a .npy file or 'random'.", multiple=True),
+        Flag(
+            "--arg arguments",
+            "VALUE",
+            "A number, a JSON list, a .npy file or 'random'; or one .npz of all.",
+            multiple=True,
+        ),
         Flag("--results", "FILE.npz", "Save results and arguments instead of printing them."),
         Flag("--expect", "FILE.npz", "Fail if the results differ from these."),
         Flag("--repeat", "N", "Run N times, and report the time apart from compiling.", click.IntRange(1)),

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator
 
 from hclopt.ir import ops, printing
 from hclopt.ir.retype import async_payload
-from hclopt.native import capabilities
 from hclopt.native.bindings import ir
 from hclopt.native.op_counts import count_ops as count_ops
 from hclopt.native.print_flags import PrintFlags
@@ -119,9 +118,10 @@ class Inventory:
 
     def mentions(self, pattern: bytes) -> bool:
         if self._text is None:
-            self._text = printing.text(
-                self.root, PrintFlags(elide_elements=16, elide_resources=16 if capabilities.ELIDES_RESOURCES else None)
-            )
+            # Even to elide a resource, the printer spells it out. A local scope has none, but it has no aliases either,
+            # without which debug information can grow exponentially.
+            has_debug_information = any(name.startswith("llvm.intr.dbg") for name in self.counts)
+            self._text = printing.text(self.root, PrintFlags(elide_elements=16, local_scope=not has_debug_information))
         return re.search(pattern, self._text) is not None
 
     def is_lowered(self) -> bool:

@@ -7,29 +7,51 @@ from decimal import Decimal
 
 import numpy as np
 
-from hclopt.runtime.array_files import read_array
+from hclopt.runtime.array_files import read_archive, read_array
 from hclopt.runtime.elements import Array
-from hclopt.runtime.entry import Entry, Slot
+from hclopt.runtime.slots import Entry, Slot
 from hclopt.support.diagnostics import count
 
 _FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, or 'random'"
+_STEMS = ("arg", "in", "input", "arr_")
 _LARGEST_EXPONENT = 20_000
 _REAL = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
 
 
 def read(texts: Sequence[str], entry: Entry) -> list[Array]:
-    if len(texts) != len(entry.arguments):
+    given: Sequence[str | Array] = texts
+    if len(texts) == 1 and texts[0].strip().endswith(".npz"):
+        given = _from_archive(texts[0].strip(), entry)
+    if len(given) != len(entry.arguments):
         raise entry.refusal(
             f"@{entry.name} takes {count(len(entry.arguments), 'argument')}, but got {len(texts)}",
             help=f"give one --arg for each; {_FORMS}" if entry.arguments else "",
         )
     values = []
-    for number, (text, slot) in enumerate(zip(texts, entry.arguments, strict=True)):
+    for number, (text, slot) in enumerate(zip(given, entry.arguments, strict=True)):
         try:
-            values.append(_random(slot, number) if text == "random" else fit(_parse(text), slot))
+            if not isinstance(text, str):
+                values.append(fit(text, slot))
+            else:
+                values.append(_random(slot, number) if text == "random" else fit(_parse(text), slot))
         except ValueError as error:
             raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
     return values
+
+
+def _from_archive(path: str, entry: Entry) -> list[Array]:
+    """By their numbered names, or else, if there are no other arrays, in the order in which they were saved."""
+    try:
+        arrays = read_archive(path)
+    except ValueError as error:
+        raise entry.refusal(str(error)) from None
+    wanted = len(entry.arguments)
+    stem = next((stem for stem in _STEMS if f"{stem}0" in arrays), None)
+    names = [f"{stem}{n}" for n in range(len(arrays)) if f"{stem}{n}" in arrays] if stem else list(arrays)
+    if len(names) != wanted or (stem and names[-1] != f"{stem}{wanted - 1}"):
+        problem = f"@{entry.name} takes {count(wanted, 'argument')}, but {path} holds {', '.join(arrays) or 'nothing'}"
+        raise entry.refusal(problem, help="name the arrays arg0, arg1 and so on")
+    return [arrays[name] for name in names]
 
 
 def _random(slot: Slot, number: int) -> Array:

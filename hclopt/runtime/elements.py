@@ -190,6 +190,8 @@ class Real(Element):
         return self.name
 
     def accept(self, given: Array) -> Array:
+        if self.name != "bf16" and given.dtype == f"f{self.size}":
+            return given
         _require_real(given)
         try:
             exact = given.astype("f8")
@@ -210,7 +212,7 @@ class Real(Element):
 
     def encode(self, values: Array) -> bytes:
         if self.name != "bf16":
-            return values.astype(f"f{self.size}").tobytes()
+            return values.astype(f"f{self.size}", copy=False).tobytes()
         bits = _to_odd(values.astype("f4"), values).ravel().view("u4")
         nearest_even = (bits + np.uint32(0x7FFF) + ((bits >> 16) & 1)) >> 16
         return np.where(np.isnan(values.ravel()), 0x7FC0, nearest_even).astype("u2").tobytes()

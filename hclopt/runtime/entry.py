@@ -1,7 +1,6 @@
 """Chooses the function to run and describes its signature."""
 
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from dataclasses import replace
 
 from hclopt.hcl import dialect, partitions, streams, types
 from hclopt.ir import layouts, ops
@@ -9,52 +8,28 @@ from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native.bindings import ir
 from hclopt.runtime.elements import Complex, Element, FixedPoint, Integer, Real
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, note
+from hclopt.runtime.slots import Entry, Mapped, Slot
+from hclopt.support.diagnostics import HcloptError
 
 _MOST_LISTED = 12
 
 
-@dataclass(frozen=True)
-class Slot:
-    """An argument or a result."""
-
-    text: str
-    element: Element
-    form: Literal["scalar", "vector", "memref", "tensor"] = "scalar"
-    shape: tuple[int | None, ...] | None = ()
-    """None for an unknown rank or extent."""
-    strided: tuple[list[int | None], int | None] | None = None
-    """The strides and offset, where they are not those of a plain array."""
-    mapped: ir.MemRefType | None = None
-    """The type, where its layout is not strided."""
-
-
-class Entry(NamedTuple):
-    name: str
-    path: str
-    position: Position | None
-    arguments: tuple[Slot, ...]
-    results: tuple[Slot, ...]
-    manages_memory: bool = True
-    """Whether the program may free an argument, or keep a buffer that it returns as a tensor."""
-
-    def refusal(self, message: str, help: str = "") -> HcloptError:
-        arguments, results = (", ".join(slot.text for slot in slots) for slots in (self.arguments, self.results))
-        signature = note(f"the signature is @{self.name}({arguments}) -> ({results})", self.position)
-        return HcloptError([Diagnostic(message, self.position, notes=(signature,), help=help)])
-
-
-def select(root: ir.Operation, wanted: str | None) -> Entry:
+def select(root: ir.Operation, wanted: str | None, lends_tensors: bool = False) -> Entry:
     """Also pins the function: no pass may remove it."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
-    return describe(function)._replace(manages_memory=_manages_memory(root))
+    described = describe(function)._replace(manages_memory=manages_memory(root))
+    return with_tensors_protected(function, described) if lends_tensors else described
 
 
 def describe(function: ir.Operation) -> Entry:
     """From here on, no pass may change its shapes and widths behind an equal LLVM signature."""
     function.attributes[dialect.KEEP_SIGNATURE] = ir.UnitAttr.get()
+    return signature_of(function)
+
+
+def signature_of(function: ir.Operation) -> Entry:
     if function.name == "llvm.func":
         inputs = list(ops.body(function).arguments.types)
         returns = ops.walk(function, ("llvm.return",))
@@ -70,7 +45,29 @@ def describe(function: ir.Operation) -> Entry:
     )
 
 
-def _manages_memory(root: ir.Operation) -> bool:
+def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
+    """Has bufferization copy a tensor argument before it writes to it, so that callers need not."""
+    slots = entry.arguments
+    given = ops.attribute(function, "arg_attrs") or [()] * len(slots)
+    marks = [{each.name: each.attr for each in attributes} for attributes in given]
+    chosen = [
+        s.form == "tensor" and s.shape is not None and not any(k.startswith("bufferization.") for k in m)
+        for s, m in zip(slots, marks, strict=True)
+    ]
+    if any(chosen):
+        protection = {"bufferization.writable": ir.BoolAttr.get(False)}
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(
+            [
+                ir.DictAttr.get(mark | protection if is_chosen else mark)
+                for mark, is_chosen in zip(marks, chosen, strict=True)
+            ]
+        )
+    return entry._replace(
+        arguments=tuple(replace(slot, is_only_read=is_chosen) for slot, is_chosen in zip(slots, chosen, strict=True))
+    )
+
+
+def manages_memory(root: ir.Operation) -> bool:
     found = Inventory(root)
     if found.has("bufferization", "llvm.call", "memref.realloc", "ml_program", "async"):
         return True
@@ -141,7 +138,12 @@ def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
         return Slot(text, element, "memref", shape)
     if strided := layouts.strides_and_offset(type_):
         return Slot(text, element, "memref", shape, strided=strided)
-    return Slot(text, element, "memref", shape, mapped=type_) if layouts.stored_shape(type_) else None
+    if not (stored := layouts.stored_shape(type_)):
+        return None
+    mapped = Mapped(
+        tuple(stored), lambda logical: [layouts.evaluate(each, logical) for each in type_.affine_map.results]
+    )
+    return Slot(text, element, "memref", shape, mapped=mapped)
 
 
 def _element(type_: ir.Type, unsigned: bool) -> Element | None:

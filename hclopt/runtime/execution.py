@@ -6,6 +6,7 @@ from hclopt.native.bindings import ir
 from hclopt.runtime import arguments, entry, jit, llvm_target, process
 from hclopt.runtime.options import CodeOptions, Invocation
 from hclopt.runtime.results import Outcome
+from hclopt.runtime.slots import Entry
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.support.supervisor import Supervisor
 
@@ -42,7 +43,7 @@ class Runner:
         process.check_printed()
         return outcome
 
-    def _exited(self, status: int, function: entry.Entry, needs_outcome: bool) -> NoReturn:
+    def _exited(self, status: int, function: Entry, needs_outcome: bool) -> NoReturn:
         if status or needs_outcome:
             self._fail(Diagnostic(f"exited with status {status} while running @{function.name}", function.position))
         try:

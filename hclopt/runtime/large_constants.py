@@ -1,6 +1,6 @@
 """Keeps weights out of LLVM, which would take ten times their size in memory, and seconds to compile nothing."""
 
-import math
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,19 +22,24 @@ def detach(root: ir.Operation) -> list[Detached]:
     """Turns each large, private constant of a lowered module into a declaration."""
     found = []
     for op in ops.children(root):
-        value = ops.attribute(op, "value") if op.name == "llvm.mlir.global" and _is_plain_constant(op) else None
-        is_listed = weights.is_resource(value) or (isinstance(value, ir.DenseElementsAttr) and not value.is_splat)
-        if (
-            is_listed
-            and math.prod(value.type.shape) >= _LEAST_BYTES // 8
-            and (data := constants.to_array(value)) is not None
-        ):  # type: ignore[union-attr]
-            name = ops.symbol_name(op)
-            if data.nbytes >= _LEAST_BYTES and name.replace(".", "_").isidentifier() and name.isascii():
-                del op.attributes["value"]
-                op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<external>")
-                found.append(Detached(name, np.ascontiguousarray(data).reshape(-1).view(np.uint8)))
+        if (data := _data(op)) is not None and data.nbytes >= _LEAST_BYTES:
+            del op.attributes["value"]
+            op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<external>")
+            found.append(Detached(ops.symbol_name(op), np.ascontiguousarray(data).reshape(-1).view(np.uint8)))
     return found
+
+
+def _data(op: ir.Operation) -> constants.Array | None:
+    # The name has to be one that an assembler takes as it is.
+    if (
+        op.name != "llvm.mlir.global"
+        or not _is_plain_constant(op)
+        or not re.fullmatch(r"[A-Za-z_][\w.]*", ops.symbol_name(op), re.ASCII)
+    ):
+        return None
+    value = ops.attribute(op, "value")
+    is_listed = weights.is_resource(value) or (isinstance(value, ir.DenseElementsAttr) and not value.is_splat)
+    return constants.to_array(value) if is_listed else None
 
 
 def _is_plain_constant(op: ir.Operation) -> bool:

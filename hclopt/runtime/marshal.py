@@ -1,4 +1,4 @@
-"""Moves arrays into and out of compiled code, by MLIR's calling convention."""
+"""Moves arrays into and out of compiled code, by MLIR's calling convention. Nothing here imports MLIR."""
 
 import ctypes
 import math
@@ -10,10 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hclopt.ir import layouts, ops
-from hclopt.native.bindings import ir
 from hclopt.runtime.elements import Array, Integer
-from hclopt.runtime.entry import Entry, Slot
+from hclopt.runtime.slots import Slot
 
 _ALIGNMENT = 4096
 # As numpy does.
@@ -89,7 +87,7 @@ class View(NamedTuple):
 
 
 def stored_rank(slot: Slot) -> int:
-    return len(slot.mapped.affine_map.results) if slot.mapped else len(slot.shape or ())
+    return len(slot.mapped.stored_shape) if slot.mapped else len(slot.shape or ())
 
 
 def parameter_types(slot: Slot) -> list[str]:
@@ -117,19 +115,6 @@ def result_type(slot: Slot) -> str:
     return f"!llvm.struct<(ptr, ptr, i64{f', array<{rank} x i64>' * 2 if rank else ''})>"
 
 
-def signature(entry: Entry, lowered: ir.Operation) -> tuple[list[str], list[str], str]:
-    """The LLVM types of the parameters, of each result, and of all results together. Raises unless `lowered` agrees."""
-    parameters = [type_ for slot in entry.arguments for type_ in parameter_types(slot)]
-    results = [result_type(slot) for slot in entry.results]
-    returned = results[0] if len(results) == 1 else f"!llvm.struct<({', '.join(results)})>" if results else "void"
-    if ops.function_type(lowered) != ir.Type.parse(f"!llvm.func<{returned} ({', '.join(parameters)})>"):
-        raise entry.refusal(
-            f"the passes changed how @{entry.name} is called: it is now {ops.function_type(lowered)}",
-            help="print the result of the passes that change signatures, and start from that",
-        )
-    return parameters, results, returned
-
-
 def result_size(slot: Slot) -> int:
     if slot.form == "scalar":
         return slot.element.size
@@ -147,7 +132,7 @@ def pass_argument(slot: Slot, values: Array, allocate: Callable[[int], int]) -> 
     if slot.form == "vector":
         return [_pack_vector(slot, data)], None
     size = slot.element.size
-    shape = tuple(layouts.stored_shape(slot.mapped) or ()) if slot.mapped else values.shape
+    shape = slot.mapped.stored_shape if slot.mapped else values.shape
     strides, offset = slot.strided or ([None] * len(shape), 0)
     view = View(0, offset or 0, shape, _choose_strides(shape, strides))
     first, end = view.span()
@@ -164,9 +149,10 @@ def can_lend(slot: Slot, values: Array) -> bool:
     element = slot.element
     is_whole_bytes = isinstance(element, Integer) and element.width in (8, 16, 32, 64)
     kinds = "iu" if is_whole_bytes else "f" if element.llvm_type in ("f16", "f32", "f64") else ""
-    is_plain = slot.form == "memref" and slot.shape is not None and not slot.strided and not slot.mapped
+    may_use = slot.is_only_read or (slot.form == "memref" and values.flags.writeable)
+    is_plain = may_use and slot.shape is not None and not slot.strided and not slot.mapped
     has_type = values.dtype.kind in kinds and values.itemsize == element.size and values.dtype.isnative
-    return is_plain and has_type and values.flags.c_contiguous and values.flags.writeable and values.flags.aligned
+    return is_plain and has_type and values.flags.c_contiguous and values.flags.aligned
 
 
 def lend(values: Array) -> tuple[list[bytes], View]:
@@ -195,9 +181,8 @@ def _stored_indices(slot: Slot) -> tuple[Array | EllipsisType, ...]:
     """For each logical index, where the layout map puts it."""
     if not slot.mapped:
         return (...,)
-    shape = slot.mapped.shape
-    logical = np.indices(shape, sparse=True)
-    return tuple(np.broadcast_to(layouts.evaluate(each, logical), shape) for each in slot.mapped.affine_map.results)
+    shape = [extent or 0 for extent in slot.shape or ()]
+    return tuple(np.broadcast_to(each, shape) for each in slot.mapped.place(np.indices(shape, sparse=True)))
 
 
 def _choose_strides(shape: Sequence[int], fixed: Sequence[int | None]) -> tuple[int, ...]:

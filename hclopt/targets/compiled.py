@@ -82,9 +82,18 @@ class ObjectFile(_Compiled):
 
 
 class SharedLibrary(ObjectFile):
+    def prepare(self, unit: Unit) -> None:
+        from hclopt.targets import loadable
+
+        super().prepare(unit)
+        self._described, self._source = loadable.describe(unit.root, unit.has_hcl), unit.source
+
     def _generate(self, root: ir.Operation) -> bytes:
-        code = super()._generate(root)
-        return _link_shared(code, libraries.needed(root, self.code.shared_libs, must_resolve=False))
+        from hclopt.targets import loadable
+
+        needed = libraries.needed(root, self.code.shared_libs, must_resolve=False)
+        loadable.add_manifest(root, self._described, self._source)
+        return _link_shared(super()._generate(root), needed)
 
 
 def _link_shared(code: bytes, paths: Sequence[str]) -> bytes:

@@ -6,9 +6,9 @@ from hclopt.ir import ops
 from hclopt.ir.context import warning_at
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
-from hclopt.runtime import entry, marshal
+from hclopt.runtime import entry, marshal, thunks
 from hclopt.runtime.elements import Complex, FixedPoint, Integer
-from hclopt.runtime.entry import Entry, Slot
+from hclopt.runtime.slots import Entry, Slot
 from hclopt.support.diagnostics import HcloptError, Report
 
 _REALS = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
@@ -50,7 +50,7 @@ def export(root: ir.Operation, report: Report) -> list[Entry]:
 
 def text(lowered: ir.Operation, exported: list[Entry]) -> str:
     for each in exported:
-        marshal.signature(each, entry.find_function(lowered, each.path))
+        thunks.signature(each, entry.find_function(lowered, each.path))
     types: dict[str, str] = {}
     declarations = [_declaration(each, types) for each in exported]
     # The guards let two of these headers meet in one file.

@@ -1,9 +1,11 @@
-"""Random graphs agree with numpy, and without fast-math with plain lowering, bit for bit. HCLOPT_SEEDS sets their number."""
+"""Random graphs agree with numpy, and without fast-math with plain lowering, bit for bit.
+
+HCLOPT_SEEDS sets their number.
+"""
 
 import os
 import random
 
-import numpy as np
 import pytest
 from graph_programs import Graph
 

@@ -10,6 +10,7 @@ from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 from hclopt.passes.bufferize.ownership import Contract, Family, Ownership
+from hclopt.passes.optimize import OPTIMIZED
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, note
 
 _HIDDEN = "hclopt.hidden"
@@ -52,7 +53,8 @@ class _Freer:
     def contract(self, name: str) -> Contract:
         if name not in self._contracts:
             function = self.functions[name]
-            if ops.is_declaration(function):
+            # What optimize makes works through raw pointers, but keeps none.
+            if ops.is_declaration(function) or OPTIMIZED in function.attributes:
                 return Contract()
             # For the calls that come back to this function while it is being treated.
             self._contracts[name] = Contract.worst(ops.function_type(function).inputs)

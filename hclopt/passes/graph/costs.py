@@ -10,7 +10,10 @@ from hclopt.passes.graph.index import Axis, points
 from hclopt.passes.graph.tables import is_table
 from hclopt.passes.optimize.machine import Machine
 
-_IN_ANY_ORDER = {f"arith.{n}" for n in "addi muli andi ori xori maxsi maxui minsi minui maximumf minimumf".split()}
+_IN_ANY_ORDER = {
+    f"arith.{n}"
+    for n in ["addi", "muli", "andi", "ori", "xori", "maxsi", "maxui", "minsi", "minui", "maximumf", "minimumf"]
+}
 _NEARLY_IN_ANY_ORDER = {"arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf"}
 _LATENCY = 4
 LEAST_REUSE = 8

@@ -120,7 +120,7 @@ Change = Callable[[Expression], Expression]
 
 @dataclass(frozen=True)
 class Formula:
-    """For each point of `axes`: accumulators begin as `starts`, take `steps` over the `reduced` axes, and give `value`."""
+    """At each point of `axes`, accumulators begin as `starts`, take `steps` over `reduced`, and give `value`."""
 
     axes: tuple[Axis, ...]
     value: Expression

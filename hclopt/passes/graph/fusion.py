@@ -1,5 +1,6 @@
 """Decides which tensors are stored. Each of the others is computed inside the one kernel that uses it."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -86,19 +87,18 @@ def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fus
                 and pieces.count(piece) == 1
             ):
                 homes[piece] = Home(tensor, corner)
-                formula = formula.rewritten(
-                    lambda p, piece=piece: (
-                        _ELSEWHERE if getattr(p, "tensor", None) is piece and _is_at(p, formula, homes[piece]) else p
-                    )
-                )  # type: ignore[misc]
+                formula = _without(piece, corner, formula)
         groups.append(group := _Group(tensor, formula, tensor.origin))
         _add(group, formula, uses, is_inner=False, is_guarded=False)
     return [_finished(group) for group in reversed(groups)], homes
 
 
-def _is_at(read: Expression, whole: Formula, home: Home) -> bool:
-    """Another piece may be a view of the same tensor."""
-    return list(read.indices) == [axis.index - offset for axis, offset in zip(whole.axes, home.corner, strict=True)]
+def _without(piece: Tensor, corner: Sequence[int], whole: Formula) -> Formula:
+    # Another piece may be a view of the same tensor.
+    place = tuple(axis.index - offset for axis, offset in zip(whole.axes, corner, strict=True))
+    return whole.rewritten(
+        lambda p: _ELSEWHERE if isinstance(p, Read) and (p.tensor, p.indices) == (piece, place) else p
+    )
 
 
 def _in_order(roots: Sequence[Tensor]) -> list[Tensor]:
@@ -203,6 +203,6 @@ def _boxes(formula: Formula) -> Iterator[Formula]:
     axis, start = cut.indices[0].only_term, -cut.indices[0].constant
     assert isinstance(axis, Axis)
     edges = sorted({0, axis.extent, *(min(max(edge, 0), axis.extent) for edge in (start, start + cut.extent))})
-    for low, high in zip(edges, edges[1:], strict=False):
+    for low, high in itertools.pairwise(edges):
         part = Axis(high - low)
         yield from _boxes(formula.respaced([axis], [part], {axis: part.index + low}))

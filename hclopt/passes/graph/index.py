@@ -54,12 +54,19 @@ class Index:
     def __sub__(self, other: Index | int) -> Index:
         return self + other * -1
 
+    def __neg__(self) -> Index:
+        return self * -1
+
     def __mul__(self, number: int) -> Index:
+        if not isinstance(number, int):
+            return NotImplemented
         return Index({term: factor * number for term, factor in self.terms.items()}, self.constant * number)
 
     __rmul__ = __mul__
 
     def __floordiv__(self, divisor: int) -> Index:
+        if not isinstance(divisor, int) or divisor < 1:
+            return NotImplemented
         whole, rest = self._parted(divisor)
         low, high = rest.bounds
         if low // divisor == high // divisor:

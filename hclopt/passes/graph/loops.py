@@ -1,6 +1,7 @@
 """Changes to a kernel's loops that keep the order of its points."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
+from itertools import pairwise
 
 from hclopt.passes.graph.expressions import Choice, Formula
 from hclopt.passes.graph.index import Axis, Index
@@ -31,12 +32,8 @@ def continues(outer: Axis, inner: Axis, extent: int, indices: Iterable[Index]) -
 def merged(formula: Formula) -> Formula:
     """Joins neighbouring loops that walk all memory as one loop would."""
     indices, fixed = [index for part in formula.parts for index in part.indices], unrolled(formula)
-    for outer, inner in (*_neighbours(formula.axes), *_neighbours(formula.reduced)):
+    for outer, inner in (*pairwise(formula.axes), *pairwise(formula.reduced)):
         if fixed.isdisjoint((outer, inner)) and continues(outer, inner, inner.extent, indices):
             both = Axis(outer.extent * inner.extent)
             return merged(formula.respaced([outer, inner], [both], {outer: Index(), inner: both.index}))
     return formula
-
-
-def _neighbours(axes: Sequence[Axis]) -> Iterable[tuple[Axis, Axis]]:
-    return zip(axes, axes[1:], strict=False)

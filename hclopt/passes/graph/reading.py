@@ -242,9 +242,10 @@ def _loops(maps: Sequence[ir.AffineMap], operands: Sequence[ir.Value]) -> list[A
 
 def _subscript(expression: ir.AffineExpr, loops: Sequence[Axis]) -> Index:
     try:
-        return Index() + layouts.evaluate(expression, [axis.index for axis in loops])
+        found: Index | int = layouts.evaluate(expression, [axis.index for axis in loops])
     except (TypeError, ZeroDivisionError):
         raise Unreadable from None
+    return Index() + found
 
 
 def _output_axes(subscripts: Sequence[Index], shape: Sequence[int]) -> tuple[Axis, ...]:

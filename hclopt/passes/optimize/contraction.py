@@ -12,6 +12,7 @@ from hclopt.passes.optimize.tree import BYTES, Apply, Cell, Index, Loop, Store, 
 
 LEAST_ROWS, LEAST_COLUMNS = 4, 4
 _LEAST_DEPTH = 8
+_SURELY_ENOUGH_ROWS = 6
 _LEAST_PRODUCTS = 16**3
 _MOST_OPERANDS = 3
 
@@ -45,7 +46,9 @@ def match(context: Context, loop: Loop) -> Contraction | None:
     depth = math.prod(extent[each] for each in reductions)
     if columns is None or depth < _LEAST_DEPTH or extent[columns] < LEAST_COLUMNS:
         return None
-    for rows in sorted((each for each in reversed(parallel) if each is not columns), key=lambda each: -extent[each]):
+    # An extent that is only guessed may be 1, as that of a batch often is.
+    sure = {each: extent[each] if each.trips is not None else min(extent[each], _SURELY_ENOUGH_ROWS) for each in band}
+    for rows in sorted((each for each in reversed(parallel) if each is not columns), key=lambda each: -sure[each]):
         is_large = extent[rows] >= LEAST_ROWS and extent[rows] * extent[columns] * depth >= _LEAST_PRODUCTS
         if is_large and (found := _with_rows(context, band, store, rows, columns)):
             return found if _only_accumulates(context, loop, store, parallel) else None

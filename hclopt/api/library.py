@@ -1,0 +1,59 @@
+"""Calling what `--emit=shared` built. Nothing here imports MLIR."""
+
+import ctypes
+import functools
+import os
+import threading
+
+from hclopt.api.kernel import Kernel
+from hclopt.runtime import manifest
+from hclopt.runtime.calls import Compiled
+from hclopt.support.diagnostics import HcloptError, Position
+
+
+class _Loaded(Compiled):
+    def __init__(self, library: ctypes.CDLL, found: manifest.Manifest, number: int) -> None:
+        super().__init__(found.functions[number], found.assertions, lambda _: None)
+        self._thunk = library[manifest.thunk_name(number)]
+        self._thunk.restype = None
+
+    def _enter(self, table: int) -> None:
+        self._thunk(ctypes.c_void_p(table))
+
+
+@functools.cache
+def _opened(path: str) -> tuple[ctypes.CDLL, threading.Lock, tuple[int, int]]:
+    """A library has one way out of a failed assertion, so all its functions share a lock."""
+    return ctypes.CDLL(path), threading.Lock(), _version(path)
+
+
+def _version(path: str) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_ino, status.st_mtime_ns
+
+
+def load(path: str | os.PathLike[str], entry: str | None = None) -> Kernel:
+    """One function of a library from `--emit=shared`. `entry` is chosen as `--entry` is."""
+    where, full_path = Position(os.fspath(path)), os.path.realpath(path)
+    try:
+        library, lock, version = _opened(full_path)
+        is_stale = version != _version(full_path)
+    except OSError as error:
+        raise HcloptError(f"cannot load this library: {error}", where) from None
+    if is_stale:
+        help = "a process can load a path only once; give the new library another name"
+        raise HcloptError("this library has changed since it was first loaded", where, help)
+    if not hasattr(library, manifest.SYMBOL):
+        raise HcloptError("this library does not describe its functions", where, "build it with hclopt --emit=shared")
+    text = ctypes.string_at(ctypes.addressof(ctypes.c_char.in_dll(library, manifest.SYMBOL)))
+    if (found := manifest.decode(text)) is None:
+        raise HcloptError("a later version of hclopt built this library", where, "upgrade hclopt, or build it again")
+    names = [each.name for each in found.functions]
+    wanted = [entry.removeprefix("@")] if entry else ["main", "top", *names[: len(names) == 1]]
+    if (name := next((each for each in wanted if each in names), None)) is None:
+        problem = f"no function named '{entry}' can be called" if entry else "which function should be loaded?"
+        raise HcloptError(
+            problem, where, f"choose one with entry=: {', '.join(names)}" if names else "an hcl program needs --header"
+        )
+    number = names.index(name)
+    return Kernel(_Loaded(library, found, number), found.functions[number], lambda each: each, (), lock)
