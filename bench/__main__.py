@@ -1,11 +1,11 @@
-"""Measures hclopt against its peers, and prints the tables of docs/speed.md and docs/optimize.md."""
+"""Measures hclopt against its peers, and prints the tables of the manual."""
 
 import argparse
 import importlib
 import tempfile
 from pathlib import Path
 
-TABLES = ("driver", "kernels", "libraries")
+TABLES = ("driver", "kernels", "libraries", "models")
 
 
 def main() -> None:
@@ -15,6 +15,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="WORD", help="measure only the rows whose title has this")
     parser.add_argument("--peer", default="mlir-opt-22")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the exported models here, for next time")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw the kernels' table")
     wanted = parser.parse_args()
     for name in [wanted.table] if wanted.table else ["kernels"] if wanted.folder else TABLES:
@@ -24,4 +25,5 @@ def main() -> None:
         print()
 
 
-main()
+if __name__ == "__main__":
+    main()

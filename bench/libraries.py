@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from bench import models
+from bench import programs
 from bench.measure import call_seconds, header, kernel_seconds, ratios, row, spread
 
 _CALLS = 15
@@ -37,7 +37,7 @@ def _cases() -> Iterator[_Case]:
     def arrays(element: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:
         return [random.uniform(-1, 1, shape).astype(f"f{int(element[1:]) // 8}") for shape in shapes]
 
-    for form, write in (("`linalg.matmul`", models.linalg_product), ("Affine loops", models.affine_product)):
+    for form, write in (("`linalg.matmul`", programs.linalg_product), ("Affine loops", programs.affine_product)):
         for element in ("f32", "f64"):
             for size in (1024, 1000):
                 a, b, c = inputs = arrays(element, *[(size, size)] * 3)
@@ -47,12 +47,12 @@ def _cases() -> Iterator[_Case]:
     inputs = arrays("f32", (1, 64, 56, 56), (64, 64, 3, 3), (64,))
     image = list(map(torch.from_numpy, inputs))
     title = "Convolution, 64 channels, 3x3 on 56x56 / PyTorch"
-    yield _Case(title, models.convolution(64, 56), inputs, "result0", lambda: torch.conv2d(*image, padding=1))
+    yield _Case(title, programs.convolution(64, 56), inputs, "result0", lambda: torch.conv2d(*image, padding=1))
     for length in (128, 512):
         inputs = arrays("f32", *[(1, 8, length, 64)] * 3)
         q, k, v = map(torch.from_numpy, inputs)
         title = f"Attention, 8 heads of 64, {length} tokens / PyTorch"
-        program = models.attention(8, length, 64)
+        program = programs.attention(8, length, 64)
         yield _Case(title, program, inputs, "result0", lambda q=q, k=k, v=v: torch.softmax(q @ k.mT / 8, -1) @ v)
 
 

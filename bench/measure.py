@@ -24,12 +24,14 @@ def require(tool: str, remedy: str) -> None:
         sys.exit(f"{tool} is not installed: {remedy}")
 
 
-def run_once(command: Sequence[str]) -> Sample:
+def run_once(command: Sequence[str], may_fail: bool = False) -> Sample | None:
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL if may_fail else None)
     # The peak is that of the largest process, so for hclopt its worker.
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode and may_fail:
+        return None
     if process.returncode:
         sys.exit(f"failed: {' '.join(command)}")
     return Sample(time.perf_counter() - start, usage.ru_maxrss / 1024)
@@ -38,7 +40,7 @@ def run_once(command: Sequence[str]) -> Sample:
 def kernel_seconds(arguments: Sequence[str], calls: int) -> float:
     """The median that `--run --repeat` reports."""
     done = subprocess.run([HCLOPT, *arguments, "--run", "-O3", f"--repeat={calls}"], capture_output=True, text=True)
-    if not (found := re.search(r"ran in ([\d.]+) ms", done.stderr)):
+    if done.returncode or not (found := re.search(r"ran in ([\d.]+) ms", done.stderr)):
         sys.exit(f"failed: hclopt {' '.join(arguments)}\n{done.stderr}")
     return float(found[1]) / 1000
 

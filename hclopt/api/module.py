@@ -48,7 +48,7 @@ def parse(
 def _read(given: files.Input, repair: bool, allow_unregistered: bool) -> Module:
     source, context = Source(*intake.prepare(given)), new_context(allow_unregistered)
     with _working(context, source) as (report, said):
-        unit, _ = reading.load(source, Task(ReadOptions(repair=repair)), report)
+        unit, _ = reading.load(source, Task(ReadOptions(repair=repair)), report, compiles=not allow_unregistered)
     return Module(context, unit, said)
 
 

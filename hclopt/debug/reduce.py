@@ -98,7 +98,7 @@ class Reducer:
 
     def _read(self, text: bytes) -> Unit:
         task = Task(self._task.reading, PassOptions())
-        return reading.load(Source(self._name, text), task, lambda _: None)[0]
+        return reading.load(Source(self._name, text), task, lambda _: None, task.compiles)[0]
 
     def _printed(self) -> bytes:
         with open_context(lambda _: None, self._task.reading.allow_unregistered_dialect):

@@ -73,7 +73,7 @@ def _perform(
 ) -> Output:
     action = _action(task, messages.report, supervisor)
     supervisor.announce("reading the input")
-    unit, steps = reading.load(source, task, messages.report)
+    unit, steps = reading.load(source, task, messages.report, task.compiles)
     if unit.is_large and task.reading.split_marker is None:
         heap.never_free(unit)  # Freeing a large module takes as long as a pass.
     if task.dump_pass_pipeline:

@@ -15,7 +15,11 @@ from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, Report
 
 
-def load(source: Source, task: Task, report: Report) -> tuple[Unit, list[tree.Step]]:
+_LOWERING_PIPELINES = {"lower-llvm", "lower-nvvm", "bufferize", "optimize"}
+_FOREIGN_SIGNS = (b"hlo", b"torch", b"tm_tensor")
+
+
+def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Unit, list[tree.Step]]:
     """The steps depend on a reproducer in the file, and what counts as a fault in the file depends on the steps."""
     options, external = task.reading, resources.read(source.data)
     passes = _with_reproducer(task.passes, external, report) if task.passes.run_reproducer else task.passes
@@ -28,7 +32,9 @@ def load(source: Source, task: Task, report: Report) -> tuple[Unit, list[tree.St
     else:
         steps = plan.make(passes)
         source.is_verbatim = bool(task.messages.verify_diagnostics) and not options.repair
-        parsed = _read_module(source, options, {call.name for call in tree.calls(steps)}, report)
+        names = {call.name for call in tree.calls(steps)}
+        foreign = _converted(source, report) if compiles or names & _LOWERING_PIPELINES else None
+        parsed = _read_module(source, options, names, report) if foreign is None else foreign
     plan.refuse_unheeded_tuning(steps, passes.tuning)
     unit = Unit(source, parsed, external)
     if task.emitting.printing.debuginfo:
@@ -38,6 +44,15 @@ def load(source: Source, task: Task, report: Report) -> tuple[Unit, list[tree.St
     for warning in nests.missed_function_warnings(steps, unit.root):
         report(warning)
     return unit, steps
+
+
+def _converted(source: Source, report: Report) -> ir.Module | None:
+    if source.is_verbatim or not (source.is_bytecode or any(sign in source.data for sign in _FOREIGN_SIGNS)):
+        return None
+
+    from hclopt.reader import frontends
+
+    return frontends.converted(source, report)
 
 
 def _with_reproducer(passes: PassOptions, external: resources.Resources, report: Report) -> PassOptions:

@@ -39,5 +39,9 @@ class Task(NamedTuple):
     generate_reproducer: str | None = None
     output_split_marker: str = "// -----"
 
+    @property
+    def compiles(self) -> bool:
+        return self.run or self.emitting.form.is_compiled
+
     def writing_to(self, path: str) -> "Task":
         return self._replace(emitting=self.emitting._replace(output=path))

@@ -7,15 +7,16 @@ ELIDED_WEIGHTS_REMEDY = (
 
 OLD_TOSA_REMEDY = "for TOSA from before version 1.0, export it again, or lower it to linalg with the LLVM that wrote it"
 
-_TORCH = "belongs to torch-mlir; export with output_type='linalg-on-tensors' or 'tosa'"
-_STABLEHLO = "belongs to OpenXLA; convert it first with stablehlo-opt --stablehlo-legalize-to-linalg"
+CONVERTED_WITH_EXTRA = "after pip install '.[frontends]' in hclopt's folder, a lowering pipeline converts it"
+
+_TORCH = f"belongs to torch-mlir; {CONVERTED_WITH_EXTRA}, or export with output_type='linalg-on-tensors'"
+_STABLEHLO = f"belongs to OpenXLA; {CONVERTED_WITH_EXTRA}, as stablehlo-opt --stablehlo-legalize-to-linalg would"
 _REMEDIES = {
     "torch": _TORCH,
     "torch_c": _TORCH,
-    "tm_tensor": "belongs to torch-mlir; run torch-mlir-opt --tm-tensor-bufferize --tm-tensor-to-loops first, "
-    "or decompose the operator (attention, scan, scatter, sort) before exporting",
+    "tm_tensor": f"belongs to torch-mlir; {CONVERTED_WITH_EXTRA} with torch-mlir-opt",
     "stablehlo": _STABLEHLO,
-    "chlo": _STABLEHLO,
+    "chlo": f"belongs to OpenXLA; {CONVERTED_WITH_EXTRA} with iree-opt",
     "mhlo": "belongs to OpenXLA; export StableHLO and convert that to linalg",
     "onnx": "belongs to onnx-mlir; have it emit upstream dialects with --EmitMLIR",
     "tf": "belongs to TensorFlow; convert it to TOSA first",

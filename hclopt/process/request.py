@@ -37,4 +37,4 @@ class Request(NamedTuple):
 
     @property
     def compiles(self) -> bool:
-        return self.executes or self.task.emitting.form.is_compiled
+        return self.executes or self.task.compiles

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy
+from hclopt.ir.foreign import CONVERTED_WITH_EXTRA, ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy
 from hclopt.native.installation import llvm_major
 from hclopt.reader.source import BYTECODE_MAGIC, Source
 from hclopt.support.diagnostics import Diagnostic
@@ -27,10 +27,10 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
         generic = "--allow-unregistered-dialect accepts it in generic form, though it cannot be lowered"
         help = dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; {generic}"
         return diagnostic._replace(message=message, notes=(), help=help)
-    if (producer := _PRODUCER.match(source.data)) and int(producer[2]) > llvm_major():
+    if producer := newer_producer(source):
         return diagnostic._replace(
-            help=f"this bytecode is from a newer LLVM ({producer[1].decode()}) than hclopt's ({llvm_major()}); "
-            "have the tool that wrote it print text instead, which usually still parses",
+            help=f"this bytecode is from a newer LLVM ({producer}) than hclopt's ({llvm_major()}); "
+            f"{CONVERTED_WITH_EXTRA}, or have the tool that wrote it print text instead",
         )
     if source.is_bytecode:
         return diagnostic._replace(help="the bytecode is damaged or from another LLVM; try the same IR as text")
@@ -45,6 +45,12 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
     ):
         return diagnostic._replace(help=OLD_TOSA_REMEDY)
     return diagnostic
+
+
+def newer_producer(source: Source) -> str | None:
+    """The version that wrote this bytecode, if it is later than ours."""
+    producer = _PRODUCER.match(source.data)
+    return producer[1].decode() if producer and int(producer[2]) > llvm_major() else None
 
 
 def _stray_character(line: bytes, column: int) -> str | None:
