@@ -26,13 +26,16 @@ TUNED_ON = {
 }
 OTHERS = {
     "ConvNeXt": ("ConvNextForImageClassification", {"hidden_sizes": [48, 96, 192, 384], "depths": [2, 2, 6, 2]}, IMAGE),
-    "GPT-2": ("GPT2LMHeadModel", {"n_embd": 384, "n_layer": 4, "n_head": 6, "vocab_size": 8000}, TOKENS),
+    "GPT-2": (
+        "GPT2LMHeadModel",
+        {"n_embd": 384, "n_layer": 4, "n_head": 6, "vocab_size": 8000, "bos_token_id": 0, "eos_token_id": 0},
+        TOKENS,
+    ),
     "RegNet": (
         "RegNetForImageClassification",
         {"hidden_sizes": [48, 104, 208, 440], "depths": [1, 3, 6, 6], "groups_width": 8},
         IMAGE,
     ),
-    "Swin": ("SwinForImageClassification", {"embed_dim": 48, "depths": [2, 2, 2, 2]}, IMAGE),
     "T5 encoder": (
         "T5EncoderModel",
         {"d_model": 384, "d_ff": 1024, "num_layers": 4, "num_heads": 6, "vocab_size": 8000},

@@ -14,14 +14,13 @@ from hclopt.reader.unit import Unit
 from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, Report
 
-
 _LOWERING_PIPELINES = {"lower-llvm", "lower-nvvm", "bufferize", "optimize"}
 _FOREIGN_SIGNS = (b"hlo", b"torch", b"tm_tensor")
 
 
 def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Unit, list[tree.Step]]:
     """The steps depend on a reproducer in the file, and what counts as a fault in the file depends on the steps."""
-    options, external = task.reading, resources.read(source.data)
+    options, external = task.reading, resources.read(source.code)
     passes = _with_reproducer(task.passes, external, report) if task.passes.run_reproducer else task.passes
     if options.irdl_file:
         _load_irdl(options.irdl_file)
@@ -47,7 +46,7 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
 
 
 def _converted(source: Source, report: Report) -> ir.Module | None:
-    if source.is_verbatim or not (source.is_bytecode or any(sign in source.data for sign in _FOREIGN_SIGNS)):
+    if source.is_verbatim or not (source.is_bytecode or any(sign in source.code for sign in _FOREIGN_SIGNS)):
         return None
 
     from hclopt.reader import frontends
@@ -75,7 +74,7 @@ def _read_module(source: Source, options: ReadOptions, pass_names: Collection[st
         from hclopt.passes.repair import mending
 
         mending.mend_valid(module.operation, pass_names, report)
-    elif not source.is_verbatim and may_have_marks(source.data):
+    elif not source.is_verbatim and may_have_marks(source.code):
         from hclopt.passes.repair import contradictions
 
         contradictions.warn(module.operation, pass_names, report)

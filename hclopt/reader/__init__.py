@@ -44,4 +44,4 @@ def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | 
 def _may_be_misread(source: Source) -> bool:
     if source.is_bytecode:
         return any(sign in source.data for sign in _SIGNS_IN_BYTECODE)
-    return any(text in source.data and re.search(pattern, source.data) for text, pattern in _SIGNS.items())
+    return any(text in source.code and re.search(pattern, source.code) for text, pattern in _SIGNS.items())

@@ -71,8 +71,8 @@ def _may_use(source: Source, dialects: tuple[str, ...]) -> bool:
     for dialect in (each.encode() for each in dialects):
         if source.is_bytecode and b"\0" + dialect + b"\0" in source.data:
             return True
-        if dialect + b"." in source.data and re.search(
-            rb'(?m)^[^/"\n]*"?(?<![\w@%.])' + dialect + rb"\.[a-z]", source.data
+        if dialect + b"." in source.code and re.search(
+            rb'(?m)^[^/"\n]*"?(?<![\w@%.])' + dialect + rb"\.[a-z]", source.code
         ):
             return True
     return False

@@ -20,7 +20,7 @@ def prepare(given: files.Input) -> files.Input:
     if data[:64].count(0) >= 8 and 0 in data[:2]:
         help = "if it is UTF-16 without a byte-order mark, save it as UTF-8"
         raise HcloptError("this is neither MLIR text nor bytecode: it starts with zero bytes", Position(name), help)
-    if b"\x1b[" in data:
+    if b"\x1b" in data:
         data = _without_colours(data)
     if not data.isascii():
         # Each space becomes as many blanks as it had bytes, so that columns stay.

@@ -4,6 +4,7 @@ import itertools
 import re
 
 from hclopt.reader.lines import Lines
+from hclopt.reader.source import without_weights
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, Position
 
@@ -19,6 +20,14 @@ _SPELT_OUT = rb"(?m)^[ \t]*([#!][\w$]+)[ \t]*=[ \t]*((?:[\[{(#!](?!llvm\.di_)|tu
 
 
 def check(name: str, data: bytes) -> None:
+    """Searches the text without its weights, and then, for a fault's exact place, the whole."""
+    try:
+        _check(name, without_weights(data))
+    except HcloptError:
+        _check(name, data)
+
+
+def _check(name: str, data: bytes) -> None:
     if len(data) > MOST_DEPTH:
         _check_nesting(name, data)
     if data.count(b"\n#") + data.count(b"\n!") > 8:

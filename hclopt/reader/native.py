@@ -71,7 +71,7 @@ def _refuse_dialects_as_ops(source: Source, data: bytes) -> None:
     context = ir.Context.current
     if context.allow_unregistered_dialects or source.is_bytecode:
         return
-    for found in re.finditer(_WITHOUT_DOT, data):
+    for found in re.finditer(_WITHOUT_DOT, data) if source.maps or re.search(_WITHOUT_DOT, source.code) else ():
         before = data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
         # After a keyword it is some op's own syntax.
         if b"//" not in before and before.rstrip()[-1:] in (b"", b"=", b"{", b":", b")", b">"):

@@ -17,6 +17,17 @@ if TYPE_CHECKING:
 BYTECODE_MAGIC = b"ML\xefR"
 # The file name that MLIR gives to text parsed from memory.
 _IN_MEMORY = "-"
+_LONG_STRING = 1024
+
+
+def without_weights(data: bytes) -> bytes:
+    """The text with its long hexadecimal strings emptied. They are most of a model, and no search is for them."""
+    pieces, kept_from, at = [], 0, 0
+    while (start := data.find(b'"0x', at)) >= 0 and (at := data.find(b'"', start + 1)) >= 0:
+        if at - start > _LONG_STRING and data.find(b"\n", start, at) < 0 and data.find(b" ", start, at) < 0:
+            pieces.append(data[kept_from : start + 3])
+            kept_from = at
+    return b"".join([*pieces, data[kept_from:]]) if pieces else data
 
 
 class Source:
@@ -36,6 +47,11 @@ class Source:
     @property
     def is_bytecode(self) -> bool:
         return self.data.startswith(BYTECODE_MAGIC)
+
+    @functools.cached_property
+    def code(self) -> bytes:
+        """For searches that need no position."""
+        return self.data if self.is_bytecode else without_weights(self.data)
 
     @functools.cached_property
     def _lines(self) -> Lines:

@@ -16,6 +16,11 @@ from hclopt.runtime import arguments, entry, jit
 PROJECT = Path(__file__).parents[2]
 TOOLS = Path(sys.executable).parent
 COMMAND = [sys.executable, "-m", "hclopt"]
+WITHOUT_FRONTENDS = [
+    sys.executable,
+    "-c",
+    "import shutil, hclopt.cli; shutil.which = lambda *_, **__: None; hclopt.cli.main()",
+]
 
 
 def hclopt(text, *arguments, status=0, command=COMMAND, **options):

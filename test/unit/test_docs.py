@@ -19,7 +19,7 @@ BLOCKS = [
 
 @pytest.mark.parametrize("block", BLOCKS)
 def test_example(block, tmp_path):
-    if "$ cc " in block and not shutil.which("cc"):
+    if ("$ cc " in block or "--emit=shared" in block) and not shutil.which("cc"):
         pytest.skip("needs a C compiler")
     shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import error, hclopt, run
+from support import WITHOUT_FRONTENDS, hclopt, run
 
 UNARY = {
     **{name: getattr(math, name) for name in ["acos", "asin", "asinh", "atan", "atanh", "ceil", "cos", "cosh", "erf"]},
@@ -111,7 +111,7 @@ def test_narrow_integers_take_a_byte_each(width, passes):
     [
         ("func.func @f(%a: !torch.vtensor<[2],f32>) { return }", "output_type='linalg-on-tensors'"),
         ("func.func @f() {\n %0 = torch.constant.int 1\n return }", "belongs to torch-mlir"),
-        ('func.func @f() {\n "tm_tensor.scan"() : () -> ()\n return }', "--tm-tensor-to-loops"),
+        ('func.func @f() {\n "tm_tensor.scan"() : () -> ()\n return }', "with torch-mlir-opt"),
         ("memref.global @w : memref<9xf32> = dense_resource<__elided__>", "without eliding"),
         ("func.func @f() { %0 = gpu.thread_id x\n return }", "1:23: error: cannot lower 'gpu.thread_id'"),
         (
@@ -122,7 +122,7 @@ def test_narrow_integers_take_a_byte_each(width, passes):
     ],
 )
 def test_what_cannot_be_lowered_is_explained(text, message):
-    assert message in error(text, "--pipeline=lower-llvm")
+    assert message in hclopt(text, "--pipeline=lower-llvm", status=1, command=WITHOUT_FRONTENDS).stderr
 
 
 def test_a_mask_in_a_resource_blob():
@@ -138,7 +138,9 @@ def test_a_mask_in_a_resource_blob():
 
 def test_each_leftover_op_is_named():
     text = 'func.func @f() {\n"a.one"() : () -> ()\n"torch.two"() : () -> ()\nreturn }'
-    shown = error(text, "--pipeline=lower-llvm", "-allow-unregistered-dialect")
+    shown = hclopt(
+        text, "--pipeline=lower-llvm", "-allow-unregistered-dialect", status=1, command=WITHOUT_FRONTENDS
+    ).stderr
     assert (
         "<stdin>:2:1: error: cannot lower 'a.one'" in shown and "<stdin>:3:1: error: cannot lower 'torch.two'" in shown
     )

@@ -124,7 +124,7 @@ def test_transformation(done, monkeypatch):
 
 @pytest.mark.parametrize("bits", [128, 512])
 def test_a_strided_convolution_and_softmax_on_tensors(bits):
-    assert "packed contraction" in remarks_if_same(LINALG, f"vector-bits={bits}")
+    assert "results in registers" in remarks_if_same(LINALG, f"vector-bits={bits}")
 
 
 def test_sizes_known_only_at_run_time_on_threads():

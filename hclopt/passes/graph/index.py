@@ -117,13 +117,14 @@ class Index:
         return None if any(axis in each.dividend.axes for each in self.quotients) else self.terms.get(axis, 0)
 
     def substitute(self, values: Mapping[Axis, Index]) -> Index:
-        result = Index(constant=self.constant)
+        terms: dict[Term, int] = {}
+        constant = self.constant
         for term, factor in self.terms.items():
-            if isinstance(term, Axis):
-                result += (values[term] if term in values else Index({term: 1})) * factor
-            else:
-                result += term.dividend.substitute(values) // term.divisor * factor
-        return result
+            value = values.get(term) if isinstance(term, Axis) else term.dividend.substitute(values) // term.divisor
+            for new, times in value.terms.items() if value else [(term, 1)]:
+                terms[new] = terms.get(new, 0) + times * factor
+            constant += value.constant * factor if value else 0
+        return Index(terms, constant)
 
 
 def points(axes: Iterable[Axis]) -> int:
