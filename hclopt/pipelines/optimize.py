@@ -33,6 +33,8 @@ class Optimize(Settings, Pipeline):
             yield "convert-linalg-to-loops"
         if found.has("scf.forall"):
             yield "scf-forall-to-for"
+        if found.has("func.call") and found.has("scf", "affine"):
+            yield "inline-small-functions"
         if self.fast_math:
             yield "expand-constant-powers,allow-fast-math"
         if found.has("scf", "affine"):

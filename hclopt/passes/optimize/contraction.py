@@ -56,7 +56,12 @@ def match(context: Context, loop: Loop) -> Contraction | None:
 
 
 def _accumulates(store: Store) -> bool:
-    return store.target.in_memory and store.target in store.reads and costs.has_vector_form(store)
+    return (
+        store.target.in_memory
+        and store.target in store.reads
+        and costs.has_vector_form(store)
+        and not costs.gathers(store)
+    )
 
 
 def _only_accumulates(context: Context, loop: Loop, store: Store, parallel: list[Loop]) -> bool:

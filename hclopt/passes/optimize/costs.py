@@ -1,6 +1,6 @@
 """The cost model: how often loops run, how they walk through memory, and what holds an iteration up."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from hclopt.analysis.linear import Linear, number
 from hclopt.passes.optimize import tree
@@ -25,17 +25,27 @@ _ASSOCIATIVE = {
 }
 
 
-def _typical(linear: Linear, values: Mapping[str, Linear]) -> int:
+def typical(linear: Linear, values: Mapping[str, Linear]) -> int:
     return linear.substitute({name: values.get(name, number(_UNKNOWN_EXTENT)) for name in linear.variables}).constant
 
 
-def _spans(loops: Iterable[Loop]) -> dict[str, int]:
-    """How far each loop typically runs, with the loops around it half-way through."""
-    middles: dict[str, Linear] = {}
-    spans = {}
+def _ends(loop: Loop, outer: Mapping[str, Linear]) -> tuple[int, int]:
+    return max(typical(each, outer) for each in loop.lower), min(typical(each, outer) for each in loop.upper)
+
+
+def middles(loops: Iterable[Loop]) -> dict[str, Linear]:
+    """The index of each loop half-way through, with those around it half-way through."""
+    found: dict[str, Linear] = {}
     for loop in loops:
-        low, high = max(_typical(b, middles) for b in loop.lower), min(_typical(b, middles) for b in loop.upper)
-        middles[loop.name] = number((low + high) // 2)
+        found[loop.name] = number(sum(_ends(loop, found)) // 2)
+    return found
+
+
+def _spans(loops: Sequence[Loop]) -> dict[str, int]:
+    """How far each loop typically runs."""
+    outer, spans = middles(loops), {}
+    for loop in loops:
+        low, high = _ends(loop, outer)
         # Half-way through two loops may be just where a third, between them, is empty.
         spans[loop.name] = high - low if high - low > 1 or loop.trips is not None else _UNKNOWN_EXTENT // 4
     return spans
@@ -50,7 +60,9 @@ def work(context: Context, nodes: Iterable[Node]) -> int:
     total = 0
     for node in nodes:
         if isinstance(node, Store):
-            total += len(node.cells) + sum(_CALL_CYCLES if is_call(op) else 1 for op in node.ops)
+            total += len(node.cells) + sum(
+                _CALL_CYCLES if is_call(op) or "afn" in op.attributes else 1 for op in node.ops
+            )
         elif isinstance(node, Loop):
             total += trips(context, node) * work(context.inside(node), node.body)
         else:
@@ -65,6 +77,10 @@ def size(nodes: Iterable[Node]) -> int:
 
 def footprint(context: Context, nodes: Iterable[Node]) -> int:
     """About how many bytes are touched."""
+    return sum(bytes_by_buffer(context, nodes).values())
+
+
+def bytes_by_buffer(context: Context, nodes: Iterable[Node]) -> dict[tree.Buffer, int]:
     touched: dict[tree.Buffer, int] = {}
 
     def visit(body: Iterable[Node], inner: tuple[Loop, ...]) -> None:
@@ -79,7 +95,7 @@ def footprint(context: Context, nodes: Iterable[Node]) -> int:
                 visit(tree.children(node), (*inner, node) if isinstance(node, Loop) else inner)
 
     visit(nodes, ())
-    return sum(touched.values())
+    return touched
 
 
 def stride(cell: Cell, name: str) -> int | None:
@@ -89,6 +105,18 @@ def stride(cell: Cell, name: str) -> int | None:
     if not cell.buffer.is_contiguous or any(name in index.variables for index in cell.indices[:-1]):
         return None
     return cell.indices[-1].coefficient(name)
+
+
+def short_stride(cell: Cell, name: str) -> int | None:
+    """The distance in elements, if it is so short that whole vectors and shuffles fetch them best."""
+    steps = [index.coefficient(name) for index in cell.indices]
+    sizes = cell.buffer.strides or [*[None] * (len(steps) - 1), 1 if cell.buffer.is_contiguous else None]
+    if not cell.buffer.is_contiguous or any(
+        step is None or (step and size is None) for step, size in zip(steps, sizes, strict=False)
+    ):
+        return None
+    distance = sum((step or 0) * (size or 0) for step, size in zip(steps, sizes, strict=False))
+    return distance if 2 <= distance <= 4 else None
 
 
 def is_scattered(cell: Cell, name: str) -> bool:
@@ -107,7 +135,12 @@ def runs_along(cell: Cell, name: str) -> bool:
 
 
 def is_call(op: Apply) -> bool:
-    return op.name == "arith.remf" or (op.name.startswith("math.") and op.name not in _INLINE_MATH)
+    is_inline = op.name in _INLINE_MATH or "afn" in op.attributes
+    return op.name == "arith.remf" or (op.name.startswith("math.") and not is_inline)
+
+
+def gathers(store: Store) -> bool:
+    return any(op.name == tree.GATHER for op in store.ops)
 
 
 def may_trap(name: str) -> bool:
@@ -117,7 +150,7 @@ def may_trap(name: str) -> bool:
 
 def has_vector_form(store: Store) -> bool:
     return all(cell.type in BYTES or (cell.type == "i1" and not cell.in_memory) for cell in store.cells) and all(
-        (op.name.startswith("arith.") or op.name in _VECTOR_MATH)
+        (op.name.startswith("arith.") or op.name in (*_VECTOR_MATH, tree.GATHER) or "afn" in op.attributes)
         and not may_trap(op.name)
         and all(type_ in BYTES or type_ == "i1" for type_ in (op.type, *(each.type for each in op.operands)))
         for op in store.ops
@@ -154,7 +187,11 @@ def is_vector_reduction(loop: Loop) -> bool:
     found = tree.stores(loop.body)
     return (
         not any(is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
-        and not any(is_call(op) for store in found for op in store.ops)
+        and not any(is_call(op) or "afn" in op.attributes for store in found for op in store.ops)
         and all(loop.name not in s.target.variables for s, chain in zip(found, _chains(loop), strict=True) if chain)
-        and all(op.name in _ASSOCIATIVE or "reassoc" in op.attributes for chain in _chains(loop) for op in chain)
+        and all(
+            op.name in _ASSOCIATIVE or ("reassoc" in op.attributes and op.name != "arith.cmpf")
+            for chain in _chains(loop)
+            for op in chain
+        )
     )

@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import copy
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hclopt.analysis.linear import Linear, number
-from hclopt.passes.optimize import costs, tree
+from hclopt.passes.optimize import costs, shuffles, tree
+from hclopt.passes.optimize.forms import WIDTHS
+from hclopt.passes.optimize.shuffles import Typed
 from hclopt.passes.optimize.tree import BYTES, Apply, Body, Buffer, Cell, Given, If, Index, Loop, Scope, Store, Value
 
 _MOST_STACK_BYTES = 32 << 10
-
-Typed = tuple[str, str]
-"""An SSA name and its type."""
 
 
 @dataclass
@@ -41,6 +41,9 @@ def functions(
 ) -> list[str]:
     """The first, named by the first of `symbols`, does the work. `parameters` are the given names with their types."""
     writer = _Writer(symbols, parameters, {})
+    for name, type_ in parameters.items():
+        if isinstance(name, str) and type_ in WIDTHS and type_ != "index":
+            writer.add_index(Given(name, type_))
     return [writer.function(body, results), *writer.helpers]
 
 
@@ -61,6 +64,10 @@ class _Writer:
             f"{name}: {type_}{' {llvm.noalias}' if type_.startswith('memref') else ''}"
             for name, type_ in (*self._now.names.values(), *self._now.registers.values())
         )
+
+    def add_index(self, given: Given) -> None:
+        cast = self._op(f"arith.index_cast {self._now.names[given.name][0]} : {given.type} to index")
+        self._now.names[given.as_index] = (cast, "index")
 
     def function(self, body: Body, results: Sequence[Value]) -> str:
         self._write(body)
@@ -114,22 +121,58 @@ class _Writer:
         return self._pure(f"vector.broadcast {held[0]} : {held[1]} to {self._vector(held[1])}"), self._vector(held[1])
 
     def _value(self, value: Value) -> Typed:
-        found: dict[Value, Typed] = {}
-        for part in tree.parts(value):
+        @functools.cache
+        def visit(part: Value) -> Typed:
             if isinstance(part, Cell):
-                found[part] = self._load(part)
-            elif isinstance(part, Given):
-                found[part] = self._now.names[part.name]
-            elif isinstance(part, Index):
-                found[part] = self._index_as_data(part)
-            else:
-                found[part] = self._apply(part, [found[operand] for operand in part.operands])
-        return found[value]
+                return self._load(part)
+            if isinstance(part, Given):
+                return self._now.names[part.name]
+            if isinstance(part, Index):
+                return self._index_as_data(part)
+            if part.name == tree.GATHER and isinstance(like := part.operands[0], Cell):
+                return self._gathered(
+                    like, dict(zip(map(int, part.attributes.split()), map(visit, part.operands[1:]), strict=True))
+                )
+            return self._apply(part, list(map(visit, part.operands)))
+
+        # Operands first, since a long chain would be too deep for recursion.
+        likes = {part.operands[0] for part in tree.parts(value) if isinstance(part, Apply) and part.name == tree.GATHER}
+        for part in tree.parts(value):
+            if part not in likes:
+                visit(part)
+        return visit(value)
+
+    def _gathered(self, like: Cell, computed: Mapping[int, Typed]) -> Typed:
+        def address(cell: Cell, lane: int) -> str:
+            indices = [
+                self._lane(computed[n], lane, "index") if n in computed else self._index(each)
+                for n, each in enumerate(cell.indices)
+            ]
+            return f"{self._now.names[cell.buffer][0]}[{', '.join(indices)}] : {cell.buffer.type}"
+
+        plain = Cell(like.buffer, tuple(number(0) if n in computed else each for n, each in enumerate(like.indices)))
+        is_uniform = not any(type_.startswith("vector") for _, type_ in computed.values())
+        if is_uniform and not self._varies(plain):
+            return self._pure(f"memref.load {address(plain, 0)}"), like.type
+        if is_uniform and costs.stride(plain, self._now.lane_variable) == 1:
+            return self._pure(f"vector.load {address(plain, 0)}, {self._vector(like.type)}"), self._vector(like.type)
+        lanes = enumerate(map(plain.substitute, self._each_lane()))
+        return self._gather([self._pure(f"memref.load {address(cell, n)}") for n, cell in lanes], like.type)
+
+    def _lane(self, held: Typed, lane: int, element: str) -> str:
+        return (
+            self._pure(f"vector.extract {held[0]}[{lane}] : {element} from {held[1]}")
+            if held[1] != element
+            else held[0]
+        )
 
     def _apply(self, op: Apply, operands: list[Typed]) -> Typed:
         type_ = op.type
         if any(each.startswith("vector") for _, each in operands):
             operands, type_ = [self._widen(each) for each in operands], self._vector(type_)
+        if op.name == tree.SHIFT:
+            lanes = self._now.lanes
+            return shuffles.shuffled(self._pure, operands[0], operands[1], [0, *range(lanes, 2 * lanes - 1)], op.type)
         names = ", ".join(name for name, _ in operands)
         return self._pure(f'"{op.name}"({names}) {{{op.attributes}}} : ({_types(operands)}) -> {type_}'), type_
 
@@ -149,9 +192,19 @@ class _Writer:
         offsets = self._pure(f"arith.constant dense<{[factor * lane for lane in range(self._now.lanes)]}> : {type_}")
         return self._pure(f"arith.addi {first}, {offsets} : {type_}"), type_
 
-    def _address(self, cell: Cell) -> str:
+    def _address(self, cell: Cell, offset: int = 0) -> str:
         name, type_ = self._now.names[cell.buffer]
-        return f"{name}[{', '.join(map(self._index, cell.indices))}] : {type_}"
+        last = [number(0) if cell.buffer.kind == "lanes" else each + offset for each in cell.indices[-1:]]
+        indices = list(map(self._index, (*cell.indices[:-1], *last)))
+        if cell.buffer.products:
+            terms = [
+                functools.reduce(
+                    lambda a, b: self._pure(f"arith.muli {a}, {self._now.names[b][0]} : index"), product, index
+                )
+                for index, product in zip(indices, cell.buffer.products, strict=True)
+            ]
+            indices = [functools.reduce(lambda a, b: self._pure(f"arith.addi {a}, {b} : index"), terms)]
+        return f"{name}[{', '.join(indices)}] : {type_}"
 
     def _reversed(self, held: Typed) -> Typed:
         name, type_ = held
@@ -170,6 +223,12 @@ class _Writer:
         if not self._varies(cell):
             return self._op(f"memref.load {self._address(cell)}"), cell.type
         stride, type_, lanes = costs.stride(cell, self._now.lane_variable), self._vector(cell.type), self._each_lane()
+        if len(lanes) >= 4 and (distance := costs.short_stride(cell, self._now.lane_variable)):
+
+            def load(offset: int) -> Typed:
+                return self._op(f"vector.load {self._address(cell, offset)}, {type_}"), type_
+
+            return shuffles.strided(self._op, load, len(lanes), distance, cell.type)
         if stride not in (1, -1):
             return self._gather(
                 [self._op(f"memref.load {self._address(cell.substitute(n))}") for n in lanes], cell.type
@@ -180,8 +239,26 @@ class _Writer:
         )
         return held if stride == 1 else self._reversed(held)
 
+    def _fetch_squares(self, body: Body) -> None:
+        """Where as many neighbours are read as there are lanes, and each lane has a row of its own, reads the rows."""
+        stores = [node for node in body if isinstance(node, Store) and not costs.gathers(node)]
+        written, side = {cell.buffer for cell in self._written(body)}, self._now.lanes
+        wanted = [
+            c for c in tree.cells(stores) if costs.is_scattered(c, self._now.lane_variable) and c.buffer not in written
+        ]
+        for first in wanted if side >= 4 and side & side - 1 == 0 else ():
+            square = [Cell(first.buffer, (*first.indices[:-1], first.indices[-1] + n)) for n in range(side)]
+            if first.buffer.is_contiguous and all(each in wanted and each not in self._now.loaded for each in square):
+                type_ = self._vector(first.type)
+                rows = [
+                    (self._op(f"vector.load {self._address(first.substitute(n))}, {type_}"), type_)
+                    for n in self._each_lane()
+                ]
+                self._now.loaded |= zip(square, shuffles.transposed(self._op, rows, first.type), strict=True)
+
     def _store(self, cell: Cell, held: Typed) -> None:
-        held = self._widen(held) if self._varies(cell) else held
+        is_wide = self._varies(cell) or self._now.registers.get(cell, ("", ""))[1].startswith("vector")
+        held = self._widen(held) if is_wide else held
         if not cell.in_memory:
             self._now.registers[cell] = held
             return
@@ -211,6 +288,7 @@ class _Writer:
         for cell in prefetched:
             address = self._address(cell).replace("] : ", "], read, locality<2>, data : ", 1)
             self._lines.append(f"memref.prefetch {address}")
+        self._fetch_squares(body)
         self._write(body)
         results = [self._now.registers[cell] for cell in yielded]
         lines = [*self._lines, f"scf.yield {_list(results)}"]
@@ -249,6 +327,12 @@ class _Writer:
         inside.names[loop.name] = (index := next(self._fresh), "index")
         if loop.lanes > 1:
             inside.lane_variable, inside.lanes = loop.name, loop.lanes
+        starts = dict(self._now.registers)
+        reductions = loop.reductions if loop.lanes > 1 else ()
+        for total, neutral, _ in reductions:
+            name, type_ = self._value(neutral) if neutral else starts[total]
+            wide = shuffles.vector(loop.lanes, type_)
+            self._now.registers[total] = self._pure(f"vector.broadcast {name} : {type_} to {wide}"), wide
         initial = [self._now.registers[cell] for cell in carried]
         inside.registers |= {cell: (next(self._fresh), held[1]) for cell, held in zip(carried, initial, strict=True)}
         pairs = ", ".join(
@@ -258,6 +342,20 @@ class _Writer:
         head += f" iter_args({pairs}) -> ({_types(initial)})" * bool(carried)
         lines, _ = self._region(inside, loop.body, carried, loop.prefetched)
         self._with_results(carried, initial, [head + " {", *lines, "}" + _annotation(loop, inside.lanes > 1)])
+        for each in reductions:
+            self._now.registers[each.total] = self._combined(each, loop.lanes, starts[each.total])
+
+    def _combined(self, reduction: tree.Reduction, lanes: int, start: Typed) -> Typed:
+        held, element, outside = self._now.registers[reduction.total], start[1], self._now
+        self._now = outside.nested()
+        while lanes := lanes // 2:
+            halves = [shuffles.shuffled(self._op, held, held, range(n, n + lanes), element) for n in (0, lanes)]
+            self._now.names |= {"left": halves[0], "right": halves[1]}
+            self._now.lanes = lanes
+            held = self._value(reduction.combined)
+        self._now.names |= {"left": start, "right": (self._lane(held, 0, element), element)}
+        held, self._now = self._value(reduction.combined), outside
+        return held
 
     def _scope(self, scope: Scope) -> None:
         on_heap = []
@@ -322,7 +420,7 @@ def _annotation(loop: Loop, is_vector_code: bool) -> str:
     """What LLVM should not try."""
     is_final = loop.is_remainder or is_vector_code
     is_tiny = loop.trips is not None and loop.trips <= 4
-    is_rolled = is_final or not loop.may_unroll or (bool(tree.loops(loop.body)) and not is_tiny)
+    is_rolled = (is_final and not (is_tiny and is_vector_code and loop.lanes == 1 and not loop.is_remainder)) or not loop.may_unroll or (bool(tree.loops(loop.body)) and not is_tiny)
     disabled = [f"{name} = <disable = true>" for name in ["vectorize"] * is_final + ["unroll"] * is_rolled]
     return f" {{loop_annotation = #llvm.loop_annotation<{', '.join(disabled)}>}}" if disabled else ""
 

@@ -8,20 +8,23 @@ from dataclasses import replace
 
 from hclopt.analysis import affine_forms
 from hclopt.analysis.linear import ZERO, Linear, number, tightest, variable
-from hclopt.ir import affine, layouts, ops
+from hclopt.ir import affine, ops
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize import costs, tree
+from hclopt.passes.optimize import buffers, costs, ranges, tree
+from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize.forms import WIDTHS, Forms
 from hclopt.passes.optimize.private_cells import PrivateCells
 from hclopt.passes.optimize.tree import Apply, Body, Buffer, Cell, Given, Index, Loop, Node, Store, Value
 
 LOOPS = ("affine.for", "scf.for", "affine.parallel", "scf.parallel")
 ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}
 """The operand that is the buffer."""
+_STORES = ("affine.store", "memref.store")
 
 
 class Unsupported(Exception):
-    def __init__(self, op: ir.Operation, reason: str) -> None:
-        self.op, self.reason = op, reason
+    def __init__(self, op: ir.Operation, reason: str, remedy: str = "") -> None:
+        self.op, self.reason, self.remedy = op, reason, remedy
 
 
 def is_scalar(type_: ir.Type) -> bool:
@@ -47,9 +50,14 @@ class Extraction:
         self._private = private
         self._registers: dict[tuple[ir.Value, ir.Block], Cell] = {}
         self._values: dict[ir.Value, Value] = {}
-        self._affine_forms: dict[Value, Linear] = {}
+        self.forms = Forms()
+        self._context = Context()
+        self._mask: Value | None = None
+        """Inside a branch on data, whether it is taken. Both sides are computed, and a store keeps the old value."""
+        self._touched: list[Cell] = []
+        """The elements that are sure to exist here."""
+        self._written = {op.operands[1] for each in run for op in ops.walk(each, _STORES)}
         self._uses_left: dict[ir.Value, int] = {}
-        self._indices: list[Linear] = []
         self._names = (f"i{count}" for count in itertools.count())
         self._pending: list[ir.Value] = []
         self._nodes: list[Node] = []
@@ -64,8 +72,14 @@ class Extraction:
                 self._access(op)
             elif op.name in LOOPS:
                 self._loop(op)
-            elif op.name == "affine.if" and not len(op.results):
-                self._condition(op)
+            elif op.name == "affine.if":
+                map_, equalities = affine.constraints_of(op)
+                sides = self._map(op, map_, list(op.operands))
+                self._condition(
+                    op, [*sides, *(-side for side, is_equal in zip(sides, equalities, strict=True) if is_equal)]
+                )
+            elif op.name == "scf.if":
+                self._branch(op)
             elif op.name == "affine.apply":
                 (linear,) = self._map(op, op.attributes["map"].value, list(op.operands))
                 self._define(op.result, Index(linear))
@@ -75,7 +89,9 @@ class Extraction:
                 )
             elif is_scalar_op(op):
                 self._define(op.result, self._apply(op, [self._use(op, value) for value in op.operands]))
-            else:
+            elif op.name == "func.call":
+                raise Unsupported(op, "it calls a function that is large, recursive or has no body", "-inline may help")
+            elif not (op.name == "memref.alloca" and self._private.is_local(op)):
                 raise Unsupported(op, f"it contains '{op.name}'")
 
     def _define(self, result: ir.Value, value: Value) -> None:
@@ -98,21 +114,14 @@ class Extraction:
         """As data, index arithmetic stays as written, because it may wrap around. Its affine form serves addresses."""
         attributes = ", ".join(f'"{name}" = {op.attributes[name]}' for name in op.attributes if name.isidentifier())
         applied = Apply(op.name, tuple(operands), str(op.result.type), attributes)
-        linears = [linear for each in operands if (linear := self._affine_form(each)) is not None]
-        linear = None
-        if applied.type == "index" and op.name in ("arith.constant", "index.constant"):
-            linear = number(int(op.attributes["value"].value))
-        elif applied.type == "index" and len(linears) == len(operands) == 2:
-            linear = affine_forms.combine(op.name.partition(".")[2], *linears)
-        if (
-            linear is not None
-            and max(map(abs, (linear.constant, *linear.terms.values()))) < affine_forms.LARGEST_CONSTANT
-        ):
-            self._affine_forms[applied] = linear
+        if op.name in ("arith.constant", "index.constant") and applied.type in WIDTHS:
+            self.forms.note_exact(applied, number(int(op.attributes["value"].value)))
+        else:
+            self.forms.note(applied, getattr(ops.attribute(op, "predicate"), "value", None), self._context)
+        if self._mask is not None and (costs.may_trap(op.name) or costs.is_call(applied)):
+            remedy = "" if costs.may_trap(op.name) else "--fast-math allows it"
+            raise Unsupported(op, f"'{op.name}' under a condition on data cannot be computed in any case", remedy)
         return applied
-
-    def _affine_form(self, value: Value) -> Linear | None:
-        return value.linear if isinstance(value, Index) else self._affine_forms.get(value)
 
     def _linear(self, op: ir.Operation, value: ir.Value) -> Linear:
         (linear,) = self._bounds(op, value, "")
@@ -125,37 +134,53 @@ class Extraction:
             raise Unsupported(op, "an index or a bound in it is not affine")
         return [each for each in found if each is not None]
 
-    def _buffer(self, op: ir.Operation, value: ir.Value) -> Buffer:
-        type_ = value.type
+    def _buffer(self, op: ir.Operation, value: ir.Value, products: Sequence[tuple[str, ...]] = ()) -> Buffer:
         if value not in self.buffers:
-            strided = layouts.strides_and_offset(type_)
-            if strided is None or not is_scalar(type_.element_type) or type_.memory_space is not None:
-                raise Unsupported(op, f"it accesses a buffer of type {type_}")
-            shape = tuple(None if type_.is_dynamic_dim(d) else number(n) for d, n in enumerate(type_.shape))
-            name, element = f"m{len(self.buffers)}", str(type_.element_type)
-            self.buffers[value] = Buffer(name, element, "given", shape, str(type_), strided[0][-1:] == [1])
-        if ACCESSES[op.name] and not _has_distinct_elements(value):
-            raise Unsupported(op, f"two indices of {type_} may be one element")
+            found = buffers.described(f"m{len(self.buffers)}", value.type, products)
+            if found is None or not is_scalar(value.type.element_type):
+                raise Unsupported(op, f"it accesses a buffer of type {value.type}")
+            self.buffers[value] = found
+        if ACCESSES[op.name] and not buffers.has_distinct_elements(value):
+            raise Unsupported(op, f"two indices of {value.type} may be one element")
         return self.buffers[value]
 
-    def _cell(self, op: ir.Operation) -> Cell:
+    def _element(self, op: ir.Operation) -> Cell | Apply:
         memref, *operands = list(op.operands)[ACCESSES[op.name] :]
         if op.name.startswith("affine."):
-            indices = self._map(op, op.attributes["map"].value, operands)
+            subscripts: list[Value] = list(map(Index, self._map(op, op.attributes["map"].value, operands)))
         else:
-            indices = [self._linear(op, value) for value in operands]
+            subscripts = [self._use(op, value) for value in operands]
         scope = self._private.scope(memref, op)
         if scope is not None and (memref, scope) in self._registers:
             return self._registers[memref, scope]
         # The first access in a scope is a store directly in it, so it tells whether the scope is within the run.
-        if scope is not None and self._indices and op.block == scope and self._private.begins(memref, op):
+        if scope is not None and self._context.loops and op.block == scope and self._private.begins(memref, op):
             element = str(memref.type.element_type)
-            return self._registers.setdefault((memref, scope), tree.register(element, self._indices))
-        return Cell(self._buffer(op, memref), tuple(indices))
+            return self._registers.setdefault((memref, scope), tree.register(element, self._context.indices))
+        flat = self.forms.polynomial(subscripts[0]) if len(subscripts) == 1 else None
+        buffer = self._buffer(op, memref, buffers.products_of(flat or {}))
+        indices = [self.forms.linear(each) for each in subscripts]
+        if buffer.products:
+            cell = Cell(buffer, tuple((flat and buffers.unflattened(buffer, flat)) or ()))
+            if not cell.indices or (memref in self._written and not buffers.is_unambiguous(cell, self._context)):
+                raise Unsupported(op, "its flattened subscripts may run from one row into the next")
+            return cell
+        if None not in indices:
+            return Cell(buffer, tuple(filter(None, indices)))
+        if memref in self._written or self._mask is not None:
+            raise Unsupported(op, "an index that depends on data reaches a buffer that it writes, or is guarded")
+        return _gather(buffer, subscripts, indices)
 
     def _access(self, op: ir.Operation) -> None:
-        cell = self._cell(op)
-        if not ACCESSES[op.name]:
+        known = len(self._registers)
+        cell = self._element(op)
+        is_fresh = len(self._registers) > known
+        if isinstance(cell, Cell) and cell.in_memory:
+            if self._mask is None:
+                self._touched.append(cell)
+            elif cell not in self._touched and not buffers.is_in_range(cell, self._context):
+                raise Unsupported(op, "an access under a condition on data may be out of range without it")
+        if not ACCESSES[op.name] or isinstance(cell, Apply):
             self._define(op.result, cell)
             return
         stored = op.operands[0]
@@ -163,6 +188,10 @@ class Extraction:
         reads = {read.buffer for read in tree.reads_of(value)}
         # Reading it back is cheaper than computing it again, and spares a register if it read this buffer.
         reads_back = stored in self._pending and bool(cell.buffer in reads or (reads and isinstance(value, Apply)))
+        if self._mask is not None and not is_fresh:
+            if cell.in_memory and buffers.may_be_constant(op.operands[1], op):
+                raise Unsupported(op, "a store under a condition on data may be to a constant")
+            value, reads_back = Apply("arith.select", (self._mask, value, cell), cell.type), False
         self._save_readers({cell.buffer}, but=stored if reads_back else None)
         self._nodes.append(Store(cell, value))
         if reads_back:
@@ -176,46 +205,81 @@ class Extraction:
             parts = tree.parts(value)
             is_stale = any(isinstance(part, Cell) and part.buffer in changing for part in parts)
             is_costly = costly_too and any(isinstance(part, Apply) and _is_costly(part) for part in parts)
-            if (is_stale or is_costly) and value not in self._affine_forms and (but is None or result != but):
+            if (is_stale or is_costly) and self.forms.polynomial(value) is None and (but is None or result != but):
                 self._values[result] = self._held(value)
 
     def _held(self, value: Value) -> Cell:
-        register = tree.register(value.type, self._indices)
+        register = tree.register(value.type, self._context.indices)
         self._nodes.append(Store(register, value))
         return register
 
     def _before_entering(self, op: ir.Operation) -> None:
-        written = {store.operands[1] for store in ops.walk(op, ("affine.store", "memref.store"))}
+        written = {store.operands[1] for store in ops.walk(op, _STORES)}
         changing = {buffer for value, buffer in self.buffers.items() if value in written}
         changing |= {cell.buffer for (value, _), cell in self._registers.items() if value in written}
         self._save_readers(changing, costly_too=True)
 
-    def _block(self, block: ir.Block, carried: Sequence[tuple[ir.Value, Cell]] = ()) -> Body:
-        outside, self._pending, self._nodes = (self._pending, self._nodes), [], []
-        for argument, register in carried:
+    def _block(
+        self, block: ir.Block, context: Context, registers: Sequence[Cell] = (), arguments: Sequence[ir.Value] = ()
+    ) -> Body:
+        """What the block yields goes into the registers, which its last `arguments` stand for."""
+        outside = self._pending, self._nodes, self._context, self._touched
+        self._pending, self._nodes, self._context, self._touched = [], [], context, list(self._touched)
+        for argument, register in zip(arguments, registers, strict=False):
             self._define(argument, register)
         *inside, ending = ops.ops_in(block)
         self._read_all(inside)
-        for yielded, (_, register) in zip(ending.operands, carried, strict=True):
+        for yielded, register in zip(ending.operands, registers, strict=True):
             value = self._use(ending, yielded)
             self._save_readers({register.buffer})
             self._nodes.append(Store(register, value))
         body = tuple(self._nodes)
-        self._pending, self._nodes = outside
+        self._pending, self._nodes, self._context, self._touched = outside
         return body
 
-    def _condition(self, op: ir.Operation) -> None:
-        map_, equalities = affine.constraints_of(op)
-        sides = self._map(op, map_, list(op.operands))
-        conditions = [*sides, *(-side for side, is_equal in zip(sides, equalities, strict=True) if is_equal)]
+    def _condition(self, op: ir.Operation, conditions: Sequence[Linear], holds: bool = True) -> None:
+        """The first branch is taken where `all are at least zero` is as `holds` says."""
+        if not all(map(is_scalar, op.results.types)):
+            raise Unsupported(op, "a branch in it gives something other than numbers")
         self._before_entering(op)
-        body, *otherwise = (self._block(block) for block in ops.blocks(op))
-        self._nodes += tree.guarded(conditions, body, otherwise[0] if otherwise else ())
+        registers = [tree.register(str(type_), self._context.indices) for type_ in op.results.types]
+        known = {True: conditions, False: [-conditions[0] - 1] if len(conditions) == 1 else []}
+        bodies: dict[bool, Body] = {True: (), False: ()}
+        for block, side in zip(ops.blocks(op), (holds, not holds), strict=False):
+            bodies[side] = self._block(block, self._context.given(known[side]), registers)
+        self._nodes += tree.guarded(conditions, bodies[True], bodies[False])
+        for result, register in zip(op.results, registers, strict=True):
+            self._define(result, register)
+
+    def _branch(self, op: ir.Operation) -> None:
+        test = self._use(op, op.operands[0])
+        if (affine_test := self.forms.test(test)) is not None:
+            self._condition(op, *affine_test)
+            return
+        outer, taken, sides = self._mask, self._held(test) if ops.walk(op, _STORES) else test, []
+        false, true = (Apply("arith.constant", (), "i1", f"value = {word}") for word in ("false", "true"))
+        for block, values in zip(ops.blocks(op), ((true, false), (false, true)), strict=False):
+            # Unlike `and`, a select does not pass on the poison of a test that was never meant to be made.
+            own = Apply("arith.select", (taken, *values), "i1")
+            self._mask = own if outer is None else Apply("arith.select", (outer, own, false), "i1")
+            *inside, ending = ops.ops_in(block)
+            self._read_all(inside)
+            sides.append([self._use(ending, value) for value in ending.operands])
+        self._mask = outer
+        for result, *choices in zip(op.results, *sides, strict=False):
+            self._define(result, Apply("arith.select", (taken, *choices), str(result.type)))
 
     def _loop(self, op: ir.Operation) -> None:
-        ranges = self._ranges(op)
+        if self._mask is not None:
+            raise Unsupported(op, "a loop in it is under a condition on data")
+        if "unsignedCmp" in op.attributes:
+            raise Unsupported(op, "its bounds are unsigned")
+        if op.name.startswith("affine."):
+            found = ranges.of_affine(op, lambda map_, operands: self._map(op, map_, operands))
+        else:
+            found = ranges.of_scf(op, lambda value, joiner: self._bounds(op, value, joiner))
         arguments = list(ops.body(op).arguments)
-        if len(arguments) - len(ranges) != len(op.results):
+        if len(arguments) - len(found) != len(op.results):
             raise Unsupported(op, f"it has a reduction in '{op.name}'")
         initial = list(op.operands)[len(op.operands) - len(op.results) :]
         registers = [self._held(self._use(op, value)) for value in initial]
@@ -223,7 +287,7 @@ class Extraction:
         label = str(len(self.loops))
         self.loops[label] = op
         headers = []
-        for (lower, upper, step), argument in zip(ranges, arguments, strict=False):
+        for (lower, upper, step), argument in zip(found, arguments, strict=False):
             loop = Loop(next(self._names), tightest(lower, max), tightest(upper, min), (), label=label)
             index = loop.index
             if step != 1:
@@ -232,46 +296,22 @@ class Extraction:
                 (start,) = loop.lower
                 index = start + index * step
                 loop = replace(loop, lower=(ZERO,), upper=tuple((end - start).ceil_div(step) for end in loop.upper))
-            self._values[argument], self._uses_left[argument] = Index(index), 0
-            self._indices.append(loop.index)
+            counter: Value = Index(index)
+            if str(argument.type) != "index":
+                self.forms.note_exact(counter := Apply("arith.index_cast", (counter,), str(argument.type)), index)
+            self._values[argument], self._uses_left[argument] = counter, 0
             headers.append(loop)
-        body = self._block(ops.body(op), list(zip(arguments[len(ranges) :], registers, strict=True)))
-        del self._indices[len(self._indices) - len(ranges) :]
+        body = self._block(ops.body(op), self._context.inside(*headers), registers, arguments[len(found) :])
         if body:
             self._nodes += tree.nest(headers, body)
         for result, register in zip(op.results, registers, strict=True):
             self._define(result, register)
 
-    def _ranges(self, op: ir.Operation) -> list[tuple[list[Linear], list[Linear], int]]:
-        operands, attributes = list(op.operands), op.attributes
-        if op.name == "affine.for":
-            lows, highs, _ = attributes["operandSegmentSizes"]
-            lower = self._map(op, attributes["lowerBoundMap"].value, operands[:lows])
-            upper = self._map(op, attributes["upperBoundMap"].value, operands[lows : lows + highs])
-            return [(lower, upper, int(attributes["step"].value))]
-        if op.name == "affine.parallel":
-            lows, sides = attributes["lowerBoundsMap"].value.n_inputs, []
-            for side, inputs in (("lower", operands[:lows]), ("upper", operands[lows:])):
-                bounds = iter(self._map(op, attributes[f"{side}BoundsMap"].value, inputs))
-                sides.append([list(itertools.islice(bounds, size)) for size in attributes[f"{side}BoundsGroups"]])
-            return list(zip(*sides, (int(step.value) for step in attributes["steps"]), strict=True))
-        if "unsignedCmp" in attributes:
-            raise Unsupported(op, "its bounds are unsigned")
-        rank = 1 if op.name == "scf.for" else attributes["operandSegmentSizes"][0]
-        return [
-            (
-                self._bounds(op, operands[n], "arith.maxsi"),
-                self._bounds(op, operands[rank + n], "arith.minsi"),
-                self._linear(op, operands[2 * rank + n]).number or 0,
-            )
-            for n in range(rank)
-        ]
-
     def _bounds(self, op: ir.Operation, value: ir.Value, joiner: str) -> list[Linear]:
         def visit(part: Value) -> list[Linear]:
             if isinstance(part, Apply) and part.name == joiner:
                 return [bound for operand in part.operands for bound in visit(operand)]
-            if (linear := self._affine_form(part)) is None:
+            if (linear := self.forms.linear(part)) is None:
                 raise Unsupported(op, "an index or a bound in it is not affine")
             return [linear]
 
@@ -279,7 +319,9 @@ class Extraction:
 
 
 def _is_costly(op: Apply) -> bool:
-    return costs.is_call(op) or costs.may_trap(op.name) or op.name in ("arith.divf", "math.sqrt", "math.rsqrt")
+    return (
+        op.name.startswith("math.") or costs.may_trap(op.name) or op.name in ("arith.divf", "arith.remf", tree.GATHER)
+    )
 
 
 def _extreme(which: str, linears: Sequence[Linear]) -> Value:
@@ -289,8 +331,12 @@ def _extreme(which: str, linears: Sequence[Linear]) -> Value:
     return found
 
 
-def _has_distinct_elements(value: ir.Value) -> bool:
-    maker = ops.defining_op(value)
-    if maker is not None and maker.name == "memref.subview" and all(n > 0 for n in maker.attributes["static_strides"]):
-        return _has_distinct_elements(maker.operands[0])
-    return layouts.has_distinct_elements(value.type)
+def _gather(buffer: Buffer, subscripts: Sequence[Value], indices: Sequence[Linear | None]) -> Apply:
+    """Each computed index is stood for by one that moves unevenly with the same loops, which the cost model sees."""
+    computed = [number for number, index in enumerate(indices) if index is None]
+    like = [
+        sum(map(variable, sorted(value.variables)), ZERO) // 2 if index is None else index
+        for value, index in zip(subscripts, indices, strict=True)
+    ]
+    operands = (Cell(buffer, tuple(like)), *(subscripts[number] for number in computed))
+    return Apply(tree.GATHER, operands, buffer.element, " ".join(map(str, computed)))

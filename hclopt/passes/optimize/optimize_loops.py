@@ -8,7 +8,7 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, aliasing, costs, emission, machine, runs, tree
+from hclopt.passes.optimize import OPTIMIZED, aliasing, buffers, costs, emission, machine, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal
@@ -33,11 +33,16 @@ class OptimizeLoops(Settings, Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         target = machine.describe(self.cpu, self.vector_bits)
-        say = report if self.remarks else lambda _: None
+        remarks: list[Diagnostic] = []
+        say = remarks.append
 
         def refuse(loop: ir.Operation, obstacle: Unsupported) -> None:
             cause = () if obstacle.op == loop else (note("here", position(obstacle.op.location)),)
-            say(Diagnostic(f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause))
+            say(
+                Diagnostic(
+                    f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause, obstacle.remedy
+                )
+            )
 
         taken: dict[ir.Block, set[str]] = {}
         for function in find(root, ("func.func",)):
@@ -50,12 +55,22 @@ class OptimizeLoops(Settings, Pass):
             names = _fresh_names(f"{ops.symbol_name(function)}_loops", taken[function.block])
             readings = [(run, Extraction(run, private)) for run in found]
             planned = [
-                (*each, _optimize(function, *each, Planner(target, self.threads), names, say)) for each in readings
+                (*each, _optimize(function, *each, self._planner(target, *each), names, say)) for each in readings
             ]
             # Last first, because a run may use the results of those before it.
             for run, read, callee in reversed(planned):
                 if callee:
                     _replace(run, read, callee)
+        for remark in sorted(remarks, key=lambda each: each.position or ()) if self.remarks else ():
+            report(remark)
+
+    def _planner(self, target: machine.Machine, run: list[ir.Operation], read: Extraction) -> Planner:
+        temporaries = [
+            each for value, each in read.buffers.items() if len(run) > 1 and buffers.is_temporary(value, run)
+        ]
+        return Planner(
+            target, self.threads, read.body, [each for each in temporaries if each.shape and not each.products]
+        )
 
 
 def _fresh_names(stem: str, taken: set[str]) -> Iterator[str]:
@@ -108,8 +123,12 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
     def call(at: Builder) -> ir.Operation:
         return at.op("func.call", inputs, types, callee=ir.FlatSymbolRefAttr.get(callee))
 
-    if doubtful:
-        replacement = build.op("scf.if", [aliasing.all_apart(build, doubtful)], types, regions=2)
+    limits = {value: read.forms.limits.get(given.as_index) for value, given in read.scalars.items()}
+    if is_tested := doubtful or any(limits.values()):
+        is_safe = aliasing.all_apart(build, doubtful)
+        for value, limit in limits.items():
+            is_safe = build.arith("andi", is_safe, _is_below(build, value, limit)) if limit else is_safe
+        replacement = build.op("scf.if", [is_safe], types, regions=2)
         fast, slow = (Builder.at_end(region.blocks.append(), build.location) for region in replacement.regions)
         fast.op("scf.yield", list(call(fast).results))
         for op in run:
@@ -120,8 +139,14 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
     for found, value in zip(users, replacement.results, strict=True):
         for user, slot in found:
             user.operands[slot] = value
-    for op in () if doubtful else reversed(run):
+    for op in () if is_tested else reversed(run):
         op.erase()
+
+
+def _is_below(build: Builder, value: ir.Value, limit: int) -> ir.Value:
+    index = ir.IndexType.get()
+    wide = value if value.type == index else build.value("arith.index_cast", [value], index)
+    return build.compare("ult", build.arith("addi", wide, build.index(limit)), build.index(2 * limit))
 
 
 def _remarks(run: list[ir.Operation], read: Extraction, journal: Journal) -> Iterator[Diagnostic]:

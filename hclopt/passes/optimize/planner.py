@@ -1,39 +1,42 @@
 """Decides what is done to each loop, from the outside in. Every step is checked on the tree as it then stands."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from hclopt.passes.optimize import (
     contraction,
     costs,
     dependences,
+    diagonals,
     distribution,
     fusion,
     interchange,
     packing,
     registers,
+    staging,
     strips,
     tree,
+    wavefront,
     widths,
 )
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.innermost import Innermost
 from hclopt.passes.optimize.journal import Journal
 from hclopt.passes.optimize.machine import Machine
-from hclopt.passes.optimize.tree import Body, If, Loop, Node, Scope
+from hclopt.passes.optimize.tree import Body, Buffer, If, Loop, Node, Scope
+from hclopt.support.diagnostics import count
 
 # Waking a thread takes about as long as this many ops.
 _WORK_FOR_A_THREAD = 400_000
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
-# The cycles of a chain from which it pays to overlap rows that depend on each other.
-_LONG_CHAIN = 10
 
 
 class Planner:
-    def __init__(self, machine: Machine, threads: int) -> None:
-        self._machine, self._threads = machine, threads
+    def __init__(self, machine: Machine, threads: int, whole: Body, temporaries: Collection[Buffer]) -> None:
+        """Nothing but `whole` sees what the `temporaries` hold."""
+        self._machine, self._threads, self._whole, self._temporaries = machine, threads, whole, temporaries
         self.journal = Journal()
         self._innermost = Innermost(machine, self.journal)
 
@@ -82,16 +85,59 @@ class Planner:
         return is_free and costs.work(context, [loop]) >= _WORK_FOR_A_THREAD
 
     def _others(self, context: Context, nodes: Sequence[Node]) -> list[Node]:
+        ordered = [self._with_unit_stride(context, node) for node in nodes]
+        if len(ordered) > 1 and (swept := self._swept(context, None, ordered, nodes)):
+            return list(swept)
         merged: list[Node] = []
-        for node in nodes:
-            if isinstance(node, Loop) and (reordered := interchange.for_unit_stride(context, node)):
-                self.journal.did(tree.band(reordered)[-1], "moved innermost, for unit stride")
-                node = reordered
+        for node in ordered:
             if merged and (fused := self._fused(context, merged[-1], node)):
                 merged[-1] = fused
             else:
                 merged.append(node)
         return [part for node in merged for part in self._node(context, node)]
+
+    def _with_unit_stride(self, context: Context, node: Node) -> Node:
+        if not isinstance(node, Loop) or not (reordered := interchange.for_unit_stride(context, node)):
+            return node
+        # A loop that would stay scalar inside does better as the vector loop around the others.
+        band, moved = tree.band(node), tree.band(reordered)[-1]
+        if any(costs.is_scattered(cell, moved.name) for cell in tree.cells(moved.body)):
+            depth = [each.name for each in band].index(moved.name)
+            if widths.wants_lanes(context.inside(*band[:depth]), band[depth]):
+                return node
+        self.journal.did(moved, "moved innermost, for unit stride")
+        return reordered
+
+    def _swept(self, context: Context, time: Loop | None, nests: Sequence[Node], before: Sequence[Node]) -> Body:
+        """`before` are the nests as they stand in the whole."""
+        # A front is one thread's work.
+        inside = context.inside(time) if time else context
+        if any(isinstance(nest, Loop) and self._is_worth_threads(inside, nest) for nest in nests):
+            return ()
+        if (plan := wavefront.plan(context, time, nests, self._machine)) is None:
+            return ()
+
+        def finish(around: Context, loop: Loop) -> Sequence[Node]:
+            if not tree.loops(loop.body):
+                is_crossing = any(costs.jumps(cell, loop.name) for cell in tree.cells(loop.body))
+                return self._innermost.improve(around, replace(loop, is_remainder=is_crossing))
+            return [loop.holding(self.improve(around.inside(loop), loop.body))]
+
+        has_all_uses = not context.loops and tuple(before) == self._whole
+        swept, shrunk = wavefront.build(context, plan, self._temporaries if has_all_uses else (), finish)
+        if swept and time:
+            self.journal.did(time, f"skewed, so that {plan.steps} iterations sweep over the data together")
+        for band, lag in zip(plan.bands, plan.skews[0].lags, strict=True) if swept and not time else ():
+            self.journal.did(band[0], f"fused with its neighbours, {count(lag, 'row')} behind the first")
+        if shrunk:
+            self.journal.did(plan.bands[0][0], f"keeps only a few rows of {count(shrunk, 'buffer')}")
+        return swept
+
+    def _over_time(self, context: Context, loop: Loop) -> Body | None:
+        if loop.threads > 1 or not strips.can_be_cut(loop):
+            return None
+        nests = [self._with_unit_stride(context.inside(loop), node) for node in loop.body]
+        return self._swept(context, loop, nests, ()) or None
 
     def _fused(self, context: Context, first: Node, second: Node) -> Loop | None:
         if (
@@ -135,7 +181,14 @@ class Planner:
                 self.journal.did(node, f"on {self._threads} threads")
         if not tree.loops(node.body):
             return self._innermost.improve(context, node)
-        for attempt in (self._in_tiles, self._across_lanes, self._jammed, self._triangular, self._staggered):
+        for attempt in (
+            self._in_tiles,
+            self._over_time,
+            self._across_lanes,
+            self._along_diagonals,
+            self._jammed,
+            self._triangular,
+        ):
             if (found := attempt(context, node)) is not None:
                 return found
         return [node.holding(self.improve(context.inside(node), node.body))]
@@ -159,6 +212,9 @@ class Planner:
     def _in_tiles(self, context: Context, loop: Loop) -> Body | None:
         if (tiled := interchange.tile(context, loop, self._machine.level_2)) is None:
             return None
+        if (squares := strips.in_squares(context, loop, widths.one_vector(self._machine, loop))) is not None:
+            self.journal.did(loop, "tiled, and transposed in registers")
+            return squares
         (rows, columns), tile = tiled
         self.journal.did(loop, f"tiled {rows.step}x{columns.step}")
         return tree.nest([replace(rows, threads=loop.threads), columns], [replace(tile, threads=1)])
@@ -172,7 +228,7 @@ class Planner:
             return None
         self.journal.did(loop, f"vectorised across its inner loops, {lanes} at a time")
         narrow = widths.one_vector(self._machine, loop)
-        return strips.vectorize(held, [lanes, narrow] if narrow < lanes else [lanes])
+        return strips.vectorize(staging.staged(context, held, lanes), [lanes, narrow] if narrow < lanes else [lanes])
 
     def _jammed(self, context: Context, loop: Loop) -> Sequence[Node] | None:
         if (copies := widths.copies(context, loop)) < 2 or not strips.shares_inner_loops(loop):
@@ -219,27 +275,13 @@ class Planner:
         strip = (Scope(buffers, (*shared, triangle)),) if buffers else (*shared, triangle)
         return [over.holding(strip), *(self._finished(context, each) for each in strips.present(rest))]
 
-    def _staggered(self, context: Context, loop: Loop) -> Sequence[Node] | None:
-        """Rows that depend on each other can still overlap, each a little behind the one before."""
-        band, copies = tree.band(loop), 4
-        inner = band[-1]
-        if (
-            len(band) != 2
-            or tree.loops(inner.body)
-            or costs.latency(inner) < _LONG_CHAIN
-            or not strips.can_be_cut(loop)
-        ):
+    def _along_diagonals(self, context: Context, loop: Loop) -> Sequence[Node] | None:
+        """For rows that depend on each other, and whose elements do too."""
+        inner, lanes = tree.band(loop)[-1], min(widths.one_vector(self._machine, loop), 16)
+        if tree.loops(inner.body) or not costs.latency(inner) or not dependences.carries(context, loop):
             return None
-        trips = (costs.trips(context, loop), costs.trips(context.inside(loop), inner))
-        if min(trips) < 4 * widths.LEAST_TRIPS or copies * costs.size(inner.body) > widths.MOST_JAMMED_SIZE:
+        if costs.trips(context, loop) < 2 * lanes or costs.trips(context.inside(loop), inner) < 4 * lanes:
             return None
-        whole, rest = strips.whole_strips(loop, copies)
-        fused: Loop | None = inner
-        for copy in range(1, copies):
-            (row,) = tree.substitute([inner], {loop.name: loop.index + copy})
-            assert isinstance(row, Loop)
-            fused = fused and fusion.fuse(context.inside(whole), fused, row, copy * _MOST_LAG)
-        if fused is None:
-            return None
-        self.journal.did(loop, f"unrolled by {copies}, with each row a little behind the last")
-        return strips.present(whole.holding([fused]), rest)
+        if (found := diagonals.vectorize(context, loop, lanes)) is not None:
+            self.journal.did(loop, f"vectorised along diagonals, {lanes} rows at a time")
+        return found

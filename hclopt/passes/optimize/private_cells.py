@@ -24,6 +24,11 @@ class PrivateCells:
         scopes = self._scopes[cell]
         return next((op.block for op in reversed(_chain(access)) if op.block in scopes), None) if scopes else None
 
+    def is_local(self, allocation: ir.Operation) -> bool:
+        """Whether the cell becomes a register wherever it is used."""
+        cell = allocation.result
+        return all(self.scope(cell, user) is not None for user, _ in ops.uses(cell))
+
     def begins(self, cell: ir.Value, access: ir.Operation) -> bool:
         return bool(self._scopes[cell][access.block] == access)
 

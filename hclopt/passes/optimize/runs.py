@@ -70,7 +70,9 @@ def find(block: ir.Block, private: PrivateCells, refuse: Refusal) -> Iterator[li
 def _summarize(loop: ir.Operation, private: PrivateCells, refuse: Refusal) -> _Summary | None:
     """None if the optimiser cannot read the loop."""
     inside = ops.walk(loop)
-    accesses = [op for op in inside if op.name in ACCESSES]
+    accesses = [
+        op for op in inside if op.name in ACCESSES and private.scope(op.operands[ACCESSES[op.name]], op) is None
+    ]
     buffers = frozenset(op.operands[ACCESSES[op.name]] for op in accesses)
     summary = _Summary(len(inside), sum(ACCESSES[op.name] for op in accesses), buffers)
     try:

@@ -9,6 +9,8 @@ from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.interchange import simplify
 from hclopt.passes.optimize.tree import Body, Buffer, Cell, If, Loop, Node, Scope, Store
 
+_SQUARES = 4
+
 
 def whole_strips(loop: Loop, width: int) -> tuple[Loop, Loop]:
     """The iterations that fill strips of `width`, with that step, and the rest."""
@@ -43,6 +45,10 @@ def vectorize(loop: Loop, widths: Sequence[int]) -> list[Loop]:
     if not widths or loop.trips == 0:
         return present(loop)
     if loop.trips is not None and loop.trips < widths[0]:
+        # LLVM shuffles vectors of other lengths an element at a time.
+        is_shuffled = any(costs.short_stride(cell, loop.name) for cell in tree.cells(loop.body))
+        if is_shuffled and loop.trips.bit_count() > 1 and loop.trips > 4:
+            return vectorize(loop, [1 << loop.trips.bit_length() - 1])
         return [replace(loop, step=loop.trips, lanes=loop.trips)]
     # What wider strips have left keeps the original start as its last lower bound.
     whole, rest = whole_strips(replace(loop, lower=loop.lower[-1:]), widths[0])
@@ -147,3 +153,37 @@ def split_at_write(loop: Loop) -> list[Loop] | None:
 def _is_in_row(cell: Cell, target: Cell, name: str) -> bool:
     same_row = cell.buffer is target.buffer and cell.indices[:-1] == target.indices[:-1]
     return same_row and cell.in_memory and name not in cell.variables
+
+
+def in_squares(context: Context, loop: Loop, side: int) -> Body | None:
+    """For two loops that write along one and read along the other: squares, each of `side` vectors."""
+    band = tree.band(loop)
+    targets = [store.target for store in tree.stores(loop.body)]
+    if len(band) != 2 or tree.steers(loop.name, loop.body) or not 4 <= side <= 16 or dependences.carries(context, loop):
+        return None
+    along, across = band if all(costs.stride(cell, loop.name) == 1 for cell in targets) else band[::-1]
+    body, written = band[-1].body, {cell.buffer for cell in targets}
+    crossing = [cell for cell in tree.cells(body) if costs.is_scattered(cell, along.name)]
+    if any(cell.buffer in written or costs.stride(cell, across.name) != 1 for cell in crossing):
+        return None
+    if (
+        not all(isinstance(node, Store) for node in body)
+        or not all(map(can_be_cut, band))
+        or side * costs.size(body) > 400
+    ):
+        return None
+    if dependences.carries(context.inside(loop), band[1]) or not can_vectorize(
+        context.inside(across), along.holding(body), side
+    ):
+        return None
+    (rows, last_rows), (columns, last_columns) = whole_strips(across, side), whole_strips(along, side)
+    copies = [node for n in range(side) for node in tree.substitute(body, {across.name: across.index + n})]
+    # A few squares in one direction, and all in the other, keep both the pages and the prefetcher in hand.
+    block = replace(columns, name=f"{along.name}t", step=_SQUARES * side, threads=loop.threads)
+    square = replace(columns.within([block.index], [block.index + block.step]), lanes=side, threads=1)
+    rows, across, along = (replace(each, threads=1) for each in (rows, across, along))
+    edges = [(across, last_columns), (last_rows, replace(columns, step=1, threads=1))]
+    return (
+        *tree.nest([block, rows, square], copies),
+        *(node for pair in edges if all(each.trips != 0 for each in pair) for node in tree.nest(pair, body)),
+    )

@@ -11,20 +11,29 @@ from hclopt.analysis.linear import Linear, tightest, variable
 
 BYTES = {"f32": 4, "f64": 8, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "index": 8}
 """The element types that go into vectors and scratch buffers."""
+GATHER = "memref.load"
+SHIFT = "vector.shuffle"
+"""An op that moves each lane of its second operand up by one, and puts its first into the lowest."""
 
 
 @dataclass(frozen=True, eq=False)
 class Buffer:
-    """A `register` is a scalar. It is indexed by the loops around it, so that each iteration has one of its own."""
+    """A `register` is a scalar. It is indexed by the loops around it, so that each iteration has one of its own.
+
+    The last index of a buffer of `lanes` is likewise that of a vector loop, and it has room for one vector of them.
+    """
 
     name: str
     element: str
-    kind: Literal["given", "scratch", "register"]
+    kind: Literal["given", "scratch", "register", "lanes"]
     shape: tuple[Linear | None, ...] = ()
     """None for an extent that only a given buffer itself knows."""
     type: str = ""
     is_contiguous: bool = True
     """Along its last dimension."""
+    strides: tuple[int | None, ...] = ()
+    products: tuple[tuple[str, ...], ...] = ()
+    """If the memref is flat but has several indices here, the parameters that each is multiplied by."""
 
 
 class Cell(NamedTuple):
@@ -51,7 +60,11 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Apply:
-    """A scalar op without effects."""
+    """A scalar op without effects.
+
+    A `GATHER` reads a buffer that the nest does not write. Its first operand is a cell that is not itself read: its
+    other operands take the place of those indices that its attributes number.
+    """
 
     name: str
     operands: tuple[Value, ...]
@@ -69,6 +82,11 @@ class Given(NamedTuple):
     name: str
     type: str
     variables: frozenset[str] = frozenset()
+
+    @property
+    def as_index(self) -> str:
+        """The name of an integer in bounds and subscripts."""
+        return self.name if self.type == "index" else f"{self.name}n"
 
 
 class Index(NamedTuple):
@@ -103,6 +121,14 @@ class Store:
         return (self.target, *self.reads)
 
 
+class Reduction(NamedTuple):
+    total: Cell
+    neutral: Value | None
+    """None if a value may be taken in twice."""
+    combined: Value
+    """Of two partial results, given as `left` and `right`."""
+
+
 @dataclass(frozen=True, eq=False)
 class Loop:
     """From the largest of `lower` up to, and without, the smallest of `upper`."""
@@ -114,6 +140,8 @@ class Loop:
     step: int = 1
     lanes: int = 1
     """This many iterations run as one, in vectors."""
+    reductions: tuple[Reduction, ...] = ()
+    """With lanes, each has a part of these."""
     threads: int = 1
     is_remainder: bool = False
     """Too short for LLVM to unroll or vectorise with profit."""

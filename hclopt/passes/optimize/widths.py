@@ -1,6 +1,6 @@
 """How many iterations of a loop are worth running together."""
 
-from hclopt.passes.optimize import costs, tree
+from hclopt.passes.optimize import costs, staging, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.machine import Machine
 from hclopt.passes.optimize.tree import BYTES, Loop
@@ -8,6 +8,7 @@ from hclopt.passes.optimize.tree import BYTES, Loop
 LEAST_TRIPS = 8
 MOST_JAMMED_SIZE = 240
 MOST_LANES = 64
+_SHORT_CHAIN = 16
 
 
 def one_vector(machine: Machine, loop: Loop) -> int:
@@ -22,11 +23,23 @@ def _has_calls(loop: Loop) -> bool:
 def wants_lanes(context: Context, loop: Loop) -> bool:
     """Whether it suits vectors better than the loops inside it do."""
     inner = tree.innermost(loop.body)
-    walked = [cell for each in inner for cell in tree.cells(each.body)]
+    walked = [(each, cell) for each in inner for cell in tree.cells(each.body)]
+    staged = staging.candidates(context, loop)
+    # What stays the same in an inner loop is fetched before it.
+    apart = [
+        cell
+        for each, cell in walked
+        if costs.is_scattered(cell, loop.name)
+        and cell not in staged
+        and not costs.short_stride(cell, loop.name)
+        and (each.name in cell.variables or costs.trips(context.inside(loop), each) < LEAST_TRIPS)
+    ]
+    arithmetic = sum(len(store.ops) for each in inner for store in tree.stores(each.body))
     return (
         costs.trips(context, loop) >= 4
-        and any(costs.runs_along(cell, loop.name) for cell in walked)
-        and not any(costs.is_scattered(cell, loop.name) for cell in walked)
+        and any(cell.in_memory and loop.name in cell.variables for _, cell in walked)
+        and 8 * len(apart) < arithmetic + 1
+        and (not apart or not _has_calls(loop))
         and any(
             (each.trips or LEAST_TRIPS) < LEAST_TRIPS
             or (costs.latency(each) and not costs.is_vector_reduction(each))
@@ -42,7 +55,7 @@ def outer_lanes(machine: Machine, loop: Loop) -> int:
         len({store.target for store in tree.stores(inner.body) if inner.name not in store.target.variables})
         for inner in tree.innermost([loop])
     )
-    vectors = 1 if _has_calls(loop) else 8 if held <= 1 else 4 if held == 2 else 2
+    vectors = 1 if _has_calls(loop) or costs.size(loop.body) > 48 else 8 if held <= 1 else 4 if held == 2 else 2
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 
@@ -62,6 +75,9 @@ def copies(context: Context, loop: Loop) -> int:
         for each in inner
         for store in tree.stores(each.body)
     )
+    # The CPU overlaps short loops by itself.
+    if not rewrites and all((each.trips or _SHORT_CHAIN + 1) <= _SHORT_CHAIN for each in inner):
+        return 1
     if not (chains or rewrites) or max(costs.trips(context.inside(loop), each) for each in inner) < LEAST_TRIPS:
         return 1
     rows = {
