@@ -27,6 +27,9 @@ def _running(request: Request) -> Iterator[Rule]:
     for name, value in (("expect", running.expect), ("repeat", running.repeat)):
         yield value is not None and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
     yield task.passes.check_bounds and not task.run, "--check-bounds needs --run"
+    yield task.code.perf_map and not task.run, "--perf-map needs --run"
+    is_alone = task.run and not (reduces or request.debugging.check_each)
+    yield task.passes.profile and not is_alone, "--profile needs --run, and does not go with --check-each or --reduce"
     compares = running.expect or request.debugging.check_each
     yield (call.rtol, call.atol) != (None, None) and not compares, "tolerances need --expect or --check-each"
     yield task.run and task.print_pipeline, "--run and --print-pipeline exclude each other"

@@ -50,6 +50,7 @@ def _attempt(
     may_use_threads: bool,
 ) -> tuple[Output, int]:
     messages, output, status = Messages(source, task.messages, sink), Output(), 0
+    messages.holds_remarks = task.passes.profile and not task.passes.tuning.remarks
     try:
         with open_context(messages.report, task.reading.allow_unregistered_dialect):
             output = _perform(source, task, supervisor, make_observers(messages.report), messages, may_use_threads)
@@ -71,7 +72,7 @@ def _perform(
     messages: Messages,
     may_use_threads: bool,
 ) -> Output:
-    action = _action(task, messages.report, supervisor)
+    action = _action(task, messages, supervisor)
     supervisor.announce("reading the input")
     unit, steps = reading.load(source, task, messages.report, task.compiles)
     if unit.is_large and task.reading.split_marker is None:
@@ -92,20 +93,20 @@ def _perform(
 
     action.prepare(unit)
     with runner.observed():
-        runner.run(plan.with_bounds_checks(steps) if task.passes.check_bounds else steps, step_range)
+        runner.run(plan.instrumented(steps, task.passes), step_range)
         runner.lower(action.lowering(unit))
     if messages.has_fatal_warnings:
         raise HcloptError([])
     return action.finish(unit)
 
 
-def _action(task: Task, report: Report, supervisor: Supervisor) -> Action:
+def _action(task: Task, messages: Messages, supervisor: Supervisor) -> Action:
     if not task.run:
-        return target_class(task.emitting)(task.emitting, task.code, task.invocation, report, supervisor)
+        return target_class(task.emitting)(task.emitting, task.code, task.invocation, messages.report, supervisor)
 
     from hclopt.driver.run import Run
 
-    return Run(task, report, supervisor)
+    return Run(task, messages, supervisor)
 
 
 def _steps_that_would_run(steps: Sequence[tree.Step], runner: StepRunner, step_range: StepRange) -> Sequence[tree.Step]:

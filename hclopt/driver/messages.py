@@ -17,6 +17,9 @@ class Messages:
     def __init__(self, source: Source, options: MessageOptions, sink: Report) -> None:
         self._source, self._options, self._sink = source, options, sink
         self.has_fatal_warnings = False
+        self.remarks: list[Diagnostic] = []
+        """All of hclopt's own so far."""
+        self.holds_remarks = False
         self.expectations = None
         if options.verify_diagnostics:
             from hclopt.driver.expectations import Expectations
@@ -28,6 +31,10 @@ class Messages:
         if diagnostic.origin == "mlir" and diagnostic.message.startswith(resources.DROPPED_WARNING):
             return
         diagnostic = self._source.locate(diagnostic)
+        if diagnostic.severity == "remark" and diagnostic.origin == "hclopt":
+            self.remarks.append(diagnostic)
+            if self.holds_remarks:
+                return
         if self.expectations and self.expectations.check(diagnostic):
             return
         if self._options.werror and diagnostic.severity == "warning":

@@ -2,19 +2,22 @@
 
 import time
 
+from hclopt.driver.messages import Messages
+from hclopt.driver.profile import Profile
 from hclopt.driver.task import Task
 from hclopt.reader.unit import Unit
 from hclopt.runtime import comparison, results
 from hclopt.runtime.execution import Execution, Runner
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 from hclopt.support.supervisor import Supervisor
 from hclopt.targets.action import Action, Output, lowering_to_llvm
 
 
 class Run(Action):
-    def __init__(self, task: Task, report: Report, supervisor: Supervisor) -> None:
+    def __init__(self, task: Task, messages: Messages, supervisor: Supervisor) -> None:
         self._options, self._invocation, self._code = task.running, task.invocation, task.code
-        self._report, self._supervisor = report, supervisor
+        self._report, self._remarks, self._supervisor = messages.report, messages.remarks, supervisor
+        self._is_profiled = task.passes.profile
         self._compiling_since = time.perf_counter()
 
     def prepare(self, unit: Unit) -> None:
@@ -30,10 +33,13 @@ class Run(Action):
     def finish(self, unit: Unit) -> Output:
         options, function = self._options, self._execution.entry
         runner = Runner(self._code, self._report, self._supervisor)
-        program = runner.compile(unit.module, self._execution)
+        profile = Profile(unit.root, unit.source, self._remarks) if self._is_profiled else None
+        program = runner.compile(unit.module, self._execution, profile.symbols if profile else {})
         compiling = time.perf_counter() - self._compiling_since
         read_back = options.results is not None or options.expect is not None
         outcome = runner.call(program, self._execution, read_back, options.repeat or 1)
+        if profile:
+            profile.show(program.seconds, self._supervisor.printer)
         if options.repeat:
             self._report(results.timing(function.name, compiling, program.seconds))
         self._supervisor.announce("writing the results")

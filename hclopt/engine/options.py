@@ -52,5 +52,6 @@ class PassOptions(NamedTuple):
     start_at: str | None = None
     stop_after: str | None = None
     check_bounds: bool = False
+    profile: bool = False
     tuning: Tuning = Tuning()
     instruments: Instruments = Instruments()

@@ -1,7 +1,7 @@
 """From the passes that were asked for to the steps that will run."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hclopt.engine import registry, resolve, tree, upstream
 from hclopt.engine.options import PassOptions, Tuning
@@ -14,7 +14,7 @@ _TUNED = "optimize"
 def make(options: PassOptions, root_name: str = resolve.ROOT, flags: Sequence[str] = ()) -> list[Step]:
     """`flags` are offered for a misspelt pass."""
     steps = resolve.Resolver(options.config, root_name, flags).steps(options.requests)
-    return list(_tuned(steps, options.tuning))
+    return list(_tuned(steps, options.tuning._replace(remarks=options.tuning.remarks or options.profile)))
 
 
 def is_tuned(steps: Iterable[Step]) -> bool:
@@ -42,10 +42,21 @@ def _tuned(steps: Iterable[Step], tuning: Tuning) -> Iterator[Step]:
             yield step
 
 
-def with_bounds_checks(steps: Sequence[Step]) -> list[Step]:
-    """The checks come as late as can be, so that they hinder no transformation, but before anything relies on them."""
-    end = next((number for number, step in enumerate(steps) if _assumes_valid_accesses(step)), len(steps))
-    return [*steps[:end], *resolve.pipeline("schedule,check-accesses"), *steps[end:]]
+def instrumented(steps: Sequence[Step], options: PassOptions) -> Sequence[Step]:
+    """What is added comes as late as can be, so that it hinders no transformation."""
+    if options.check_bounds:
+        steps = _inserted(steps, "schedule,check-accesses", _assumes_valid_accesses)
+    return _inserted(steps, "lower-hcl,time-loops", _lowers_loops) if options.profile else steps
+
+
+def _inserted(steps: Sequence[Step], passes: str, must_follow: Callable[[Step], bool]) -> list[Step]:
+    end = next((number for number, step in enumerate(steps) if must_follow(step)), len(steps))
+    return [*steps[:end], *resolve.pipeline(passes), *steps[end:]]
+
+
+def _lowers_loops(step: Step) -> bool:
+    names = [call.name for call in tree.calls([step])]
+    return any(name in ("lower-llvm", "convert-scf-to-cf") or upstream.lowers_to_llvm(name) for name in names)
 
 
 def _assumes_valid_accesses(step: Step) -> bool:

@@ -1,9 +1,11 @@
 """Calls the entry function of a module, in a supervised process that exists to do so."""
 
+from collections.abc import Mapping
 from typing import NoReturn
 
 from hclopt.native.bindings import ir
 from hclopt.runtime import arguments, entry, jit, llvm_target, process
+from hclopt.runtime.elements import Array
 from hclopt.runtime.options import CodeOptions, Invocation
 from hclopt.runtime.results import Outcome
 from hclopt.runtime.slots import Entry
@@ -26,12 +28,15 @@ class Runner:
     def __init__(self, code: CodeOptions, report: Report, supervisor: Supervisor) -> None:
         self._code, self._report, self._supervisor = code, report, supervisor
 
-    def compile(self, lowered: ir.Module, execution: Execution) -> jit.Program:
+    def compile(
+        self, lowered: ir.Module, execution: Execution, symbols: Mapping[str, Array] | None = None
+    ) -> jit.Program:
         """Uses up the module."""
         self._supervisor.announce("compiling the program")
         code = self._code
         with llvm_target.reporting_fatal_errors(self._report, self._supervisor):
-            return jit.Program(lowered, execution.entry, code.opt_level, code.target_cpu, code.shared_libs, self._fail)
+            options = (code.opt_level, code.target_cpu, code.shared_libs)
+            return jit.Program(lowered, execution.entry, *options, self._fail, symbols, code.perf_map)
 
     def call(self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1) -> Outcome:
         """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""

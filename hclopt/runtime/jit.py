@@ -3,7 +3,7 @@
 import ctypes
 import os
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from mlir.execution_engine import ExecutionEngine
 
@@ -11,8 +11,9 @@ from hclopt.ir import ops
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native import capabilities
 from hclopt.native.bindings import ir
-from hclopt.runtime import assertions, bf16, large_constants, libraries, link, llvm_target, thunks
+from hclopt.runtime import assertions, bf16, large_constants, libraries, link, llvm_target, perf_map, thunks
 from hclopt.runtime.calls import Compiled
+from hclopt.runtime.elements import Array
 from hclopt.runtime.entry import find_function
 from hclopt.runtime.slots import Entry
 from hclopt.support import heap
@@ -32,13 +33,16 @@ class Program(Compiled):
         target_cpu: str | None,
         shared_libs: Sequence[str],
         on_failure: Callable[[Diagnostic], None],
+        symbols: Mapping[str, Array] | None = None,
+        names_functions: bool = False,
     ) -> None:
+        """`symbols` give the program memory by name. `names_functions` writes perf's map of them."""
         self._on_exit: Callable[[int], object] = os._exit
         root = module.operation
         function = find_function(root, entry.path)
         link.flatten(root, function)
         _keep_only_what_runs(root, thunk := thunks.add(root, function, entry, _THUNK))
-        paths = libraries.needed(root, shared_libs, must_resolve=True)
+        paths = libraries.needed(root, shared_libs, must_resolve=True, provided=symbols or ())
         # The engine holds the hook where the garbage collector cannot see it.
         program = weakref.proxy(self)
         super().__init__(entry, sites := assertions.redirect(root), on_failure)
@@ -47,17 +51,21 @@ class Program(Compiled):
         bf16.add_rounding(root)
         llvm_target.prepare_for_host(root, target_cpu)
         libraries.load_compiler_support()
-        self._weights = {name: large_constants.aligned(data) for name, data in large_constants.detach(root)}
+        self._memory = {name: large_constants.aligned(data) for name, data in large_constants.detach(root)}
+        self._memory |= symbols or {}
+        functions = perf_map.prepare(root) if names_functions else []
         level = llvm_target.DEFAULT_OPT_LEVEL if opt_level is None else opt_level
         with llvm_target.code_generation_errors() as fail:
             self._engine = ExecutionEngine(module, opt_level=level, shared_libs=paths)
-            for name, data in self._weights.items():
+            for name, data in self._memory.items():
                 self._engine.raw_register_runtime(name, ctypes.c_void_p(data.ctypes.data))
             # The C library's own would run the bindings' destructors without the GIL, and they abort.
             self._exit_hook = ctypes.CFUNCTYPE(None, ctypes.c_int)(lambda status: program._on_exit(status))
             if any(ops.symbol_name(op) == "exit" and ops.is_declaration(op) for op in ops.children(root)):
                 self._engine.raw_register_runtime("exit", ctypes.cast(self._exit_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(_THUNK) or fail()
+        if functions:
+            perf_map.write(functions, self._engine.raw_lookup(perf_map.LISTER))
         if any(ops.symbol_name(op).startswith("mlirAsyncRuntime") for op in ops.children(root)):
             # A thread may still be leaving its task, and the pool of threads is one that all engines share.
             heap.never_free(self._engine)

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from hclopt.ir import ops
 from hclopt.ir.context import position
@@ -42,7 +42,7 @@ def is_in_c_library(name: str) -> bool:
     return name.isidentifier() and any(hasattr(_open(library), name) for library in names)
 
 
-def needed(root: ir.Operation, given: Sequence[str], must_resolve: bool) -> list[str]:
+def needed(root: ir.Operation, given: Sequence[str], must_resolve: bool, provided: Collection[str] = ()) -> list[str]:
     """The given libraries, then those of MLIR's that the program uses."""
     libraries = [os.path.abspath(path) if os.path.exists(path) or os.sep in path else path for path in given]
     for path in libraries:
@@ -50,7 +50,7 @@ def needed(root: ir.Operation, given: Sequence[str], must_resolve: bool) -> list
     runtimes = [path for path in map(library_path, _RUNTIMES) if path]
     missing = []
     for name, symbol in _external_symbols(root):
-        if any(hasattr(_open(path), name) for path in (*libraries, None)):
+        if name in provided or any(hasattr(_open(path), name) for path in (*libraries, None)):
             continue
         if found := next((path for path in runtimes if hasattr(_open(path), name)), None):
             libraries.append(found)

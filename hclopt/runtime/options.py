@@ -8,6 +8,7 @@ class CodeOptions(NamedTuple):
     target_cpu: str | None = None
     target_triple: str | None = None
     shared_libs: tuple[str, ...] = ()
+    perf_map: bool = False
 
 
 class Invocation(NamedTuple):

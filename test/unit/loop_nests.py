@@ -67,12 +67,14 @@ class Program:
         self.mlir, self.python, self.depth, self.count, self.cells = [], [], 1, 0, []
         self.scale = self.constant(0.37 if self.is_real else 3)
         self.mlir += [f"%s{n} = memref.alloca() : memref<{element}>" for n in range(3)]
-        self.divisor = self.as_data("d")
+        self.divisor, shapes = self.as_data("d"), self.shapes()
         scope = self.set_scalar(Scope()) if self.chance(0.2) else Scope()
-        shapes = [self.any_nest] * 5 + [self.product, self.product, self.sweeps, self.solver, self.rows, self.rows]
         for _ in range(self.pick(1, 1, 1, 2)):
             self.pick(*shapes)(scope)
         self.show_scalars(scope)
+
+    def shapes(self):
+        return [self.any_nest] * 5 + [self.product, self.product, self.sweeps, self.solver, self.rows, self.rows]
 
     def chance(self, odds):
         return self.random.random() < odds
@@ -248,9 +250,10 @@ class Program:
         step = self.pick(2, 3) if bounds is None and self.chance(self.odds_of_oddity / 2) else 1
         index, arguments = self.fresh("i"), [self.fresh() for _ in carried]
         results, types = [self.fresh() for _ in carried], ", ".join([self.element] * len(carried))
+        opening = " {"
         if self.in_scf:
             limits = self.index(*lower, op="max"), self.index(*upper, op="min"), self.index(str(step))
-            head = "scf.for %{} = {} to {} step {}".format(index, *limits)
+            head, opening = self.loop_head(index, limits)
         else:
             head = (
                 f"affine.for %{index} = max {self.affine('map', lower)} to min {self.affine('map', upper)} step {step}"
@@ -260,7 +263,7 @@ class Program:
             head = f"{', '.join('%' + name for name in results)} = {head} iter_args({pairs}) -> ({types})"
             self.write("", f"{', '.join(arguments)} = {', '.join(carried)}")
         span = f"max([{python_of(', '.join(lower))}]), min([{python_of(', '.join(upper))}])"
-        self.write(head + " {", f"for {index} in range({span}, {step}):")
+        self.write(head + opening, f"for {index} in range({span}, {step}):")
         self.depth += 1
         yielded = []
         trips = min([END, *(int(each) for each in upper if each.isdigit())]) - FIRST
@@ -272,11 +275,14 @@ class Program:
             self.write("", f"{', '.join(results)} = {', '.join(arguments)}")
         yielded[:] = results
 
-    def end_region(self, names, yielded, closing="}"):
+    def loop_head(self, index, limits):
+        return "scf.for %{} = {} to {} step {}".format(index, *limits), " {"
+
+    def end_region(self, names, yielded, closing="}", dialect="affine"):
         if names:
             operands = f"{', '.join('%' + name for name in yielded)} : {', '.join([self.element] * len(names))}"
             self.write(
-                f"{'scf' if self.in_scf else 'affine'}.yield {operands}", f"{', '.join(names)} = {', '.join(yielded)}"
+                f"{'scf' if self.in_scf else dialect}.yield {operands}", f"{', '.join(names)} = {', '.join(yielded)}"
             )
         self.write("", "pass")
         self.depth -= 1

@@ -44,7 +44,7 @@ LOOPS = {
     ),
     "jammed": kernel(SQUARES, f"for i 0 83 {{ for k 0 83 {{ {update('C[i, 0]', 'A[i, k]', 'B[0, k]')} }} }}"),
     "tiled": kernel(SQUARES, f"for i 0 83 {{ for j 0 83 {{ {update('C[i, j]', 'A[j, i]', 'B[i, j]')} }} }}"),
-    "tiled 256x16": kernel(
+    "transposed in registers": kernel(
         SQUARES.replace("83x83", "300x512"),
         f"for i 0 300 {{ for j 0 299 {{ {update('C[i, j]', 'A[j, i]', 'B[i, j]')} }} }}",
     ),
@@ -56,7 +56,7 @@ LOOPS = {
     "rectangles and triangles": kernel(
         SQUARES, f"for i 0 83 {{ for k 0 #same(%i) {{ {update('C[0, i]', 'A[i, k]', 'C[0, k]')} }} }}"
     ),
-    "a little behind": kernel(
+    "along diagonals": kernel(
         SQUARES,
         """for i 1 83 { for j 1 82 { %a = load A[i, j - 1]\n%b = load A[i - 1, j + 1]
            %s = arith.addf %a, %b : f64\n%c = arith.divf %b, %s : f64\nstore %c, A[i, j] } }""",

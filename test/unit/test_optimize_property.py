@@ -3,17 +3,21 @@
 HCLOPT_SEEDS sets their number. With `pytest -s`, the test prints how often each transformation was applied.
 """
 
+import itertools
 import os
 import random
 from collections import Counter
 
 import loop_nests
 import numpy as np
+import pytest
+from loop_kernels import Kernel
 from loop_nests import MATRICES, SIDE
 
 import hclopt
 from hclopt.passes.optimize import machine, planner
 
+FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = int(os.environ.get("HCLOPT_SEEDS", 240))
 PROGRAMS_IN_A_MODULE = 8
 TRANSFORMATIONS = (
@@ -27,7 +31,12 @@ TRANSFORMATIONS = (
     "split into rectangles",
     "tiled",
     "and jammed",
-    "a little behind",
+    "along diagonals",
+    "only its edges",
+    "skewed",
+    "with its neighbours",
+    "only a few rows",
+    "transposed in registers",
     "vectorised across",
     "vectorised, ",
 )
@@ -37,7 +46,7 @@ def check_module(first_seed, monkeypatch):
     """Returns the notes of the remarks."""
     chosen = random.Random(first_seed)
     element = chosen.choice(["i32", "i32", "i64", "i16", "f32", "f64", "f64"])
-    programs = [loop_nests.Program(first_seed + n, element) for n in range(PROGRAMS_IN_A_MODULE)]
+    programs = [(Kernel if n % 2 else loop_nests.Program)(first_seed + n, element) for n in range(PROGRAMS_IN_A_MODULE)]
     # Small caches and cheap threads make small nests go the way of large ones.
     target = machine.Machine(
         chosen.choice([16, 32, 64]), chosen.choice([16, 32]), 2 << 10, chosen.choice([4, 16]) << 10
@@ -63,7 +72,41 @@ def check_module(first_seed, monkeypatch):
 
 
 def test_random_nests_agree_with_their_model(monkeypatch):
-    notes = [note for seed in range(0, SEEDS, PROGRAMS_IN_A_MODULE) for note in check_module(seed, monkeypatch)]
+    notes = [
+        note
+        for seed in range(FIRST_SEED, FIRST_SEED + SEEDS, PROGRAMS_IN_A_MODULE)
+        for note in check_module(seed, monkeypatch)
+    ]
     applied = Counter(name for note in notes for name in TRANSFORMATIONS if name in note)
     print(applied)
     assert [name for name in TRANSFORMATIONS if not applied[name]] == []
+
+
+STEPS = {
+    "%next = arith.addf %total, %x : f32": np.sum,
+    "%p = arith.cmpf ogt, %total, %x : f32\n%next = arith.select %p, %total, %x : f32": np.max,
+    "%p = arith.cmpf ogt, %total, %x : f32\n%next = arith.select %p, %x, %total : f32": np.min,
+    "%next = arith.minimumf %x, %total : f32": np.min,
+}
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("length", [70, 257, "?"])
+def test_under_fast_math_each_lane_keeps_a_part_of_a_reduction(step, length):
+    text = f"""func.func @main(%m: memref<{length}xf32>, %start: f32) -> f32 {{
+      %c0 = arith.constant 0 : index
+      %n = memref.dim %m, %c0 : memref<{length}xf32>
+      %r = affine.for %i = 0 to %n iter_args(%total = %start) -> f32 {{
+        %power = affine.load %m[%i] : memref<{length}xf32>
+        %x = math.exp2 %power : f32
+        {step}
+        affine.yield %next : f32
+      }}
+      return %r : f32
+    }}"""
+    kernel = hclopt.parse(text).compile(pipeline="optimize{fast-math remarks}")
+    assert any("partial results" in note.message for each in kernel.diagnostics for note in each.notes)
+    for size, start in itertools.product([0, 3, 130, 300] if length == "?" else [length], [0.25, 4, 8192]):
+        # Small powers of two add up exactly, in any order.
+        powers = np.random.default_rng(size).integers(0, 12, size).astype("f4")
+        assert kernel(powers, start) == STEPS[step]([start, *2**powers])

@@ -1,4 +1,4 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hclopt.ir import constants, ops
@@ -33,17 +33,18 @@ class CompileGraphs(Settings, Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         target, programs = machine.describe(self.cpu, self.vector_bits), dict[ir.Block, Program]()
+        remarks: list[Diagnostic] = []
         for function in find(root, ("func.func",)):
             if ops.enclosing(function, ("gpu.module",)) is not None:
                 continue
             if function.block not in programs:
                 programs[function.block] = Program(function.block, self.threads)
             for block in list(_blocks(function)):
-                for kernel in _Block(self, target, programs[function.block]).compile(block):
-                    if self.remarks:
-                        report(Diagnostic(f"optimised: {kernel.summary}", position(kernel.origin.location), "remark"))
+                _Block(self, target, programs[function.block], remarks).compile(block)
         for program in programs.values():
             program.finish()
+        for remark in sorted(remarks, key=lambda each: each.position or ()) if self.remarks else ():
+            report(remark)
 
 
 def _blocks(op: ir.Operation) -> Iterator[ir.Block]:
@@ -56,22 +57,25 @@ def _blocks(op: ir.Operation) -> Iterator[ir.Block]:
 class _Block:
     """A graph ends at the first other op that needs one of its values."""
 
-    def __init__(self, settings: CompileGraphs, target: machine.Machine, program: Program) -> None:
+    def __init__(
+        self, settings: CompileGraphs, target: machine.Machine, program: Program, remarks: list[Diagnostic]
+    ) -> None:
         self._settings, self._machine, self._program = settings, target, program
+        self._remarks = remarks
         self._reader = Reader(settings.fast_math)
         self._pending: dict[ir.Value, Tensor] = {}
         self._checked: list[Tensor] = []
         self._read: list[ir.Operation] = []
         self._since = 0
 
-    def compile(self, block: ir.Block) -> Iterator[Kernel]:
+    def compile(self, block: ir.Block) -> None:
         for op in ops.ops_in(block):
             if self._try_to_read(op):
                 continue
             has_to_wait = self._checked and not op.name.startswith(("arith.constant", "tensor."))
             used = ops.captured_values(op) if self._pending and op.regions else list(op.operands)
             if has_to_wait or any(value in self._pending for value in used):
-                yield from self._end_graph(op)
+                self._end_graph(op)
         self._clean_up()
 
     def _try_to_read(self, op: ir.Operation) -> bool:
@@ -96,14 +100,19 @@ class _Block:
                 self._checked.append(tensor)
         return True
 
-    def _end_graph(self, before: ir.Operation) -> Sequence[Kernel]:
+    def _end_graph(self, before: ir.Operation) -> None:
         members = self._read[self._since :]
         inside = {each for op in members for each in ops.walk(op)}
         users = {value: [use for use in ops.uses(value) if use[0] not in inside] for value in self._pending}
         results = {value: self._pending[value] for value, found in users.items() if found}
         fused, homes = fusion.fuse(list(results.values()), self._checked)
         planner = Planner(self._machine, self._settings.fast_math, homes, list(results.values()))
-        kernels = [kernel for each in fused for kernel in planner.kernels(each)]
+        kernels: list[Kernel] = []
+        for each in fused:
+            kernels += (own := list(planner.kernels(each)))
+            if own:
+                summary = max(own, key=lambda kernel: kernel.work).summary
+                self._remarks.append(Diagnostic(f"optimised: {summary}", position(each.origin.location), "remark"))
         if kernels:
             build = Builder(ir.InsertionPoint(before), kernels[-1].origin.location)
             buffers = {value: planner.results[tensor] for value, tensor in results.items()}
@@ -111,7 +120,6 @@ class _Block:
                 for user, slot in users[old]:
                     user.operands[slot] = new
         self._pending, self._checked, self._since = {}, [], len(self._read)
-        return kernels
 
     def _clean_up(self) -> None:
         """Removes what the graphs have replaced. What other ops still need of constants is computed now."""

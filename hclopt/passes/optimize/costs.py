@@ -166,7 +166,9 @@ def _chain(store: Store, is_source: set[Cell]) -> list[Apply]:
     return ways.get(store.value, [])
 
 
-def _cycles(chain: Iterable[Apply]) -> int:
+def _cycles(chain: Sequence[Apply]) -> int:
+    if chain and all(op.name in ("arith.addi", "arith.subi") for op in chain):
+        return 1  # LLVM adds the rest up first.
     return sum(_CALL_CYCLES if is_call(op) or may_trap(op.name) else _CYCLES.get(op.name, 1) for op in chain)
 
 

@@ -15,6 +15,7 @@ from hclopt.passes.optimize.forms import WIDTHS
 from hclopt.passes.optimize.shuffles import Typed
 from hclopt.passes.optimize.tree import BYTES, Apply, Body, Buffer, Cell, Given, If, Index, Loop, Scope, Store, Value
 
+LABEL = "hclopt.label"
 _MOST_STACK_BYTES = 32 << 10
 
 
@@ -305,7 +306,7 @@ class _Writer:
         holds = self._pure(f"arith.cmpi sge, {least}, {zero} : index")
         written, others = self._written(node.body), self._written(node.otherwise)
         changed = [cell for cell in dict.fromkeys(written + others) if not cell.in_memory]
-        yielded = [cell for cell in changed if cell in self._now.registers or (cell in written and cell in others)]
+        yielded = [cell for cell in changed if cell in self._now.registers or cell in _surely_set([node])]
         (body, results), (otherwise, _) = (
             self._region(self._now.nested(), each, yielded) for each in (node.body, node.otherwise)
         )
@@ -416,13 +417,24 @@ class _Writer:
         self._now.forget({cell.buffer for cell in self._written(loop.body)})
 
 
+def _surely_set(body: Sequence[tree.Node]) -> set[Cell]:
+    found = {node.target for node in body if isinstance(node, Store)}
+    return found.union(*(_surely_set(node.body) & _surely_set(node.otherwise) for node in body if isinstance(node, If)))
+
+
 def _annotation(loop: Loop, is_vector_code: bool) -> str:
-    """What LLVM should not try."""
+    """What LLVM should not try, and which loop of the source it stands for."""
     is_final = loop.is_remainder or is_vector_code
     is_tiny = loop.trips is not None and loop.trips <= 4
-    is_rolled = (is_final and not (is_tiny and is_vector_code and loop.lanes == 1 and not loop.is_remainder)) or not loop.may_unroll or (bool(tree.loops(loop.body)) and not is_tiny)
+    is_rolled = (
+        (is_final and not (is_tiny and is_vector_code and loop.lanes == 1 and not loop.is_remainder))
+        or not loop.may_unroll
+        or (bool(tree.loops(loop.body)) and not is_tiny)
+    )
     disabled = [f"{name} = <disable = true>" for name in ["vectorize"] * is_final + ["unroll"] * is_rolled]
-    return f" {{loop_annotation = #llvm.loop_annotation<{', '.join(disabled)}>}}" if disabled else ""
+    attributes = [f"loop_annotation = #llvm.loop_annotation<{', '.join(disabled)}>"] * bool(disabled)
+    attributes += [f'{LABEL} = "{loop.label}"'] * bool(loop.label)
+    return f" {{{', '.join(attributes)}}}"
 
 
 def _types(values: Sequence[Typed]) -> str:

@@ -6,6 +6,7 @@ from hclopt.passes.optimize import (
     costs,
     dependences,
     interchange,
+    narrowing,
     reductions,
     registers,
     steady_state,
@@ -51,6 +52,9 @@ class Innermost:
             if not dependences.carries(context, before) and not dependences.carries(context, after):
                 self._journal.did(loop, "split at the iteration that writes what the others read")
                 return (*self.improve(context, before), at, *self.improve(context, after))
+        if obstacle == _DEPENDENT and costs.latency(loop):
+            # LLVM does this, once it is told that the buffers are apart.
+            self._journal.did(loop, "hands its result on in a register")
         self._journal.did_not(loop, f"not vectorised: {obstacle}")
         return held
 
@@ -110,7 +114,7 @@ class Innermost:
                 continue
             lanes = widths.inner_lanes(self._machine, node)
             for piece in strips.aligned(node, widths.one_vector(self._machine, node)):
-                found += strips.vectorize(piece, [lanes])
+                found += strips.vectorize(narrowing.narrowed(piece), [lanes])
             self._journal.did(node, f"vectorised, {min(lanes, node.trips or lanes)} at a time")
         return tuple(found)
 
@@ -120,6 +124,8 @@ def _is_scattered(loop: Loop) -> bool:
 
 
 def _is_worth_gathering(loop: Loop) -> bool:
-    apart = sum(costs.is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
+    written = {store.target for store in tree.stores(loop.body)}
+    scattered = [cell for cell in tree.cells(loop.body) if costs.is_scattered(cell, loop.name)]
+    apart = sum(cell in written or not costs.short_stride(cell, loop.name) for cell in scattered)
     ops = [op for store in tree.stores(loop.body) for op in store.ops]
     return not any(map(costs.is_call, ops)) and 8 * apart < sum(20 if "afn" in op.attributes else 1 for op in ops)

@@ -102,6 +102,10 @@ def _optimize(
     parameters |= {given.name: given.type for given in read.scalars.values()}
     parsed = ir.Module.parse("\n".join(emission.functions(names, parameters, body, list(read.results.values()))))
     relocate(parsed.operation, run[0].location)
+    for loop in reversed(ops.walk(parsed.operation, ("scf.for",))):
+        if emission.LABEL in loop.attributes:
+            loop.location = read.loops[ops.string_attribute(loop, emission.LABEL)].location
+            del loop.attributes[emission.LABEL]
     added = [op.clone(ir.InsertionPoint(function)).operation for op in ops.children(parsed.operation)]
     for op in added:
         op.attributes[OPTIMIZED] = ir.UnitAttr.get()

@@ -12,6 +12,7 @@ from hclopt.passes.optimize import (
     distribution,
     fusion,
     interchange,
+    narrowing,
     packing,
     registers,
     staging,
@@ -228,7 +229,9 @@ class Planner:
             return None
         self.journal.did(loop, f"vectorised across its inner loops, {lanes} at a time")
         narrow = widths.one_vector(self._machine, loop)
-        return strips.vectorize(staging.staged(context, held, lanes), [lanes, narrow] if narrow < lanes else [lanes])
+        return strips.vectorize(
+            staging.staged(context, narrowing.narrowed(held), lanes), [lanes, narrow] if narrow < lanes else [lanes]
+        )
 
     def _jammed(self, context: Context, loop: Loop) -> Sequence[Node] | None:
         if (copies := widths.copies(context, loop)) < 2 or not strips.shares_inner_loops(loop):
@@ -278,7 +281,7 @@ class Planner:
     def _along_diagonals(self, context: Context, loop: Loop) -> Sequence[Node] | None:
         """For rows that depend on each other, and whose elements do too."""
         inner, lanes = tree.band(loop)[-1], min(widths.one_vector(self._machine, loop), 16)
-        if tree.loops(inner.body) or not costs.latency(inner) or not dependences.carries(context, loop):
+        if tree.loops(inner.body) or costs.latency(inner) < 2 or not dependences.carries(context, loop):
             return None
         if costs.trips(context, loop) < 2 * lanes or costs.trips(context.inside(loop), inner) < 4 * lanes:
             return None

@@ -9,20 +9,22 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hclopt.analysis.linear import ZERO, Linear, number, tightest, variable
+from hclopt.analysis.linear import ZERO, Linear, number, tightest
 from hclopt.passes.optimize import costs, dependences, strips, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.machine import Machine
 from hclopt.passes.optimize.tree import BYTES, Body, Buffer, Cell, Loop, Node, Scope
 
 _MOST_LAG, _MOST_SLOPE, _MOST_STEPS = 8, 16, 32
+_RATES = (2, 4, 8)
 _MOST_KEPT_ROWS = 1024
 _LINE = 64
 
 
 class Skew(NamedTuple):
-    """In one dimension, nest n is `lags[n]` behind the front, and each step `slope` further."""
+    """In one dimension, row y of nest n is at `y * rates[n] + lags[n]`, and each step `slope` further."""
 
+    rates: list[int]
     lags: list[int]
     slope: int
     size: int = 1
@@ -49,7 +51,7 @@ def plan(context: Context, time: Loop | None, nodes: Sequence[Node], machine: Ma
         return None
     row = _row_bytes(inside, bands, 1)
     if time is None:
-        return Plan(None, 1, bands, [first._replace(size=max(1, 2048 // row))])
+        return Plan(None, 1, bands, [first._replace(size=max(1, 2048 // row) * max(first.rates))])
     most = min(_MOST_STEPS, costs.trips(context, time))
     if depth == 1:
         is_crossing = any(costs.jumps(cell, nest.name) for nest in nests for cell in tree.cells(nest.body))
@@ -114,9 +116,14 @@ def _skew(context: Context, time: Loop | None, bands: Sequence[Sequence[Loop]], 
         return None
     inside, lags = context.inside(time) if time else context, list[int]()
     sites = [dependences.sites(band[:1]) for band in bands]
+    # A nest that halves its input has half as many rows.
+    lengths = [max(1, costs.trips(inside, row)) for row in rows]
+    rates = [rate if (rate := round(max(lengths) / length)) in _RATES and not time else 1 for length in lengths]
+    if any(row.lower[0].number is None for row in rows) and max(rates) > 1:
+        return None
 
     def overtakes(first: int, second: int, margin: str) -> str:
-        return f"a_{rows[first].name} > b_{rows[second].name} + {margin}"
+        return f"{rates[first]} * a_{rows[first].name} > {rates[second]} * b_{rows[second].name} + {margin}"
 
     def least(most: int, is_broken: Callable[[int], bool]) -> int | None:
         return None if is_broken(most) else next(n for n in range(most + 1) if not is_broken(n))
@@ -133,7 +140,7 @@ def _skew(context: Context, time: Loop | None, bands: Sequence[Sequence[Loop]], 
             return None
         lags.append(lag)
     if time is None:
-        return Skew(lags, 0)
+        return Skew(rates, lags, 0)
     timed, earlier, later = (
         [dependences.sites([time.holding(b[:1])]) for b in bands],
         f"a_{time.name}",
@@ -149,7 +156,7 @@ def _skew(context: Context, time: Loop | None, bands: Sequence[Sequence[Loop]], 
         )
 
     slope = least(_MOST_SLOPE, breaks_time)
-    return None if slope is None else Skew(lags, slope)
+    return None if slope is None else Skew(rates, lags, slope)
 
 
 def _always(condition: str) -> dependences.Order:
@@ -165,22 +172,27 @@ def build(
     if time:
         around.append(replace(time, name=f"{time.name}b", step=plan.steps, label=""))
         first, last, now = around[0].index, around[0].index + (plan.steps - 1), time.index
-    fronts = []
+    fronts, places = [], []
     for dimension, skew in enumerate(plan.skews):
-        rows = [band[dimension] for band in plan.bands]
-        starts = tightest((row.lower[0] + lag for row, lag in zip(rows, skew.lags, strict=True)), min)
-        ends = tightest((row.upper[0] + lag for row, lag in zip(rows, skew.lags, strict=True)), max)
-        if len(ends) > 1:
+        rows = list(zip((band[dimension] for band in plan.bands), skew.rates, skew.lags, strict=True))
+        (start,) = tightest((row.lower[0] * rate + lag for row, rate, lag in rows), min)
+        end, *others = tightest((row.upper[0] * rate + lag for row, rate, lag in rows), max)
+        if others:
             return (), 0
-        span = (starts[0] + first * skew.slope,), (ends[0] + last * skew.slope,)
-        fronts.append(Loop(f"{rows[-1].name}f", *span, (), skew.size))
+        length = (end - start + (last - first) * skew.slope).ceil_div(skew.size)
+        fronts.append(Loop(f"{rows[-1][0].name}f", (ZERO,), (length,), ()))
+        places.append(start + fronts[-1].index * skew.size + (first - now) * skew.slope)
     around += [*reversed(fronts), *([time.within([first], [first + plan.steps])] if time else [])]
-    inside, cut = context.inside(*around), []
-    for n, band in enumerate(plan.bands):
-        starts = tuple(f.index - now * skew.slope - skew.lags[n] for f, skew in zip(fronts, plan.skews, strict=True))
-        cut.append(
-            [row.within([at], [at + skew.size]) for row, at, skew in zip(band, starts, plan.skews, strict=False)]
-        )
+    inside = context.inside(*around)
+    cut = [
+        [
+            row.within(
+                [(at - skew.lags[n]).ceil_div(skew.rates[n])], [(at + skew.size - skew.lags[n]).ceil_div(skew.rates[n])]
+            )
+            for row, at, skew in zip(band, places, plan.skews, strict=False)
+        ]
+        for n, band in enumerate(plan.bands)
+    ]
     if time:
         around[-1] = replace(around[-1], prefetched=_ahead([loops[0] for loops in cut], plan.skews[0].size))
     shrunk = {} if time else _shrunk(inside, [loops[0] for loops in cut], fronts[0], temporaries)
@@ -204,7 +216,9 @@ def _ahead(nests: Sequence[Loop], size: int) -> tuple[Cell, ...]:
         cell.buffer: cell.substitute({nest.name: nest.lower[-1] + 3 * size})
         for nest in nests
         for cell in tree.cells(nest.body)
-        if not tree.loops(nest.body) and costs.jumps(cell, nest.name) and not any(map(costs.gathers, tree.stores(nest.body)))
+        if not tree.loops(nest.body)
+        and costs.jumps(cell, nest.name)
+        and not any(map(costs.gathers, tree.stores(nest.body)))
     }
     return tuple(found.values())
 
@@ -216,11 +230,16 @@ def _shrunk(
     offsets: dict[Buffer, list[Linear]] = {}
     for site in dependences.sites(nests):
         for cell in (each for each in site.store.cells if each.buffer in temporaries):
-            offsets.setdefault(cell.buffer, []).extend(_extremes(cell.indices[0] - variable(front.name), site.loops))
+            offsets.setdefault(cell.buffer, []).extend(_extremes(cell.indices[0], site.loops))
     found = {}
     for buffer, ends in offsets.items():
         numbers, extents = [end.constant for end in ends], [each for each in buffer.shape if each is not None]
-        if any(end.number is None for end in ends) or len(extents) < len(buffer.shape) or buffer.element not in BYTES:
+        if (
+            not all((end - ends[0]).number is not None for end in ends)
+            or not _advances(ends[0], front)
+            or len(extents) < len(buffer.shape)
+            or buffer.element not in BYTES
+        ):
             continue
         rows = 1 << (max(numbers) - min(numbers)).bit_length()
         if rows <= min(_MOST_KEPT_ROWS, extents[0].constant // 2):
@@ -229,6 +248,10 @@ def _shrunk(
             padded = [number(-(-each.constant // line) * line + line) for each in extents[1:][-1:]]
             found[buffer] = tree.scratch(buffer.element, [number(rows), *extents[1:-1], *padded])
     return found
+
+
+def _advances(row: Linear, front: Loop) -> bool:
+    return row.variables == {front.name} and (row.coefficient(front.name) or 0) > 0
 
 
 def _extremes(index: Linear, loops: Sequence[Loop]) -> list[Linear]:

@@ -34,6 +34,11 @@ def wants_lanes(context: Context, loop: Loop) -> bool:
         and not costs.short_stride(cell, loop.name)
         and (each.name in cell.variables or costs.trips(context.inside(loop), each) < LEAST_TRIPS)
     ]
+
+    def is_short(each: Loop) -> bool:
+        """Then the sum across lanes at its end is much of its work."""
+        return not apart and (each.trips or MOST_LANES) < MOST_LANES
+
     arithmetic = sum(len(store.ops) for each in inner for store in tree.stores(each.body))
     return (
         costs.trips(context, loop) >= 4
@@ -42,7 +47,7 @@ def wants_lanes(context: Context, loop: Loop) -> bool:
         and (not apart or not _has_calls(loop))
         and any(
             (each.trips or LEAST_TRIPS) < LEAST_TRIPS
-            or (costs.latency(each) and not costs.is_vector_reduction(each))
+            or (costs.latency(each) and (is_short(each) or not costs.is_vector_reduction(each)))
             or any(costs.is_scattered(cell, each.name) for cell in tree.cells(each.body))
             for each in inner
         )
