@@ -115,7 +115,9 @@ class _Writer:
         if op.name in ("affine.apply", "affine.min", "affine.max"):
             return _fold(name, self._map(op.attributes["map"].value, operands))
         if dialect == "math":
-            function = {"powf": "pow", "absf": "fabs"}.get(name, name) + "f" * (str(op.result.type) == "f32")
+            function = {"powf": "pow", "absf": "fabs", "absi": "__builtin_abs"}.get(name, name) + "f" * (
+                str(op.result.type) == "f32"
+            )
             return f"{function}({', '.join(inputs)})"
         if name == "constant":
             value = op.attributes["value"].value
@@ -137,6 +139,8 @@ class _Writer:
             return f"-{inputs[0]}"
         if name in _CASTS or (name == "extui" and str(operands[0].type) == "i1"):
             return inputs[0]
+        if name == "extui":
+            return f"(u{_scalar(operands[0].type)}){inputs[0]}"
         raise NotImplementedError(f"no C for '{op.name}'")
 
 

@@ -58,17 +58,11 @@ def aligned(data: constants.Array) -> constants.Array:
     return copy
 
 
-def as_assembly(detached: list[Detached], folder: Path) -> bytes:
-    """Lines of LLVM IR that define the constants, for ELF, from files that this writes."""
+def as_assembly(detached: list[Detached], folder: Path) -> list[str]:
+    """Directives for ELF that define the constants, as local symbols, from files that this writes."""
     lines = []
     for number, (name, data) in enumerate(detached):
         data.tofile(path := folder / f"{number}.bin")
-        spelt = "".join(f"\\5C{byte:03o}" for byte in bytes(path))
-        lines += [
-            ".pushsection .rodata",
-            f".balign {_ALIGNMENT}",
-            f"{name}:",
-            f".incbin \\22{spelt}\\22",
-            ".popsection",
-        ]
-    return "".join(f'module asm "{line}"\n' for line in lines).encode()
+        spelt = "".join(f"\{byte:03o}" for byte in bytes(path))
+        lines += [".pushsection .rodata", f".balign {_ALIGNMENT}", f"{name}:", f'.incbin "{spelt}"', ".popsection"]
+    return lines

@@ -72,13 +72,19 @@ class LlvmIr(_Compiled):
 
 class ObjectFile(_Compiled):
     def _generate(self, root: ir.Operation) -> bytes:
-        bf16.add_rounding(root)
+        with tempfile.TemporaryDirectory() as folder:
+            return self._object(root, large_constants.as_assembly(self._detach(root), Path(folder)))
+
+    def _detach(self, root: ir.Operation) -> list[large_constants.Detached]:
         # Only ELF's directives are written, and the data is in this machine's order of bytes.
         is_native_elf = sys.platform == "linux" and not (self.code.target_triple or llvm_target.named_triple(root))
-        detached = large_constants.detach(root) if is_native_elf else []
-        with tempfile.TemporaryDirectory() as folder:
-            llvm_ir = self._llvm_ir(root) + large_constants.as_assembly(detached, Path(folder))
-            return self._machine(root).object_file(llvm_ir)
+        return large_constants.detach(root) if is_native_elf else []
+
+    def _object(self, root: ir.Operation, assembly: Sequence[str] = ()) -> bytes:
+        bf16.add_rounding(root)
+        escaped = (line.replace("\\", "\\5C").replace('"', "\\22") for line in assembly)
+        llvm_ir = self._llvm_ir(root) + "".join(f'module asm "{line}"\n' for line in escaped).encode()
+        return self._machine(root).object_file(llvm_ir)
 
 
 class SharedLibrary(ObjectFile):
@@ -93,24 +99,29 @@ class SharedLibrary(ObjectFile):
 
         needed = libraries.needed(root, self.code.shared_libs, must_resolve=False)
         loadable.add_manifest(root, self._described, self._source)
-        return _link_shared(super()._generate(root), needed)
+        with tempfile.TemporaryDirectory() as name:
+            # The weights go straight to the assembler, which spares two copies of them here.
+            folder, detached = Path(name), self._detach(root)
+            lines = [f".globl {each.name}\n.hidden {each.name}" for each in detached]
+            lines += [*large_constants.as_assembly(detached, folder), '.section .note.GNU-stack,"",%progbits\n']
+            (folder / "code.o").write_bytes(self._object(root))
+            (folder / "data.s").write_text("\n".join(lines))
+            return _link_shared(folder, ["code.o", *["data.s"] * bool(detached)], needed)
 
 
-def _link_shared(code: bytes, paths: Sequence[str]) -> bytes:
+def _link_shared(folder: Path, inputs: Sequence[str], paths: Sequence[str]) -> bytes:
     # Without -Bsymbolic, a call to one of the library's own functions would go to any namesake in the process.
-    command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-Wl,-Bsymbolic", "-o", "library", "code.o"]
+    command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-Wl,-Bsymbolic", "-o", "library", *inputs]
     for path in paths:
-        folder = os.path.dirname(path)
-        command += [path, "-Xlinker", "-rpath", "-Xlinker", folder] if folder else [f"-l:{path}"]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "code.o").write_bytes(code)
-        try:
-            linker = subprocess.run([*command, "-lm"], cwd=folder, capture_output=True, text=True, check=False)
-        except OSError as error:
-            raise HcloptError(
-                f"--emit=shared links with a C compiler, and '{command[0]}' cannot be run: {error.strerror}",
-                help="install one, set CC, or use --emit=obj",
-            ) from None
-        if linker.returncode:
-            raise HcloptError(f"linking failed:\n{linker.stderr.strip()}")
-        return Path(folder, "library").read_bytes()
+        home = os.path.dirname(path)
+        command += [path, "-Xlinker", "-rpath", "-Xlinker", home] if home else [f"-l:{path}"]
+    try:
+        linker = subprocess.run([*command, "-lm"], cwd=folder, capture_output=True, text=True, check=False)
+    except OSError as error:
+        raise HcloptError(
+            f"--emit=shared links with a C compiler, and '{command[0]}' cannot be run: {error.strerror}",
+            help="install one, set CC, or use --emit=obj",
+        ) from None
+    if linker.returncode:
+        raise HcloptError(f"linking failed:\n{linker.stderr.strip()}")
+    return (folder / "library").read_bytes()

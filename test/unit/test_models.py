@@ -133,3 +133,11 @@ def test_stablehlo_is_converted_and_its_faults_keep_their_lines():
     done = command(STABLEHLO, "--run", "--arg=[1, 2, 3]")
     assert done.stdout == "[1.0, 4.0, 9.0]\n" and "note: converted StableHLO with iree-opt" in done.stderr
     assert "<stdin>:2:" in error(STABLEHLO.replace("%x, %x", "%x, %z"), "--pipeline=lower-llvm")
+
+
+@needs_cc
+def test_an_object_file_holds_its_weights(tmp_path):
+    text = LOOK_UP.replace("TABLE", np.arange(400 * 64, dtype="f4").tobytes().hex())
+    command(text, "--emit=obj", "-o", tmp_path / "m.o")
+    subprocess.run(["cc", "-shared", "-Wl,--no-undefined", "m.o", "-o", "m.so"], cwd=tmp_path, check=True)
+    assert np.arange(100, 25000, dtype="f4").tobytes() in (tmp_path / "m.so").read_bytes()

@@ -16,6 +16,8 @@ _IN_ANY_ORDER = {
 }
 _NEARLY_IN_ANY_ORDER = {"arith.addf", "arith.mulf", "arith.maxnumf", "arith.minnumf"}
 _LATENCY = 4
+# Of a tile one vector wide, and of a wider one. Each row is a stream that the prefetcher has to follow.
+_MOST_ROWS = (14, 8)
 LEAST_REUSE = 8
 """An operand that is read fewer times is not worth copying into panels."""
 
@@ -122,7 +124,9 @@ def _tiles(formula: Formula, columns: Axis, lanes: int, machine: Machine) -> Ite
         for rows in (axis for axis in reversed(formula.axes) if axis is not columns):
             shared = sum(columns in each.address.axes and rows not in each.address.axes for each in operands)
             room = (most - 1 - shared * vectors - (len(formula.inner) > 5)) // (vectors * held)
-            yield from (Tile(rows, height, vectors) for height in range(2, min(room, rows.extent, 14) + 1))
+            yield from (
+                Tile(rows, height, vectors) for height in range(2, min(room, rows.extent, _MOST_ROWS[vectors > 1]) + 1)
+            )
 
 
 def _tile_cost(formula: Formula, columns: Axis, lanes: int, tile: Tile, machine: Machine) -> float:
@@ -131,7 +135,7 @@ def _tile_cost(formula: Formula, columns: Axis, lanes: int, tile: Tile, machine:
     arithmetic = max(0.5, weight(formula.inner) - 0.5)
     panel = points(formula.reduced) * tile.vectors * machine.vector_bytes
     # A panel that does not stay in a cache comes at the pace of the next.
-    pace = 0.5 if panel <= machine.level_1 // 2 else 1.5 if panel <= machine.level_2 // 2 else 3
+    pace = 0.5 if panel <= machine.level_1 // 2 else 1 if panel <= machine.level_2 // 2 else 3
 
     def cycles(height: int, vectors: int) -> float:
         fetching = 0.0
