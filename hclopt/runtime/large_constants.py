@@ -63,6 +63,6 @@ def as_assembly(detached: list[Detached], folder: Path) -> list[str]:
     lines = []
     for number, (name, data) in enumerate(detached):
         data.tofile(path := folder / f"{number}.bin")
-        spelt = "".join(f"\{byte:03o}" for byte in bytes(path))
+        spelt = "".join(f"\\{byte:03o}" for byte in bytes(path))
         lines += [".pushsection .rodata", f".balign {_ALIGNMENT}", f"{name}:", f'.incbin "{spelt}"', ".popsection"]
     return lines
