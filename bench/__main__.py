@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-TABLES = ("driver", "kernels", "libraries", "models")
+TABLES = ("dataflow", "driver", "kernels", "libraries", "models")
 
 
 def main() -> None:

@@ -23,7 +23,7 @@ from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, UsageError
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
-from hclopt.targets.action import lowering_to_llvm
+from hclopt.targets.action import lowering_for_run
 
 if TYPE_CHECKING:
     from hclopt.api.kernel import Kernel
@@ -69,9 +69,10 @@ def _working(context: ir.Context, source: Source) -> Iterator[tuple[Report, list
         raise HcloptError(said) from error.__cause__
 
 
-def _run(pipeline: str, config: configuration.Config, unit: Unit, report: Report) -> None:
+def _run(pipeline: str, config: configuration.Config, unit: Unit, report: Report, will_execute: bool = False) -> None:
     definitions.check_names(config)
-    steps = plan.make(PassOptions((PassRequest("pipeline", pipeline),), config))
+    options = PassOptions((PassRequest("pipeline", pipeline),), config)
+    steps = plan.instrumented(plan.make(options), options, will_execute)
     StepRunner(unit, report, Supervisor(Printer())).run(steps)
 
 
@@ -116,8 +117,8 @@ class Module:
         with _working(self._context, self._unit.source) as (report, said):
             unit = self._unit.clone()
             function = entries.select(unit.root, entry, lends_tensors=True)
-            _run(pipeline, configuration.Config(), unit, report)
-            _run(lowering_to_llvm(unit), configuration.Config(), unit, report)
+            _run(pipeline, configuration.Config(), unit, report, will_execute=True)
+            _run(lowering_for_run(unit), configuration.Config(), unit, report)
             libraries = [os.fspath(each) for each in shared_libs]
             program = jit.Program(unit.module, function, opt_level, None, libraries, lambda _: None)
         return Kernel(program, function, unit.source.locate, said)

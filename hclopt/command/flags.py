@@ -115,6 +115,13 @@ FURTHER_SECTIONS = {
         Flag("--target-triple", "TRIPLE", "Generate code for this target. Default: the module's, or the host's."),
         _choice("--completion", "SHELL", "Print a completion script for {}.", ("bash", "zsh", "fish")),
     ],
+    "Dataflow and GPU kernels": [
+        _switch("--unbounded-streams", "Let every stream grow past its depth."),
+        _switch("--size-streams", "Run with --arg, and print the design with the least depths."),
+        _switch("--stream-report", "With --run: show each stream's depth, traffic, peak and waits."),
+        Flag("--trace", "FILE.json", "With --run: save the kernels' timeline, for Perfetto."),
+        _switch("--check-races", "With --run: stop at two accesses of GPU threads that nothing orders."),
+    ],
     "As in mlir-opt and mlir-runner": [
         _switch("--allow-unregistered-dialect", "Accept generic ops of unknown dialects."),
         _switch("--no-implicit-module", "Take the file's one op as the root."),

@@ -27,6 +27,11 @@ def _running(request: Request) -> Iterator[Rule]:
     for name, value in (("expect", running.expect), ("repeat", running.repeat)):
         yield value is not None and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
     yield task.passes.check_bounds and not task.run, "--check-bounds needs --run"
+    yield task.passes.check_races and not task.run, "--check-races needs --run"
+    for name, value in (("stream-report", running.stream_report), ("trace", running.trace is not None)):
+        yield value and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
+    is_at_odds = task.passes.unbounded_streams or task.print_pipeline or reduces
+    yield task.size_streams and is_at_odds, "--size-streams excludes --unbounded-streams, --print-pipeline and --reduce"
     yield task.code.perf_map and not task.run, "--perf-map needs --run"
     is_alone = task.run and not (reduces or request.debugging.check_each)
     yield task.passes.profile and not is_alone, "--profile needs --run, and does not go with --check-each or --reduce"
@@ -83,6 +88,7 @@ def _overwriting(request: Request) -> Iterator[Rule]:
     task, emitting = request.task, request.task.emitting
     written = {
         "--results": task.running.results,
+        "--trace": task.running.trace,
         "--header": f"{os.path.splitext(emitting.output)[0]}.h" if emitting.header else None,
         "--mlir-pass-pipeline-crash-reproducer": request.debugging.crash_reproducer,
     }

@@ -21,7 +21,7 @@ from hclopt.runtime.execution import Execution, Runner
 from hclopt.support import files, heap
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
 from hclopt.support.supervisor import Supervisor
-from hclopt.targets.action import lowering_to_llvm
+from hclopt.targets.action import lowering_for_run
 
 # Fresh memory is filled with one of these, so that reading what was never written shows.
 _FILLER, _OTHER_FILLER = 0x55, 0xA6
@@ -133,7 +133,7 @@ class CheckEach(Observer):
                 pickle.dump(unit.source.locate(diagnostic), answer)
 
         try:
-            StepRunner(unit, report, supervisor).lower(lowering_to_llvm(unit))
+            StepRunner(unit, report, supervisor).lower(lowering_for_run(unit))
             heap.fill_fresh_memory(heap_filler)
             runner = Runner(self._task.code, report, supervisor)
             program = runner.compile(unit.module, self._execution)

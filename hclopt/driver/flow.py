@@ -93,7 +93,11 @@ def _perform(
 
     action.prepare(unit)
     with runner.observed():
-        runner.run(plan.instrumented(steps, task.passes), step_range)
+        runner.run(plan.instrumented(steps, task.passes, task.run), step_range)
+        if task.size_streams:
+            from hclopt.driver.sizing import size_streams
+
+            size_streams(unit, task, messages.report, supervisor)
         runner.lower(action.lowering(unit))
     if messages.has_fatal_warnings:
         raise HcloptError([])

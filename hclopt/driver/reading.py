@@ -36,7 +36,8 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         parsed = _read_module(source, options, names, report) if foreign is None else foreign
     plan.refuse_unheeded_tuning(steps, passes.tuning)
     unit = Unit(source, parsed, external)
-    if task.emitting.printing.debuginfo:
+    # The messages of a design with streams are compiled into it.
+    if task.emitting.printing.debuginfo or (unit.has_hcl and b"stream" in source.code):
         source.name_locations(unit.root)
     if options.verify_roundtrip:
         printing.check_roundtrip(unit.root)

@@ -1,16 +1,20 @@
 """`--run`: calls the entry function, and prints, saves or checks what it gives."""
 
+import contextlib
 import time
+from collections.abc import Iterator
 
 from hclopt.driver.messages import Messages
 from hclopt.driver.profile import Profile
 from hclopt.driver.task import Task
 from hclopt.reader.unit import Unit
 from hclopt.runtime import comparison, results
+from hclopt.runtime.calls import Compiled
 from hclopt.runtime.execution import Execution, Runner
-from hclopt.support.diagnostics import Diagnostic, HcloptError
+from hclopt.support import files
+from hclopt.support.diagnostics import Diagnostic, HcloptError, note
 from hclopt.support.supervisor import Supervisor
-from hclopt.targets.action import Action, Output, lowering_to_llvm
+from hclopt.targets.action import Action, Output, lowering_for_run
 
 
 class Run(Action):
@@ -28,7 +32,7 @@ class Run(Action):
         self._compiling_since += time.perf_counter() - paused
 
     def lowering(self, unit: Unit) -> str:
-        return lowering_to_llvm(unit)
+        return lowering_for_run(unit)
 
     def finish(self, unit: Unit) -> Output:
         options, function = self._options, self._execution.entry
@@ -37,7 +41,8 @@ class Run(Action):
         program = runner.compile(unit.module, self._execution, profile.symbols if profile else {})
         compiling = time.perf_counter() - self._compiling_since
         read_back = options.results is not None or options.expect is not None
-        outcome = runner.call(program, self._execution, read_back, options.repeat or 1)
+        with self._watching(program):
+            outcome = runner.call(program, self._execution, read_back, options.repeat or 1)
         if profile:
             profile.show(program.seconds, self._supervisor.printer)
         if options.repeat:
@@ -52,3 +57,26 @@ class Run(Action):
         if options.results is None:
             return Output(results.text(outcome).encode())
         return Output(companions=((options.results, results.archive(outcome)),))
+
+    @contextlib.contextmanager
+    def _watching(self, program: Compiled) -> Iterator[None]:
+        """The report and the trace are most wanted after a deadlock."""
+        options = self._options
+        if not options.stream_report and options.trace is None:
+            yield
+            return
+
+        from hclopt.driver.stream_watch import StreamWatch
+        from hclopt.driver.timeline import MOST_EVENTS
+
+        watch = StreamWatch(is_tracing=options.trace is not None)
+        program.watch, program.returns_on_failure = watch.attach, True
+        try:
+            yield
+        finally:
+            if options.stream_report:
+                watch.show(self._supervisor.printer)
+            if watch.timeline and options.trace is not None:
+                files.write(options.trace, watch.timeline.text())
+                if watch.timeline.is_full:
+                    self._report(note(f"the trace holds only the first {MOST_EVENTS:,} events"))

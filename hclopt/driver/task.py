@@ -34,6 +34,7 @@ class Task(NamedTuple):
     messages: MessageOptions = MessageOptions()
 
     run: bool = False
+    size_streams: bool = False
     print_pipeline: bool = False
     dump_pass_pipeline: bool = False
     generate_reproducer: str | None = None

@@ -52,6 +52,8 @@ class PassOptions(NamedTuple):
     start_at: str | None = None
     stop_after: str | None = None
     check_bounds: bool = False
+    check_races: bool = False
+    unbounded_streams: bool = False
     profile: bool = False
     tuning: Tuning = Tuning()
     instruments: Instruments = Instruments()

@@ -42,16 +42,29 @@ def _tuned(steps: Iterable[Step], tuning: Tuning) -> Iterator[Step]:
             yield step
 
 
-def instrumented(steps: Sequence[Step], options: PassOptions) -> Sequence[Step]:
+def instrumented(steps: Sequence[Step], options: PassOptions, will_execute: bool) -> Sequence[Step]:
     """What is added comes as late as can be, so that it hinders no transformation."""
     if options.check_bounds:
         steps = _inserted(steps, "schedule,check-accesses", _assumes_valid_accesses)
+    if options.unbounded_streams:
+        steps = _inserted(steps, "schedule,unbound-streams", _lowers_streams)
+    if options.check_races or (will_execute and any(map(_is_lower_llvm, steps))):
+        steps = _inserted(steps, "gpu-on-cpu" + "{check-races}" * options.check_races, _is_lower_llvm)
     return _inserted(steps, "lower-hcl,time-loops", _lowers_loops) if options.profile else steps
 
 
 def _inserted(steps: Sequence[Step], passes: str, must_follow: Callable[[Step], bool]) -> list[Step]:
     end = next((number for number, step in enumerate(steps) if must_follow(step)), len(steps))
     return [*steps[:end], *resolve.pipeline(passes), *steps[end:]]
+
+
+def _is_lower_llvm(step: Step) -> bool:
+    return any(call.name == "lower-llvm" for call in tree.calls([step]))
+
+
+def _lowers_streams(step: Step) -> bool:
+    names = {call.name for call in tree.calls([step])}
+    return not names.isdisjoint(("lower-streams", "lower-hcl", "lower-llvm", "lower-nvvm", "optimize"))
 
 
 def _lowers_loops(step: Step) -> bool:

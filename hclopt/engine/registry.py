@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hclopt.dynamic import Dynamic
 from hclopt.engine.pipeline_text import parse_options
-from hclopt.passes import Pass, bufferize, fast_math, gpu, graph, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, bufferize, dataflow, fast_math, gpu, graph, hcl, lowering, optimize, repair
 from hclopt.pipelines import PIPELINES, Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
@@ -17,6 +17,7 @@ PASSES = {
     **bufferize.PASSES,
     **lowering.PASSES,
     **hcl.PASSES,
+    **dataflow.PASSES,
     **repair.PASSES,
     **graph.PASSES,
     **optimize.PASSES,

@@ -171,6 +171,20 @@ ALLO_OPS = {
         "indices:array? signedness:string?",
     ),
     "stream_get": _op("effect", "f:stream", "r:any", "({%f}<<, {$indices}>>){attrs} : {:f} -> {:r}", "indices:array?"),
+    "stream_try_put": _op(
+        "effect",
+        "f:stream v:any",
+        "ok:i1",
+        "({%f}, <<{$indices}, >>{%v}){attrs} : {:f} contains {:v} -> {:ok}",
+        "indices:array? signedness:string?",
+    ),
+    "stream_try_get": _op(
+        "effect", "f:stream", "r:any ok:i1", "({%f}<<, {$indices}>>){attrs} : {:f} -> {:r}, {:ok}", "indices:array?"
+    ),
+    **dict.fromkeys(
+        ("stream_empty", "stream_full"),
+        _op("effect", "f:stream", "r:i1", "({%f}<<, {$indices}>>){attrs} : {:f} -> {:r}", "indices:array?"),
+    ),
     "stream_global": _op(
         "effect",
         "",

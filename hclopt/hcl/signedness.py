@@ -12,7 +12,7 @@ from hclopt.ir import effects, ops
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 
-RECORDED_ON = dialect.named("int_to_fixed", "print_memref", "stream_put")
+RECORDED_ON = dialect.named("int_to_fixed", "print_memref", "stream_put", "stream_try_put")
 UNSIGNED_TWINS = {
     f"arith.{signed}": f"arith.{unsigned}"
     for signed, unsigned in {
@@ -213,7 +213,7 @@ def recorded_as_unsigned(op: ir.Operation) -> bool:
 def _implied(op: ir.Operation, symbols: Symbols) -> str:
     """Empty where the op does not convert its operand."""
     value = op.operands[-1]
-    if op.name == "allo.stream_put" and types.element_of(value.type) == types.element_of(streams.payload_of(op)):
+    if op.name in streams.CONVERTING_PUTS and types.element_of(value.type) == types.element_of(streams.payload_of(op)):
         return ""
     # On the other ops, `unsigned` describes the result or the stream.
     is_marked = op.name.endswith("print_memref") and "unsigned" in op.attributes

@@ -4,15 +4,110 @@ A load from such a memref takes an item away. Upstream passes would merge, forwa
 reading and printing each access is an op that they do not know.
 """
 
+from dataclasses import replace
+from typing import Literal
+
 from hclopt.hcl import types
 from hclopt.ir import affine, ops
 from hclopt.ir.builder import Builder
-from hclopt.ir.context import is_valid
+from hclopt.ir.context import is_valid, position
 from hclopt.native.bindings import ir
 
 # The operand that is the buffer.
 ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}
 SHIELDED = {f"fifo.{name}": slot for name, slot in ACCESSES.items()}
+
+Direction = Literal["put", "get", "test"]
+DIRECTIONS: dict[str, Direction] = {
+    **{name: "put" if slot else "get" for name, slot in SHIELDED.items()},
+    "allo.stream_put": "put",
+    "allo.stream_try_put": "put",
+    "allo.put_stream_global": "put",
+    "allo.stream_get": "get",
+    "allo.stream_try_get": "get",
+    "allo.get_stream_global": "get",
+    "allo.stream_empty": "test",
+    "allo.stream_full": "test",
+}
+"""Every op that accesses a stream."""
+GLOBAL_ACCESSES = ("allo.put_stream_global", "allo.get_stream_global")
+NON_BLOCKING = ("allo.stream_try_put", "allo.stream_try_get", "allo.stream_empty", "allo.stream_full")
+CONVERTING_PUTS = ("allo.stream_put", "allo.stream_try_put")
+CREATORS = ("allo.stream_construct", "allo.stream_global", "memref.alloc", "memref.alloca")
+
+
+def is_stream(type_: ir.Type) -> bool:
+    """Whether this is a stream or an array of them, in either spelling."""
+    return axes(type_) is not None or isinstance(types.described(types.element_of(type_)), types.Stream)
+
+
+def is_creator(op: ir.Operation) -> bool:
+    return op.name in CREATORS and is_stream(created_type(op))
+
+
+def created_type(creator: ir.Operation) -> ir.Type:
+    """For a global, the type of one of its streams."""
+    return creator.result.type if len(creator.results) else creator.attributes["element_type"].value
+
+
+def created_shape(creator: ir.Operation) -> list[int]:
+    """Of the array of streams; empty for a single one."""
+    if not len(creator.results):
+        return list(creator.attributes["shape"])
+    type_ = creator.result.type
+    return [type_.shape[dimension] for dimension in selecting_dimensions(type_)]
+
+
+def selecting_dimensions(type_: ir.Type) -> list[int]:
+    """Those that choose among streams. Only a type that is no view tells them."""
+    letters = axes(type_) or "S" * len(getattr(type_, "shape", ()))
+    return [dimension for dimension in range(len(getattr(type_, "shape", ()))) if letters[dimension] == "S"]
+
+
+def name_of(creator: ir.Operation) -> str:
+    where = position(creator.location)
+    unnamed = f"stream at line {where.line}" if where else "stream"
+    return ops.string_attribute(creator, "name") or ops.symbol_name(creator) or unnamed
+
+
+def depth_of(type_: ir.Type) -> int | None:
+    """None where the type gives no positive number."""
+    if isinstance(stream := types.described(types.element_of(type_)), types.Stream):
+        return stream.depth if stream.depth > 0 else None
+    depth = type_.memory_space.value.removeprefix("stream:").partition(";")[0]
+    return (depth.isdecimal() and int(depth)) or None
+
+
+def with_depth(type_: ir.Type, depth: int) -> ir.Type:
+    if isinstance(stream := types.described(types.element_of(type_)), types.Stream):
+        element = types.stand_in(replace(stream, depth=depth))
+        return types.with_element(type_, element) if isinstance(type_, ir.ShapedType) else element
+    _, separator, letters = type_.memory_space.value.partition(";")
+    space = ir.StringAttr.get(f"stream:{depth}{separator}{letters}")
+    return ir.MemRefType.get(type_.shape, type_.element_type, type_.layout, space)
+
+
+def item_type(type_: ir.Type) -> ir.Type:
+    """What a stream, or each of an array of them, holds."""
+    stream = types.described(types.element_of(type_))
+    return stream.payload if isinstance(stream, types.Stream) else type_.element_type
+
+
+def operand_of(access: ir.Operation) -> ir.Value:
+    """The stream or array of streams, unless it is a global."""
+    return access.operands[SHIELDED.get(access.name, 0)]
+
+
+def moved_value(access: ir.Operation) -> ir.Value:
+    """What a put sends, or a get gives."""
+    if DIRECTIONS[access.name] == "get":
+        return access.results[0]
+    return access.operands[0 if access.name in SHIELDED else -1]
+
+
+def constant_indices(access: ir.Operation) -> list[int]:
+    """Of one of the `allo.stream_` ops. The front end may leave an index on a single stream, which means nothing."""
+    return list(ops.attribute(access, "indices") or ()) if isinstance(access.operands[0].type, ir.ShapedType) else []
 
 
 def axes(type_: ir.Type) -> str | None:
@@ -24,9 +119,7 @@ def axes(type_: ir.Type) -> str | None:
 
 def payload_of(access: ir.Operation) -> ir.Type:
     """What the `!allo.stream` of a put or a get holds."""
-    stream = types.described(types.element_of(access.operands[0].type))
-    assert isinstance(stream, types.Stream)
-    return stream.payload
+    return item_type(access.operands[0].type)
 
 
 def number_kind(type_: ir.Type) -> str:

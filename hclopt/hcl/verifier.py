@@ -176,10 +176,6 @@ def _get_global_fixed(op: ir.Operation, symbols: Symbols) -> Problems:
         yield f"needs @{name} to hold i64 in the result's shape, but it is {held}"
 
 
-def _payload(op: ir.Operation) -> ir.Type:
-    return (op.result if len(op.results) else op.operands[-1]).type
-
-
 def _converts(given: ir.Type, held: ir.Type) -> bool:
     """A put converts numbers, and copies a block from any view of its shape."""
     if isinstance(given, ir.MemRefType) and isinstance(held, ir.MemRefType) and given.shape == held.shape:
@@ -193,10 +189,12 @@ def _stream_problems(
     held = types.described(stream)
     if not isinstance(held, Stream):
         yield f"needs a stream, but has {stream}"
-    elif not agree(held.payload, _payload(op)) and not (
-        op.name == "allo.stream_put" and _converts(_payload(op), held.payload)
-    ):
-        yield f"moves {_payload(op)}, but the stream holds {held.payload}"
+    elif streams.DIRECTIONS[op.name] != "test":
+        moved = streams.moved_value(op).type
+        if not agree(held.payload, moved) and not (
+            op.name in streams.CONVERTING_PUTS and _converts(moved, held.payload)
+        ):
+            yield f"moves {moved}, but the stream holds {held.payload}"
     if len(indices) != len(shape) or any(
         i is not None and not 0 <= i < n for i, n in zip(indices, shape, strict=False)
     ):
@@ -205,8 +203,7 @@ def _stream_problems(
 
 def _stream_access(op: ir.Operation, _: Symbols) -> Problems:
     type_ = op.operands[0].type
-    indices = list(ops.attribute(op, "indices") or ())
-    yield from _stream_problems(op, types.element_of(type_), getattr(type_, "shape", ()), indices)
+    yield from _stream_problems(op, types.element_of(type_), getattr(type_, "shape", ()), streams.constant_indices(op))
 
 
 def _global_stream_access(op: ir.Operation, symbols: Symbols) -> Problems:
@@ -247,6 +244,36 @@ def _apply(op: ir.Operation, symbols: Symbols) -> Problems:
         yield f"has {count(len(op.operands), 'operand')}, but @{name} takes {wanted}"
 
 
+def _grid_map(op: ir.Operation, _: Symbols) -> Problems:
+    grid, sharding = list(op.attributes["grid"]), list(op.attributes["sharding"])
+    if len(ops.blocks(op)) != 1:
+        yield "needs a body of one block"
+    elif min(grid, default=1) < 1:
+        yield "needs a grid of positive extents"
+    elif not len(op.operands) == len(sharding) == len(ops.body(op).arguments):
+        yield "needs one list of axes, and one argument of its body, for each operand"
+    else:
+        for number, (whole, shard) in enumerate(zip(op.operands, ops.body(op).arguments, strict=True)):
+            for problem in _shard_problems(whole.type, shard.type, sharding[number], grid):
+                yield f"operand #{number} {problem}"
+
+
+def _shard_problems(whole: ir.Type, shard: ir.Type, axes: ir.Attribute, grid: list[int]) -> Problems:
+    if not isinstance(whole, ir.MemRefType) or not whole.has_static_shape:
+        yield f"must be a memref of static shape, but is {whole}"
+    elif not isinstance(axes, ir.ArrayAttr) or [isinstance(a, ir.IntegerAttr) for a in axes] != [True] * whole.rank:
+        yield "needs a grid axis, or -1, for each of its dimensions"
+    elif any(axis.value >= len(grid) for axis in axes):
+        yield f"is sharded along an axis that the grid {grid} does not have"
+    else:
+        parts = [grid[axis.value] if axis.value >= 0 else 1 for axis in axes]
+        shape = [extent // part for extent, part in zip(whole.shape, parts, strict=True)]
+        if any(extent % part for extent, part in zip(whole.shape, parts, strict=True)):
+            yield f"of shape {whole.shape} cannot be divided evenly into {parts} parts"
+        elif not isinstance(shard, ir.MemRefType) or (shard.shape, shard.element_type) != (shape, whole.element_type):
+            yield f"has shards of shape {shape}, but the body takes {shard}"
+
+
 def _has_body(op: ir.Operation, _: Symbols) -> Problems:
     if not ops.blocks(op):
         yield "needs a body"
@@ -259,9 +286,10 @@ _CHECKS: dict[str, Callable[[ir.Operation, Symbols], Problems]] = {
     **dict.fromkeys(("get_bit", "set_bit", "get_slice", "set_slice"), _positions),
     **dict.fromkeys(("and", "or"), _short_circuit),
     "get_global_fixed": _get_global_fixed,
-    **dict.fromkeys(("stream_put", "stream_get"), _stream_access),
+    **dict.fromkeys(("stream_put", "stream_get", *map(dialect.short_name, streams.NON_BLOCKING)), _stream_access),
     **dict.fromkeys(("put_stream_global", "get_stream_global"), _global_stream_access),
     "transform_layout": _transform_layout,
     "apply": _apply,
-    **dict.fromkeys(("customization", "grid_map"), _has_body),
+    "customization": _has_body,
+    "grid_map": _grid_map,
 }

@@ -94,11 +94,16 @@ class Builder:
             return self.index(buffer.type.shape[dimension])
         return self.value("memref.dim", [buffer, self.index(dimension)], ir.IndexType.get())
 
-    def loop(self, start: ir.Value, end: ir.Value) -> tuple[Builder, ir.Value]:
-        """An scf.for of step 1. Returns a builder for its body, and its index."""
-        block = self.op("scf.for", [start, end, self.index(1)], regions=1).regions[0].blocks.append()
+    def loop(self, start: ir.Value, end: ir.Value, step: int = 1) -> tuple[Builder, ir.Value]:
+        """An scf.for. Returns a builder for its body, and its index."""
+        block = self.op("scf.for", [start, end, self.index(step)], regions=1).regions[0].blocks.append()
         index = block.add_argument(start.type, self.location)
         return Builder.before(Builder.at_end(block, self.location).op("scf.yield")), index
+
+    def when(self, condition: ir.Value) -> Builder:
+        """An scf.if without results. Returns a builder for its body."""
+        block = self.op("scf.if", [condition], regions=2).regions[0].blocks.append()
+        return Builder.before(Builder.at_end(block, self.location).op("scf.yield"))
 
     def each_element(self, buffer: ir.Value) -> tuple[Builder, list[ir.Value]]:
         """A loop nest over a buffer. Returns a builder for the innermost body, and the indices."""

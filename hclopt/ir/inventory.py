@@ -31,7 +31,7 @@ def find(root: ir.Operation, names: Collection[str]) -> list[ir.Operation]:
 
 
 def is_lowered_op(name: str) -> bool:
-    return name.startswith("llvm.") or name in CONTAINERS
+    return name.startswith(("llvm.", "omp.")) or name in CONTAINERS
 
 
 def types_of(op: ir.Operation) -> Iterator[ir.Type]:

@@ -12,6 +12,7 @@ PIPELINES = {
     "schedule": "pipelines.schedule:Schedule",
     "bufferize": "pipelines.bufferize:Bufferize",
     "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
+    "gpu-on-cpu": "pipelines.gpu_on_cpu:GpuOnCpu",
     "optimize": "pipelines.optimize:Optimize",
     "outline": "passes.outline:Outline",
     "cleanup": "pipelines.cleanup:Cleanup",

@@ -48,6 +48,8 @@ def _lower(found: Inventory, has_types: bool, has_streams: bool) -> Iterator[str
 
     if present & dialect.with_role("handle", "hint", "schedule"):
         yield "drop-schedule-hints"
+    if has("grid_map"):
+        yield "lower-grid-maps"
     if has("and", "or", "logical_and", "logical_or"):
         yield "lower-logic"
     if has("print", "print_memref"):

@@ -173,6 +173,8 @@ def _to_llvm(found: Inventory) -> Iterator[str]:
         x86 = " enable-x86vector" if found.has("x86vector") else ""
         yield f"convert-vector-to-llvm{{force-32bit-vector-indices=false{x86}}}"
     yield "convert-to-llvm"
+    if found.has("omp"):
+        yield in_each_module(found, "convert-openmp-to-llvm")
     if found.has("builtin.unrealized_conversion_cast"):
         yield "reconcile-unrealized-casts"
     # The conversions pass over unreachable blocks.

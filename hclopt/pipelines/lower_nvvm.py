@@ -65,6 +65,8 @@ def _to_kernels(found: Inventory) -> Iterator[str]:
     if found.has("gpu.launch"):
         yield "gpu-launch-sink-index-computations"
         yield in_each_module(found, "gpu-kernel-outlining")
+    if found.has("gpu.launch_func"):
+        yield "move-to-device"
 
 
 def _to_nvvm(found: Inventory) -> Iterator[str]:

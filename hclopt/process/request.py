@@ -33,7 +33,7 @@ class Request(NamedTuple):
 
     @property
     def executes(self) -> bool:
-        return self.task.run or self.debugging.check_each
+        return self.task.run or self.task.size_streams or self.debugging.check_each
 
     @property
     def compiles(self) -> bool:

@@ -1,4 +1,4 @@
-"""Hands a failed `cf.assert` to the caller's hook, with the number of its site.
+"""Hands a failed `cf.assert` to the caller's hook, with the number of its site, and so too a `notices.Request`.
 
 Upstream lowers one to `puts(message); abort()`, which sends the message to a buffer that the abort discards.
 """
@@ -9,9 +9,12 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, quoted, relocate
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
+from hclopt.runtime.notices import Request
 from hclopt.support.diagnostics import Position
 
 _FAIL = "hclopt_fail"
+_HOST, _WATCH = "hclopt.messages.Host", "hclopt.records.Watch"
+_RELEASES = (("hclopt.kernels.release", "%has_failed", "i64"), ("hclopt.scheduler.release", "", ""))
 # Compiled code has no exceptions, so the way out of it is a long jump. A caller from C sets no hook.
 _SUPPORT = f"""
 llvm.func @_setjmp(!llvm.ptr) -> i32 attributes {{passthrough = ["returns_twice"]}}
@@ -39,6 +42,7 @@ llvm.func internal @hclopt_guarded(%thunk: !llvm.ptr, %table: !llvm.ptr) attribu
   %holder = llvm.mlir.addressof @hclopt_hook : !llvm.ptr
   %hook = llvm.load %table : !llvm.ptr -> !llvm.ptr
   llvm.store %hook, %holder : !llvm.ptr, !llvm.ptr
+  llvm.call @hclopt_attach() : () -> ()
   %place = llvm.mlir.addressof @hclopt_way_out : !llvm.ptr
   %answer = llvm.call @_setjmp(%place) : (!llvm.ptr) -> i32
   %has_left = llvm.trunc %answer : i32 to i1
@@ -48,6 +52,8 @@ llvm.func internal @hclopt_guarded(%thunk: !llvm.ptr, %table: !llvm.ptr) attribu
   llvm.br ^done
 ^done:
   %none = llvm.mlir.zero : !llvm.ptr
+  %has_failed = llvm.zext %answer : i32 to i64
+  llvm.call @hclopt_detach(%has_failed) : (i64) -> ()
   llvm.store %none, %holder : !llvm.ptr, !llvm.ptr
   llvm.return
 }}
@@ -55,9 +61,50 @@ llvm.func internal @hclopt_guarded(%thunk: !llvm.ptr, %table: !llvm.ptr) attribu
 
 
 def redirect(root: ir.Operation) -> list[Position | None]:
-    """Returns the place of each assertion. If there are any, thunks have to be `guarded`."""
-    if not {"puts", "abort"} <= {ops.symbol_name(op) for op in ops.children(root)}:
-        return []
+    """Returns the place of each assertion. Thunks then have to be given to `guard`."""
+    present = {ops.symbol_name(op) for op in ops.children(root)}
+    sites = _redirect_assertions(root) if {"puts", "abort"} <= present else []
+    if sites or _HOST in present:
+        support = ir.Module.parse(_SUPPORT + _attachment(present)).operation
+        relocate(support, root.location)
+        for op in ops.children(support):
+            if ops.symbol_name(op) not in present:
+                op.clone(ir.InsertionPoint(ops.body(root)))
+    return sites
+
+
+def _attachment(present: set[str]) -> str:
+    """The functions that let the caller listen to the run-time support, and clean up after it."""
+    declared, attach, detach = [], [], []
+    for name, request in ((_HOST, Request.ATTACH_HOST), (_WATCH, Request.ATTACH_WATCH)):
+        if name in present:
+            declared.append(f"llvm.mlir.global external @{name}() : i64")
+            attach.append(f"""%at{-request} = llvm.mlir.addressof @{name} : !llvm.ptr
+                %request{-request} = llvm.mlir.constant({request:d}) : i64
+                llvm.call @{_FAIL}(%at{-request}, %request{-request}) : (!llvm.ptr, i64) -> ()""")
+    for name, operand, type_ in _RELEASES:
+        if name in present:
+            declared.append(f"llvm.func @{name}({type_})")
+            detach.append(f"llvm.call @{name}({operand}) : ({type_}) -> ()")
+    for lines, leave in ((attach, "addressof @hclopt_stop"), (detach, "zero")) if _HOST in present else ():
+        lines.append(f"""%listen = llvm.mlir.addressof @{_HOST} : !llvm.ptr
+            %leave = llvm.getelementptr %listen[1] : (!llvm.ptr) -> !llvm.ptr, i64
+            %stop = llvm.mlir.{leave} : !llvm.ptr
+            llvm.store %stop, %leave : !llvm.ptr, !llvm.ptr""")
+    detach += ["llvm.store %stop, %listen : !llvm.ptr, !llvm.ptr"] * (_HOST in present)
+    attaching, detaching, declarations = map("\n".join, (attach, detach, declared))
+    return f"""{declarations}
+        llvm.func internal @hclopt_stop() {{
+          %none = llvm.mlir.zero : !llvm.ptr
+          %request = llvm.mlir.constant({Request.STOP:d}) : i64
+          llvm.call @{_FAIL}(%none, %request) : (!llvm.ptr, i64) -> ()
+          llvm.return
+        }}
+        llvm.func internal @hclopt_attach() {{ {attaching}\n llvm.return }}
+        llvm.func internal @hclopt_detach(%has_failed: i64) {{ {detaching}\n llvm.return }}"""
+
+
+def _redirect_assertions(root: ir.Operation) -> list[Position | None]:
     sites: list[Position | None] = []
     for first, second in itertools.pairwise(ops.walk(root, ("llvm.call",))):
         callees = [ops.string_attribute(call, "callee") for call in (first, second)]
@@ -72,22 +119,17 @@ def redirect(root: ir.Operation) -> list[Position | None]:
                 op_bundle_sizes=ir.DenseI32ArrayAttr.get([]),
             )
             sites.append(position(first.location))
-    if sites:
-        support = ir.Module.parse(_SUPPORT).operation
-        relocate(support, root.location)
-        present = {ops.symbol_name(op) for op in ops.children(root)}
-        for op in ops.children(support):
-            if ops.symbol_name(op) not in present:
-                op.clone(ir.InsertionPoint(ops.body(root)))
     return sites
 
 
-def guard(thunk: ir.Operation) -> None:
-    """Puts a thunk in its place that returns at once if the hook answers true."""
+def guard(thunk: ir.Operation) -> ir.Operation:
+    """Puts a thunk in its place that returns at once if the hook answers true, where the program has use for one."""
+    if not any(ops.symbol_name(op) == _FAIL for op in ops.children(thunk.parent)):
+        return thunk
     name, inner = ops.symbol_name(thunk), f"{ops.symbol_name(thunk)}.unguarded"
     thunk.attributes["sym_name"] = ir.StringAttr.get(inner)
     thunk.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<internal>")
-    Builder.after(thunk).declare(f"""
+    return Builder.after(thunk).declare(f"""
         llvm.func @hclopt_guarded(!llvm.ptr, !llvm.ptr)
         llvm.func @{quoted(inner)}(!llvm.ptr)
         llvm.func @{quoted(name)}(%table: !llvm.ptr) {{

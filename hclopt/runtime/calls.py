@@ -1,20 +1,23 @@
 """Calls compiled code through its thunk. Nothing here imports MLIR."""
 
 import ctypes
+import os
 import re
 import threading
 import time
+import warnings
 from collections.abc import Callable, Collection, Sequence
 
-from hclopt.runtime import marshal
+from hclopt.runtime import marshal, notices
 from hclopt.runtime.elements import Array
+from hclopt.runtime.notices import Request
 from hclopt.runtime.results import Outcome
 from hclopt.runtime.slots import Entry
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report
 
 # generate-runtime-verification wraps its message in the op and its location, which the diagnostic shows anyway.
 _RUNTIME_CHECK = re.compile(r"ERROR: Runtime op verification failed.*?^\^ ([^\n]*)", re.DOTALL | re.MULTILINE)
-_HOOK = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_char_p, ctypes.c_int64)
+_HOOK = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_int64)
 
 
 class Compiled:
@@ -29,29 +32,46 @@ class Compiled:
         self._entry, self._sites, self._on_failure = entry, sites, on_failure
         self.seconds: list[float] = []
         """Of each call so far."""
+        self.on_warning: Report = lambda warning: warnings.warn(str(warning), RuntimeWarning, stacklevel=1)
+        self.watch: Callable[[int], None] = lambda _: None
+        """Is given the address of the `Watch` of a program with streams, before each call."""
+        self.returns_on_failure = False
+        """Whether `on_failure` is passed over wherever `call` can raise."""
 
     def _enter(self, table: int) -> None:
         """Calls the thunk."""
         raise NotImplementedError
 
     def _run(self, table: Sequence[int], allocate: Callable[[int], int]) -> None:
-        caller, failures = threading.get_ident(), []
+        caller, process, failures = threading.get_ident(), os.getpid(), []
+        listener = notices.Listener(self.on_warning)
 
-        def failed(message: bytes, site: int) -> bool:
+        def answer(subject: int, request: int) -> bool:
+            if os.getpid() != process:
+                os._exit(0)  # A trial of deeper streams has failed.
+            if request in (Request.ATTACH_HOST, Request.ATTACH_WATCH):
+                (listener.attach if request == Request.ATTACH_HOST else self.watch)(subject)
+                return False
             ctypes.CDLL(None).fflush(None)
-            check = _RUNTIME_CHECK.match(text := message.decode(errors="replace").rstrip())
-            failures.append(Diagnostic(check[1] if check else f"assertion failed: {text}", self._sites[site]))
-            self._on_failure(failures[-1])
+            failures.append(listener.take_error() if request == Request.STOP else self._assertion(subject, request))
+            listener.flush()
+            if not self.returns_on_failure or threading.get_ident() != caller:
+                self._on_failure(failures[-1])
             return threading.get_ident() == caller
 
-        hook = _HOOK(failed)
-        address = marshal.place(marshal.words(ctypes.cast(hook, ctypes.c_void_p).value or 0, *table), allocate)
+        hook = _HOOK(answer)
+        address = marshal.place(marshal.words(notices.address_of(hook), *table), allocate)
         start = time.perf_counter()
         self._enter(address)
         self.seconds.append(time.perf_counter() - start)
         ctypes.CDLL(None).fflush(None)
+        listener.flush()
         if failures:
             raise HcloptError(failures)
+
+    def _assertion(self, message: int, site: int) -> Diagnostic:
+        check = _RUNTIME_CHECK.match(text := notices.text_at(message).rstrip())
+        return Diagnostic(check[1] if check else f"assertion failed: {text}", self._sites[site])
 
     def call(self, values: Sequence[Array], read_back: bool = False, borrowed: Collection[int] = ()) -> Outcome:
         """Copies the arguments in, all but the `borrowed`, and the results out. Then frees what it surely owns."""

@@ -41,8 +41,10 @@ class Runner:
     def call(self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1) -> Outcome:
         """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""
         self._supervisor.announce(f"running @{execution.entry.name}", "program")
+        program.on_warning = self._report
         program.catch_exit(lambda status: self._exited(status, execution.entry, read_back))
         outcome = program.call(execution.values, read_back)
+        program.on_warning, program.watch = (lambda _: None), (lambda _: None)
         for _ in range(times - 1):
             program.call(execution.values)
         process.check_printed()

@@ -8,6 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from mlir.execution_engine import ExecutionEngine
 
 from hclopt.ir import ops
+from hclopt.ir.inventory import Inventory
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native import capabilities
 from hclopt.native.bindings import ir
@@ -41,13 +42,16 @@ class Program(Compiled):
         root = module.operation
         function = find_function(root, entry.path)
         link.flatten(root, function)
-        _keep_only_what_runs(root, thunk := thunks.add(root, function, entry, _THUNK))
+        thunk = thunks.add(root, function, entry, _THUNK)
+        super().__init__(entry, assertions.redirect(root), on_failure)
+        _keep_only_what_runs(root, assertions.guard(thunk))
+        if uses_openmp := Inventory(root).has("omp"):
+            from hclopt.runtime import openmp
+
+            shared_libs = openmp.provide(root, shared_libs)
         paths = libraries.needed(root, shared_libs, must_resolve=True, provided=symbols or ())
         # The engine holds the hook where the garbage collector cannot see it.
         program = weakref.proxy(self)
-        super().__init__(entry, sites := assertions.redirect(root), on_failure)
-        if sites:
-            assertions.guard(thunk)
         bf16.add_rounding(root)
         llvm_target.prepare_for_host(root, target_cpu)
         libraries.load_compiler_support()
@@ -66,7 +70,7 @@ class Program(Compiled):
             address = self._engine.raw_lookup(_THUNK) or fail()
         if functions:
             perf_map.write(functions, self._engine.raw_lookup(perf_map.LISTER))
-        if any(ops.symbol_name(op).startswith("mlirAsyncRuntime") for op in ops.children(root)):
+        if uses_openmp or any(ops.symbol_name(op).startswith("mlirAsyncRuntime") for op in ops.children(root)):
             # A thread may still be leaving its task, and the pool of threads is one that all engines share.
             heap.never_free(self._engine)
         self._thunk = ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import platform
 import re
 from collections.abc import Callable, Iterator
 from typing import NoReturn
@@ -15,6 +16,7 @@ from hclopt.native.capture import native_stderr
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.support.supervisor import Supervisor
 
+_SWITCH = "hclopt.stacks.switch"
 DEFAULT_OPT_LEVEL = 2
 
 _TRIPLE, _LAYOUT = "llvm.target_triple", "llvm.data_layout"
@@ -36,11 +38,18 @@ def named_triple(root: ir.Operation) -> str | None:
     return ops.string_attribute(root, _TRIPLE) or None
 
 
+def _refuse_foreign_coroutines(root: ir.Operation, triple: str | None) -> None:
+    architecture, host = (name.replace("arm64", "aarch64") for name in (triple or "", platform.machine()))
+    if triple and not architecture.startswith(host) and _SWITCH in map(ops.symbol_name, ops.children(root)):
+        raise HcloptError(f"kernels that run side by side need the host's architecture, and {triple} is another")
+
+
 def prepare(root: ir.Operation, triple: str | None, cpu: str | None) -> None:
     """Without a `triple`, the module keeps its own target and data layout, or gets this machine's.
 
     It needs a data layout, because translation otherwise folds `sizeof` too small for wide integers and structs.
     """
+    _refuse_foreign_coroutines(root, triple or named_triple(root))
     _check_constants(root)
     chosen = triple or named_triple(root)
     if llvm_api.available() and (triple or not chosen or llvm_api.has_target(chosen)):

@@ -26,3 +26,5 @@ class RunOptions(NamedTuple):
     results: str | None = None
     expect: str | None = None
     repeat: int | None = None
+    stream_report: bool = False
+    trace: str | None = None

@@ -20,6 +20,7 @@ FORMS = {
     "llvm": Form("compiled:LlvmIr", ".ll", is_compiled=True),
     "obj": Form("compiled:ObjectFile", ".o", is_binary=True, is_compiled=True),
     "shared": Form("compiled:SharedLibrary", ".so", is_binary=True, is_compiled=True),
+    "dot": Form("dot:Dot", ".dot"),
     "ptx": Form("ptx:Ptx", ".ptx"),
 }
 

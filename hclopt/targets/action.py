@@ -51,3 +51,7 @@ def target_class(options: EmitOptions) -> type[Target]:
 
 def lowering_to_llvm(unit: Unit) -> str:
     return "" if Inventory(unit.root).is_lowered() else "lower-llvm"
+
+
+def lowering_for_run(unit: Unit) -> str:
+    return "" if (found := Inventory(unit.root)).is_lowered() else "gpu-on-cpu," * found.has("gpu") + "lower-llvm"

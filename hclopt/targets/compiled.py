@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hclopt.ir.context import verify
+from hclopt.ir.inventory import Inventory
 from hclopt.native import capabilities, llvm_api
 from hclopt.native.bindings import ir
 from hclopt.native.installation import too_old_for
+from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
 from hclopt.reader.unit import Unit
 from hclopt.runtime import bf16, large_constants, libraries, link, llvm_target
 from hclopt.support.diagnostics import HcloptError
@@ -29,6 +31,9 @@ class _Compiled(Target):
             self._exported = header.export(unit.root, self.report)
 
     def lowering(self, unit: Unit) -> str:
+        found = Inventory(unit.root)
+        if found.has("gpu.launch_func", "gpu.binary") and all(map(is_nvvm_op, found.counts)):
+            return "embed-ptx" * found.has("gpu.module")
         return lowering_to_llvm(unit)
 
     def finish(self, unit: Unit) -> Output:
@@ -97,7 +102,12 @@ class SharedLibrary(ObjectFile):
     def _generate(self, root: ir.Operation) -> bytes:
         from hclopt.targets import loadable
 
-        needed = libraries.needed(root, self.code.shared_libs, must_resolve=False)
+        given = self.code.shared_libs
+        if Inventory(root).has("omp"):
+            from hclopt.runtime import openmp
+
+            given = tuple(openmp.provide(root, given))
+        needed = libraries.needed(root, given, must_resolve=False)
         loadable.add_manifest(root, self._described, self._source)
         with tempfile.TemporaryDirectory() as name:
             # The weights go straight to the assembler, which spares two copies of them here.

@@ -40,8 +40,7 @@ def add_manifest(linked: ir.Operation, described: Sequence[Entry], source: Sourc
         with contextlib.suppress(HcloptError):
             thunk = thunks.add(linked, functions[each.name], each, manifest.thunk_name(len(kept)))
             kept.append(each._replace(position=located(each.position)))
-            if sites:
-                assertions.guard(thunk)
+            assertions.guard(thunk)
     text = quoted(manifest.encode(manifest.Manifest(kept, list(map(located, sites)))) + b"\0")
     Builder.at_end(ops.body(linked), linked.location).declare(
         f"llvm.mlir.global external constant @{manifest.SYMBOL}({text})"

@@ -102,17 +102,8 @@ def test_embedded_ptx_is_the_same_each_time():
 
 @pytest.mark.parametrize("end", [40, 4, 3, 0])
 def test_the_threads_of_a_launch_do_the_loop_s_work(end):
-    """With the grid played by two loops on the CPU."""
     launched = hclopt(GRID, "-launch-parallel-loops=block-size=16").stdout
-    head = r"gpu.launch blocks\((%\w+).*? in \((%\w+) = (%\w+).*? threads\((%\w+).*? in \((%\w+) = (%\w+).*\{"
-    loops = r"""%z = arith.constant 0 : index
-        %u = arith.constant 1 : index
-        scf.parallel (\1, \4) = (%z, %z) to (\3, \6) step (%u, %u) {
-        \2 = arith.addi \3, %z : index
-        \5 = arith.addi \6, %z : index"""
-    on_cpu, count = re.subn(head, loops, launched.replace("gpu.terminator", ""))
-    assert count == 1
-    assert run(on_cpu, "random", end) == run(GRID, "random", end)
+    assert run(launched, "random", end) == run(GRID, "random", end)
 
 
 def test_function_passes_reach_inside():
@@ -122,12 +113,14 @@ def test_function_passes_reach_inside():
 def test_what_cannot_move_or_may_fault_gets_a_warning():
     printing = GRID.replace("%k = ", "vector.print %x : i32\n%k = ")
     assert "stays on the host: it uses 'vector.print'" in hclopt(printing, "--pipeline=lower-nvvm").stderr
-    local = GRID.replace("%a: memref<9x40xi32>, ", "").replace("%c1 =", "%a = memref.alloc() : memref<9x40xi32>\n%c1 =")
+    local = GRID.replace("%a: memref<9x40xi32>, ", "").replace(
+        "%c1 =", "%g = gpu.alloc () : memref<i1>\n%a = memref.alloc() : memref<9x40xi32>\n%c1 ="
+    )
     assert "the host's memory" in hclopt(local, "--pipeline=lower-nvvm").stderr
 
 
 def test_refusals():
-    assert "--pipeline=lower-nvvm" in error(LAUNCHES, "--pipeline=lower-llvm")
+    assert "lower-nvvm" in error(LAUNCHES, "--pipeline=lower-llvm")
     assert "there is no kernel" in error("func.func @f() { return }", "--emit=ptx")
     stray = "func.func @f() -> index { %t = gpu.thread_id x\nreturn %t : index }"
     assert "<stdin>:1:32: error: cannot lower 'gpu.thread_id'" in error(stray, "--pipeline=lower-nvvm")

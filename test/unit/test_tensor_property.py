@@ -33,3 +33,8 @@ def test_tensors_are_values(pipeline):
     start = FIRST_SEED + PIPELINES.index(pipeline) * SEEDS
     groups = [range(seed, seed + PROGRAMS_IN_A_MODULE) for seed in range(start, start + SEEDS, PROGRAMS_IN_A_MODULE)]
     assert [seed for seeds in groups for seed in wrong_seeds(seeds, pipeline)] == []
+
+
+@pytest.mark.parametrize("seed", [105147, 109660])
+def test_a_graph_reads_a_tensor_that_is_updated_elsewhere(seed):
+    assert wrong_seeds([seed], "optimize") == []

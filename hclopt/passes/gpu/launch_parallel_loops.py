@@ -27,13 +27,14 @@ class LaunchParallelLoops(Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         symbols, registered = Symbols(), {effects.root(op.operands[0]) for op in ops.walk(root, ("gpu.host_register",))}
+        places_its_data = ops.walk(root, ("gpu.alloc", "gpu.host_register"))
         around = ("scf.parallel", "gpu.launch", "gpu.module")
         for loop in [op for op in ops.walk(root, ("scf.parallel",)) if ops.enclosing(op, around) is None]:
             if reason := _why_on_host(loop, symbols):
                 report(warning_at(loop, f"this parallel loop stays on the host: {reason}"))
                 continue
             buffers = [effects.root(value) for value in ops.captured_values(loop) if ops.is_buffer(value.type)]
-            if any(_is_host_memory(buffer) and buffer not in registered for buffer in buffers):
+            if places_its_data and any(_is_host_memory(buffer) and buffer not in registered for buffer in buffers):
                 help = "without unified memory, take it from gpu.alloc or pass it to gpu.host_register"
                 report(warning_at(loop, "this loop becomes a kernel that uses a buffer in the host's memory", help))
             _launch(loop, self.block_size)

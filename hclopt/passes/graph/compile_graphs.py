@@ -41,6 +41,8 @@ class CompileGraphs(Settings, Pass):
                 programs[function.block] = Program(function.block, self.threads)
             for block in list(_blocks(function)):
                 _Block(self, target, programs[function.block], remarks).compile(block)
+            if find(function, ("bufferization.to_buffer",)):
+                _protect_from_writes(function)
         for program in programs.values():
             program.finish()
         for remark in sorted(remarks, key=lambda each: each.position or ()) if self.remarks else ():
@@ -130,3 +132,10 @@ class _Block:
                     value.replace_all_uses_with(Builder.before(op).value("arith.constant", [], value.type, value=held))
             if not any(map(ops.is_used, op.results)):
                 op.erase()
+
+
+def _protect_from_writes(function: ir.Operation) -> None:
+    """A to_buffer of a to_tensor is folded away, and bufferization would then not see that a graph reads the tensor."""
+    for op in ops.walk(function, ("bufferization.to_tensor",)):
+        if "writable" in op.attributes and any(user.name != "func.return" for user, _ in ops.uses(op.result)):
+            del op.attributes["writable"]

@@ -10,7 +10,6 @@ PASSES = {
     "lower-fixed-point": "passes.hcl.lower_fixed_point:LowerFixedPoint",
     "lower-logic": "passes.hcl.lower_logic:LowerLogic",
     "lower-prints": "passes.hcl.lower_prints:LowerPrints",
-    "lower-streams": "passes.hcl.lower_streams:LowerStreams",
     "lower-structs": "passes.hcl.lower_structs:LowerStructs",
     "lower-transform-layout": "passes.hcl.lower_transform_layout:LowerTransformLayout",
     "place-stages": "passes.hcl.place_stages:PlaceStages",

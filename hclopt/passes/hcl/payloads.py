@@ -12,7 +12,7 @@ from hclopt.passes.hcl.integers import Integers, width_of
 
 def convert_all(root: ir.Operation) -> None:
     """Gives each put the element type of its stream. Casts of fixed point are left to be lowered."""
-    for put in find(root, ("allo.stream_put",)):
+    for put in find(root, streams.CONVERTING_PUTS):
         value, element = put.operands[1], types.element_of(streams.payload_of(put))
         if types.element_of(value.type) == element:
             continue

@@ -10,12 +10,11 @@ from hclopt.ir.inventory import CONTAINERS, count_ops
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
 
-_DEVICE = "device code cannot run on the CPU; --pipeline=lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs"
+_DEVICE = "this is device code: lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs, and gpu-on-cpu for the CPU"
 _CAUSES = {
     "gpu": _DEVICE,
     "nvgpu": _DEVICE,
     "nvvm": _DEVICE,
-    "omp": "no OpenMP runtime comes with MLIR; keep the loops as scf.parallel, or use -async-parallel-for",
     "quant": "run -lower-quant-ops and -strip-func-quant-types first",
     "spirv": "run -convert-spirv-to-llvm first",
     "tosa": "upstream has no lowering for this form of the op",

@@ -77,7 +77,7 @@ class Innermost:
 
     def _reduced_in_lanes(self, context: Context, nodes: Body) -> Body:
         (loop,) = tree.loops(nodes)
-        lanes = min(widths.inner_lanes(self._machine, loop), 1 << costs.trips(context, loop).bit_length() - 1 >> 1)
+        lanes = min(widths.inner_lanes(self._machine, loop), 1 << costs.trips(context, loop).bit_length() >> 2)
         if lanes < 2 or not (found := reductions.of(loop)) or self._obstacle(context, reductions.apart(loop, found)):
             return ()
         self._journal.did(loop, f"vectorised with partial results, {lanes} at a time")

@@ -53,7 +53,7 @@ class OptimizeLoops(Settings, Pass):
             private = PrivateCells()
             found = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
             names = _fresh_names(f"{ops.symbol_name(function)}_loops", taken[function.block])
-            readings = [(run, Extraction(run, private)) for run in found]
+            readings = [reading for run in found for reading in _read(run, private)]
             planned = [
                 (*each, _optimize(function, *each, self._planner(target, *each), names, say)) for each in readings
             ]
@@ -71,6 +71,13 @@ class OptimizeLoops(Settings, Pass):
         return Planner(
             target, self.threads, read.body, [each for each in temporaries if each.shape and not each.products]
         )
+
+
+def _read(run: list[ir.Operation], private: PrivateCells) -> list[tuple[list[ir.Operation], Extraction]]:
+    try:
+        return [(run, Extraction(run, private))]
+    except Unsupported:  # One loop gathers from a buffer that another writes.
+        return [([loop], Extraction([loop], private)) for loop in run]
 
 
 def _fresh_names(stem: str, taken: set[str]) -> Iterator[str]:

@@ -20,7 +20,7 @@ func.func private @produce(%out: !fifo) {
 func.func private @consume(%in: !fifo, %pairs: index) -> i32 {
   %zero = arith.constant 0 : i32
   %sum = affine.for %i = 0 to %pairs iter_args(%total = %zero) -> i32 {
-    // EMPTY: streams.mlir:[[@LINE+1]]:10: error: assertion failed: stream 'numbers' is read while it is empty
+    // EMPTY: streams.mlir:[[@LINE+1]]:10: error: stream 'numbers' is read while it is empty
     %a = affine.load %in[%i] : !fifo
     %b = affine.load %in[%i] : !fifo
     %step = arith.subi %b, %a : i32

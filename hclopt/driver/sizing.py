@@ -1,0 +1,123 @@
+"""`--size-streams`: runs a design again and again, to find depths of which none can be lowered."""
+
+import array
+import pickle
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from hclopt.driver.steps import StepRunner
+from hclopt.driver.stream_watch import StreamWatch
+from hclopt.driver.task import Task
+from hclopt.hcl import streams
+from hclopt.ir.builder import integer
+from hclopt.ir.context import position
+from hclopt.native.bindings import ir
+from hclopt.passes.dataflow.design import designs
+from hclopt.passes.dataflow.families import Family
+from hclopt.passes.dataflow.handles import FAMILY
+from hclopt.passes.dataflow.support.records import Watch
+from hclopt.reader.unit import Unit
+from hclopt.runtime import jit, notices, results
+from hclopt.runtime.execution import Execution
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, count, note
+from hclopt.support.forks import Fork
+from hclopt.support.supervisor import Supervisor
+from hclopt.targets.action import lowering_for_run
+
+Depths = dict[int, int]
+"""By the number of the family, from 1."""
+
+
+class _Trial(NamedTuple):
+    behaviour: bytes | None
+    """The results, and what was printed. None if the design did not run to its end."""
+    depths: Depths
+    errors: list[Diagnostic]
+
+
+def size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor) -> None:
+    if not (families := _channels(unit)):
+        help = "they are those of `dataflow` functions; a schedule makes its own under --pipeline=schedule"
+        raise HcloptError("--size-streams finds no stream whose depth matters", help=help)
+    declared = {number: streams.depth_of(_type(family)) or 1 for number, family in families.items()}
+    trials = _Trials(unit, task, report, supervisor)
+    supervisor.announce("sizing the streams")
+    least = _least(trials, declared)
+    changed = {number: depth for number, depth in least.items() if depth != streams.depth_of(_type(families[number]))}
+    for number, depth in changed.items():
+        first, *others = creators = families[number].creators
+        names = ", ".join(f"'{streams.name_of(op)}'" for op in creators[:3]) + ", ..." * (len(creators) > 3)
+        why = " (they share a type)" * bool(others)
+        before = streams.depth_of(_type(families[number])) or "none"
+        report(note(f"the depth of {names} goes from {before} to {depth}{why}", position(first.location)))
+        families[number].set_depth(depth)
+    summary = f"{count(len(changed), 'depth')} changed; at these the design runs to its end, and none can be lowered"
+    report(note(f"{summary}. That holds for these inputs; others may need more"))
+
+
+def _channels(unit: Unit) -> dict[int, Family]:
+    found = (each for design in designs(unit.root) for each in design.families if each in design.channels)
+    return dict(enumerate((family for family in found if family.creators), 1))
+
+
+def _type(family: Family) -> ir.Type:
+    return streams.created_type(family.creators[0])
+
+
+class _Trials:
+    def __init__(self, unit: Unit, task: Task, report: Report, supervisor: Supervisor) -> None:
+        copy, code = unit.clone(), task.code
+        for number, family in _channels(copy).items():
+            for op in family.creators:
+                op.attributes[FAMILY] = ir.IntegerAttr.get(integer(64), number)
+        self._execution = Execution(copy.root, task.invocation)
+        StepRunner(copy, report, supervisor).lower(lowering_for_run(copy))
+        options = (code.opt_level, code.target_cpu, code.shared_libs)
+        self._program = jit.Program(copy.module, self._execution.entry, *options, lambda _: None)
+
+    def run(self, depths: Mapping[int, int], deepens: bool = False) -> _Trial:
+        """In a copy of the process, so that each run starts afresh. `deepens` lets a stream that stalls it grow."""
+        result, printed = Fork(lambda: pickle.dumps(self._run(depths, deepens))).wait()
+        if result is None:
+            return _Trial(None, {}, [Diagnostic("the design crashed or exited; --run shows how")])
+        trial: _Trial = pickle.loads(result)
+        return trial._replace(behaviour=trial.behaviour and trial.behaviour + printed)
+
+    def _run(self, depths: Mapping[int, int], deepens: bool) -> _Trial:
+        table, watch = array.array("q", [depths.get(n, 1) for n in range(max(depths) + 1)]), StreamWatch()
+
+        def attach(address: int) -> None:
+            watch.attach(address)
+            record = notices.record_at(address, Watch)
+            record.depths, record.deepens, record.is_brief = table.buffer_info()[0], deepens, True
+
+        self._program.watch, self._program.on_warning = attach, lambda _: None
+        try:
+            outcome = self._program.call(self._execution.values, read_back=True)
+        except HcloptError as error:
+            return _Trial(None, {}, error.diagnostics)
+        return _Trial(results.archive(outcome), {n: depth for n, depth in watch.depths.items() if n}, [])
+
+
+def _least(trials: _Trials, declared: Depths) -> Depths:
+    """For the streams that the run creates. With non-blocking ops the results may depend on the depths."""
+    wanted = trials.run(declared)
+    if wanted.behaviour is None and (wanted := trials.run(declared, deepens=True)).behaviour is None:
+        raise HcloptError([*wanted.errors, note("no depths let the design run to its end")])
+    grown = trials.run(dict.fromkeys(declared, 1), deepens=True)
+    depths = (grown if grown.behaviour == wanted.behaviour else wanted).depths
+
+    def suffices(number: int, depth: int) -> bool:
+        return depth > 0 and trials.run(declared | depths | {number: depth}).behaviour == wanted.behaviour
+
+    is_settled = False
+    while not is_settled:
+        is_settled = True
+        for number in [number for number in depths if suffices(number, depths[number] - 1)]:
+            too_few = 0
+            while (middle := (too_few + depths[number]) // 2) > too_few:
+                if suffices(number, middle):
+                    depths[number], is_settled = middle, False
+                else:
+                    too_few = middle
+    return depths

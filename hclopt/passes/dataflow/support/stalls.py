@@ -1,0 +1,183 @@
+"""What happens when no kernel can go on: a way out, or the report of a deadlock."""
+
+from hclopt.passes.coroutines import messages, scheduler
+from hclopt.passes.coroutines.scheduler import Group
+from hclopt.passes.coroutines.words import NULL, address_of, cold, out_of_line, static, thread_local
+from hclopt.passes.dataflow.support import cures, naming, waits
+from hclopt.passes.dataflow.support.records import (
+    Design,
+    Kernel,
+    State,
+    Stream,
+    Watch,
+    current_kernel,
+    first_array,
+    kernel_of,
+    next_array,
+    stream_at,
+)
+
+MOST_IDLE_POLLS = 1 << 25
+_POLLS_BETWEEN_CHECKS = 1 << 14
+_MOST_LISTED = 12
+
+
+@out_of_line
+def on_stall(group: Group) -> None:
+    if not _relieve():
+        _deadlock()
+
+
+@out_of_line
+def count_poll(stream: Stream, site: str) -> None:
+    """Kernels that poll can always run, so they are taken to be stuck once no value has moved for a long time."""
+    design = thread_local(Design)
+    design.idle_polls += 1
+    if design.idle_polls % _POLLS_BETWEEN_CHECKS:
+        return
+    progress = _progress()
+    if progress != design.last_progress or _relieve():
+        design.last_progress = progress
+        design.idle_polls = 0
+    elif design.idle_polls >= MOST_IDLE_POLLS:
+        design.idle_polls = 0
+        if not current_kernel():
+            _polls_alone(stream, site)
+        _deadlock()
+
+
+def _progress() -> int:
+    total = thread_local(Design).changes
+    array = first_array()
+    while array:
+        for index in range(array.count):
+            total += stream_at(array, index).puts + stream_at(array, index).gets
+        array = next_array(array)
+    return total
+
+
+@out_of_line
+def _relieve() -> bool:
+    # A deeper stream keeps the order of the source, which an early start does not.
+    return (static(Watch).deepens and cures.deepen()) or _start_early()
+
+
+@cold
+def _start_early() -> bool:
+    """Waives the first wait that only keeps two uses of an array in order."""
+    thread = waits.first_thread()
+    while thread:
+        kernel = kernel_of(thread)
+        if kernel.state == State.FOLLOWING and kernel.predecessors.shared:
+            earlier = kernel.predecessors
+            earlier.is_waived = True
+            kernel.state = State.RUNNING
+            scheduler.wake_all(address_of(earlier.kernel.followers))
+            if naming.may_warn(_start_early):
+                messages.write(
+                    "%s starts before %s has ended, though both use %s",
+                    kernel.name,
+                    earlier.kernel.name,
+                    earlier.shared,
+                )
+                messages.say("warning", kernel.site)
+                messages.write(
+                    "nothing else could go on; if streams order those uses, mark both functions df.kernel", 0, 0, 0
+                )
+                messages.say("help", NULL)
+            return True
+        thread = waits.next_thread(thread)
+    return False
+
+
+@cold
+def _deadlock() -> None:
+    """Returns only in a trial of deeper streams."""
+    cures.end_trial(False)
+    first = waits.cause(kernel_of(waits.first_thread()))
+    _headline(first)
+    design = thread_local(Design)
+    design.marks += 1
+    listed = 0
+    kernel = first
+    while kernel:
+        listed += _describe(kernel, listed)
+        kernel = waits.next_in_cycle(kernel, first)
+    # Where there is no cycle to show, the other kernels that wait are the next best clue.
+    others = 0
+    thread = waits.first_thread()
+    while thread:
+        kernel = kernel_of(thread)
+        if kernel.mark != design.marks and waits.waits_for_stream(kernel):
+            if waits.awaited_by(first):
+                others += 1
+            else:
+                listed += _describe(kernel, listed)
+        thread = waits.next_thread(thread)
+    others += max(listed - _MOST_LISTED, 0)
+    if others:
+        messages.write("%ld more kernel%s", others, " waits" if others == 1 else "s wait", 0)
+        messages.say("note", NULL)
+    if static(Watch).is_brief or not cures.advise():
+        messages.stop()
+
+
+@cold
+def _headline(first: Kernel) -> None:
+    messages.write("deadlock: ", 0, 0, 0)
+    if waits.awaited_by(first):
+        kernel = first
+        for _ in range(_MOST_LISTED):
+            if kernel:
+                messages.write("%s %s ", kernel.name, "waits for" if kernel == first else "which waits for", 0)
+                kernel = waits.next_in_cycle(kernel, first)
+        messages.write("%s%s", "... " if kernel else "", first.name, 0)
+    else:
+        messages.write("%s waits for ever", first.name, 0, 0)
+    messages.say("error", first.site)
+
+
+@cold
+def _describe(kernel: Kernel, listed: int) -> int:
+    kernel.mark = thread_local(Design).marks
+    if listed >= _MOST_LISTED:
+        return 1
+    if waits.waits_for_stream(kernel):
+        _write_wait(kernel)
+        messages.say("note", kernel.wait_site)
+    elif waits.awaited_by(kernel):
+        what = "a result of" if kernel.state == State.FOLLOWING else "its own kernel"
+        messages.write("%s waits for %s %s", kernel.name, what, waits.awaited_by(kernel).name)
+        messages.say("note", kernel.site)
+    return 1
+
+
+@cold
+def _write_wait(kernel: Kernel) -> None:
+    stream = kernel.awaited
+    puts = kernel.state == State.PUTTING
+    verb = "polls" if kernel.is_polling else "waits to put into" if puts else "waits to get from"
+    messages.write("%s %s ", kernel.name, verb, 0)
+    naming.write_stream(stream)
+    held = stream.puts - stream.gets
+    if held >= stream.array.depth and (puts or held):
+        messages.write(", which is full at depth %ld; ", stream.array.depth, 0, 0)
+    else:
+        messages.write(", which holds %ld; " if held else ", which is empty; ", held, 0, 0)
+    naming.write_values(stream.gets)
+    messages.write(" %s passed", "has" if stream.gets == 1 else "have", 0, 0)
+    other = stream.reader_name if puts else stream.writer_name
+    role = "reader" if puts else "writer"
+    if other and not waits.awaited_by(kernel):
+        messages.write(", and its %s %s has ended", role, other, 0)
+
+
+@cold
+def _polls_alone(stream: Stream, site: str) -> None:
+    messages.write("deadlock: this polls ", 0, 0, 0)
+    naming.write_stream(stream)
+    messages.write(" for ever, and nothing runs beside it", 0, 0, 0)
+    messages.say("error", site)
+    messages.write("only the calls in a function with the attribute `dataflow` run side by side", 0, 0, 0)
+    messages.say("help", NULL)
+    messages.stop()
