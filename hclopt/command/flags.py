@@ -122,6 +122,12 @@ FURTHER_SECTIONS = {
         Flag("--trace", "FILE.json", "With --run: save the kernels' timeline, for Perfetto."),
         _switch("--check-races", "With --run: stop at two accesses of GPU threads that nothing orders."),
     ],
+    "HLS": [
+        Flag("--hls-project", "DIR", "Write a Vitis HLS project, with a test bench for --arg."),
+        Flag("--part", "NAME", "The project's FPGA. Default: an Alveo U280."),
+        Flag("--clock", "NS", "The project's clock period. Default: 3.33.", _Real(0.01, 1e6)),
+        _switch("--emit-vivado-hls", "As --emit=hls."),
+    ],
     "As in mlir-opt and mlir-runner": [
         _switch("--allow-unregistered-dialect", "Accept generic ops of unknown dialects."),
         _switch("--no-implicit-module", "Take the file's one op as the root."),

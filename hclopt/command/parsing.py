@@ -48,6 +48,8 @@ def request_from(given: dict[str, Any]) -> Request:
         values[name] = tuple(item for items in given[name] for item in items.split(",") if item)
     if given.get("emit_bytecode"):
         values["emit"] = "bytecode"
+    if (given.get("emit_vivado_hls") or "hls_project" in given) and values.setdefault("emit", "hls") != "hls":
+        raise UsageError(f"--emit={values['emit']} does not go with --emit-vivado-hls or --hls-project")
     request = _filled(Request(), values)
     rules.check(request)
     return request

@@ -21,7 +21,7 @@ def check(request: Request) -> None:
 def _running(request: Request) -> Iterator[Rule]:
     task, reduces = request.task, request.debugging.reduce
     call, running = task.invocation, task.running
-    yield call.entry is not None and not request.executes, "--entry needs --run"
+    yield call.entry is not None and not request.executes and task.emitting.emit != "hls", "--entry needs --run"
     yield call.arguments and not request.executes, "--arg needs --run"
     yield running.results is not None and not task.run, "--results needs --run"
     for name, value in (("expect", running.expect), ("repeat", running.repeat)):
@@ -35,7 +35,7 @@ def _running(request: Request) -> Iterator[Rule]:
     yield task.code.perf_map and not task.run, "--perf-map needs --run"
     is_alone = task.run and not (reduces or request.debugging.check_each)
     yield task.passes.profile and not is_alone, "--profile needs --run, and does not go with --check-each or --reduce"
-    compares = running.expect or request.debugging.check_each
+    compares = running.expect or request.debugging.check_each or task.emitting.hls_project
     yield (call.rtol, call.atol) != (None, None) and not compares, "tolerances need --expect or --check-each"
     yield task.run and task.print_pipeline, "--run and --print-pipeline exclude each other"
     has_output = task.emitting.output != "-" and not reduces
@@ -49,6 +49,12 @@ def _emitting(request: Request) -> Iterator[Rule]:
     is_object, is_split = emitting.emit in ("obj", "shared"), task.reading.split_marker is not None
     writes_no_ir = task.run or task.print_pipeline or debugging.reduce
     yield emitting.emit != "mlir" and writes_no_ir, "--emit does not go with --run, --reduce or --print-pipeline"
+    has_project = emitting.hls_project is not None
+    yield (emitting.part, emitting.clock) != (None, None) and not has_project, "--part and --clock need --hls-project"
+    is_elsewhere = emitting.output != "-" or request.is_batch or is_split
+    yield has_project and is_elsewhere, "--hls-project takes one whole file, and no -o"
+    is_lifted = task.passes.unbounded_streams
+    yield is_lifted and emitting.emit in ("hls", "dot"), "--unbounded-streams is for the CPU, not for hls or dot"
     has_version = emitting.bytecode_version is not None
     yield has_version and emitting.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"
     links = request.executes or emitting.emit == "shared"

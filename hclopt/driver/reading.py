@@ -32,7 +32,11 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         steps = plan.make(passes)
         source.is_verbatim = bool(task.messages.verify_diagnostics) and not options.repair
         names = {call.name for call in tree.calls(steps)}
-        foreign = _converted(source, report) if compiles or names & _LOWERING_PIPELINES else None
+        foreign = (
+            _converted(source, report)
+            if compiles or task.emitting.emit == "hls" or names & _LOWERING_PIPELINES
+            else None
+        )
         parsed = _read_module(source, options, names, report) if foreign is None else foreign
     plan.refuse_unheeded_tuning(steps, passes.tuning)
     unit = Unit(source, parsed, external)

@@ -1,5 +1,7 @@
 """Constant tensors as numpy arrays."""
 
+import math
+import re
 from typing import Any
 
 import numpy as np
@@ -52,3 +54,19 @@ def to_attribute(values: Array, type_: ir.RankedTensorType) -> ir.Attribute:
     if values.size <= _MOST_INLINE:
         return from_array(values, type_.element_type)
     return weights.make_resource(np.ascontiguousarray(values).data, type_, "folded")
+
+
+def to_numbers(value: ir.DenseElementsAttr) -> list[int | float]:
+    """For integers and bf16 that numpy cannot hold. The bindings give no access to them but the printed form."""
+    type_, body = value.type, str(value).partition("<")[2].rpartition("> :")[0]
+    element, total = type_.element_type, math.prod(type_.shape)
+    if not body.startswith('"0x'):
+        words = re.findall(r"[^\[\], ]+", body)
+        numbers = [
+            ir.Attribute.parse(f"{w} : {element}").value if isinstance(element, ir.FloatType) else int(w) for w in words
+        ]
+        return numbers * (total // len(numbers))
+    data = bytes.fromhex(body[3:-1])
+    size = len(data) // total
+    raws = [int.from_bytes(data[n : n + size], "little") for n in range(0, len(data), size)]
+    return [ir.Attribute.parse(f"{n:#x} : {element}").value if isinstance(element, ir.FloatType) else n for n in raws]

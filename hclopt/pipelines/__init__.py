@@ -13,6 +13,7 @@ PIPELINES = {
     "bufferize": "pipelines.bufferize:Bufferize",
     "lower-nvvm": "pipelines.lower_nvvm:LowerNvvm",
     "gpu-on-cpu": "pipelines.gpu_on_cpu:GpuOnCpu",
+    "prepare-hls": "pipelines.prepare_hls:PrepareHls",
     "optimize": "pipelines.optimize:Optimize",
     "outline": "passes.outline:Outline",
     "cleanup": "pipelines.cleanup:Cleanup",

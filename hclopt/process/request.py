@@ -33,7 +33,8 @@ class Request(NamedTuple):
 
     @property
     def executes(self) -> bool:
-        return self.task.run or self.task.size_streams or self.debugging.check_each
+        has_bench = self.task.emitting.hls_project is not None
+        return self.task.run or self.task.size_streams or has_bench or self.debugging.check_each
 
     @property
     def compiles(self) -> bool:

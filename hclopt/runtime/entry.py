@@ -48,23 +48,28 @@ def signature_of(function: ir.Operation) -> Entry:
 def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
     """Has bufferization copy a tensor argument before it writes to it, so that callers need not."""
     slots = entry.arguments
-    given = ops.attribute(function, "arg_attrs") or [()] * len(slots)
-    marks = [{each.name: each.attr for each in attributes} for attributes in given]
+    marks = _argument_marks(function, len(slots))
     chosen = [
         s.form == "tensor" and s.shape is not None and not any(k.startswith("bufferization.") for k in m)
         for s, m in zip(slots, marks, strict=True)
     ]
-    if any(chosen):
-        protection = {"bufferization.writable": ir.BoolAttr.get(False)}
-        function.attributes["arg_attrs"] = ir.ArrayAttr.get(
-            [
-                ir.DictAttr.get(mark | protection if is_chosen else mark)
-                for mark, is_chosen in zip(marks, chosen, strict=True)
-            ]
-        )
+    protect_tensors(function, chosen)
     return entry._replace(
         arguments=tuple(replace(slot, is_only_read=is_chosen) for slot, is_chosen in zip(slots, chosen, strict=True))
     )
+
+
+def protect_tensors(function: ir.Operation, chosen: list[bool]) -> None:
+    if any(chosen):
+        protection = {"bufferization.writable": ir.BoolAttr.get(False)}
+        pairs = zip(_argument_marks(function, len(chosen)), chosen, strict=True)
+        marks = [ir.DictAttr.get(mark | protection if is_chosen else mark) for mark, is_chosen in pairs]
+        function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
+
+
+def _argument_marks(function: ir.Operation, count: int) -> list[dict[str, ir.Attribute]]:
+    given = ops.attribute(function, "arg_attrs") or [()] * count
+    return [{each.name: each.attr for each in attributes} for attributes in given]
 
 
 def manages_memory(root: ir.Operation) -> bool:

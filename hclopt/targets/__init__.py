@@ -20,6 +20,7 @@ FORMS = {
     "llvm": Form("compiled:LlvmIr", ".ll", is_compiled=True),
     "obj": Form("compiled:ObjectFile", ".o", is_binary=True, is_compiled=True),
     "shared": Form("compiled:SharedLibrary", ".so", is_binary=True, is_compiled=True),
+    "hls": Form("hls.target:Hls", ".cpp"),
     "dot": Form("dot:Dot", ".dot"),
     "ptx": Form("ptx:Ptx", ".ptx"),
 }
@@ -30,6 +31,9 @@ class EmitOptions(NamedTuple):
     output: str = "-"
     header: bool = False
     bytecode_version: int | None = None
+    hls_project: str | None = None
+    part: str | None = None
+    clock: float | None = None
     printing: PrintFlags = PrintFlags()
     on_one_core: bool = False
 

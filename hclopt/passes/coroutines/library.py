@@ -73,13 +73,13 @@ class Library:
         return self._names[symbol]
 
     def link(self) -> None:
-        if scheduler.open_group in self._names:
-            self.refer(scheduler.release)
         if not self._pending:
             return
         texts = []
         while self._pending:
             texts.append(translation.definition(self._pending.pop(), self.refer))
+            if scheduler.open_group in self._names:
+                self.refer(scheduler.release)
         # The parser wants to see what the new code uses of the old.
         shared = [
             self._present[name]

@@ -67,8 +67,10 @@ def definition(symbol: Symbol, refer: Callable[[Symbol], str]) -> str:
         return f"llvm.mlir.global private unnamed_addr constant @{refer(symbol)}({text})"
     if isinstance(symbol, Variable):
         size, kind = len(field_names(symbol.record)), "thread_local" if symbol.is_thread_local else ""
-        zeros = f"dense<0> : tensor<{size}xi64>"
-        return f"llvm.mlir.global internal {kind} @{refer(symbol)}({zeros}) : !llvm.array<{size} x i64>"
+        # A dense attribute would bring in a tensor type, and with it all of bufferization.
+        type_ = f"!llvm.array<{size} x i64>"
+        zeros = f"%zeros = llvm.mlir.zero : {type_}\nllvm.return %zeros : {type_}"
+        return f"llvm.mlir.global internal {kind} @{refer(symbol)}() : {type_} {{{zeros}}}"
     if hasattr(symbol, "c_signature"):
         result, parameters = _c_types(symbol)
         return f"llvm.func @{refer(symbol)}({', '.join(parameters)}){f' -> {result}' if result else ''}"

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hclopt.analysis.touches import STREAM_USE, Root, Touches, Use
-from hclopt.ir import ops
+from hclopt.ir import effects, ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.native.bindings import ir
 from hclopt.passes.coroutines import scheduler, spawning
 from hclopt.passes.coroutines.library import Library, site
 from hclopt.passes.coroutines.words import byte_size
-from hclopt.passes.dataflow.regions import Region
+from hclopt.passes.dataflow.regions import Region, is_unordered
 from hclopt.passes.dataflow.support import kernels, records
 
-_UNORDERED = "df.kernel"
-"""Allo's mark of a kernel that shares arrays with the others in no order."""
+
+_MANY = 16
 
 
 class Launch(NamedTuple):
@@ -35,7 +35,7 @@ def plan(region: Region, touches: Touches) -> list[Launch]:
         Launch(kernel.name, call, callee, touches.operands_of(call), {})
         for kernel, call, callee in zip(region.kernels, calls, callees, strict=True)
     ]
-    is_free = [_UNORDERED in each.callee.attributes for each in launches]
+    is_free = [is_unordered(each.callee) for each in launches]
     users: dict[Root, list[tuple[int, bool]]] = defaultdict(list)
     for number, launch in enumerate([] if all(is_free) else launches):
         for root, use in touches.of(launch.call).items():
@@ -67,6 +67,9 @@ class Launcher:
     def launch(self, launches: list[Launch]) -> None:
         library, last = self._library, launches[-1].call
         region = library.call(Builder.before(launches[0].call), kernels.open_region, self._stack_bytes)
+        if len(launches) > _MANY and not ops.walk(function := last.parent.operation, effects.STRUCTURED):
+            # LLVM's time would grow with the square of this one long block, which runs once.
+            function.attributes["passthrough"] = ir.Attribute.parse('["noinline", "optnone"]')
         threads: list[ir.Value] = []
         numbers = {each.call: number for number, each in enumerate(launches)}
         for launch in launches:

@@ -61,6 +61,11 @@ def _kernels(block: ir.Block, touches: Touches) -> list[Kernel]:
     return [Kernel(name, group) for name, group in zip(_names(groups), groups, strict=True)]
 
 
+def is_unordered(callee: ir.Operation | None) -> bool:
+    """Allo marks the kernels that share arrays with the others in no order."""
+    return callee is not None and "df.kernel" in callee.attributes
+
+
 def _only_prepares(op: ir.Operation) -> bool:
     return op.name in streams.CREATORS or (not len(op.regions) and analysis.effects_of(op) == [])
 

@@ -129,6 +129,7 @@ def _begin_trial(verdict: Verdict) -> None:
     libc.setrlimit(resource.RLIMIT_CORE, address_of(trial.soft_limit))
     trial.soft_limit = trial.hard_limit = _SECONDS
     libc.setrlimit(resource.RLIMIT_CPU, address_of(trial.soft_limit))
+    libc.alarm(4 * _SECONDS)
     nowhere = libc.creat("/dev/null", 0)
     libc.dup2(nowhere, 1)
     libc.dup2(nowhere, 2)

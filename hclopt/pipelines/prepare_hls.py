@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hclopt.hcl import dialect
+from hclopt.ir.inventory import Inventory
+from hclopt.passes.hcl.define_library_functions import library_declarations
+from hclopt.pipelines import Pipeline, before_any_folding, in_each_module
+from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
+from hclopt.pipelines.schedule import Schedule
+
+
+@dataclass(frozen=True)
+class PrepareHls(Pipeline):
+    """Apply the schedule, and leave only loops over buffers, with the types of hcl and allo. --emit=hls runs this."""
+
+    def stages(self, found: Inventory) -> Iterator[str]:
+        if found.has("transform"):
+            yield "drop-transform-scripts"
+        yield from before_any_folding(found)
+        yield from Schedule().stages(found)
+        for names, step in (
+            (dialect.with_role("handle", "hint", "schedule"), "drop-schedule-hints"),
+            (("allo.grid_map",), "lower-grid-maps"),
+            (dialect.named("and", "or", "logical_and", "logical_or"), "lower-logic"),
+            (("allo.transform_layout",), "lower-transform-layout"),
+        ):
+            if found.has(*names):
+                yield step
+        if library_declarations(found.root):
+            yield "define-library-functions"
+        if found.has("cf.br", "cf.cond_br", "cf.switch"):
+            yield in_each_module(found, "lift-cf-to-scf")
+        if has_tensors(found) or found.has("linalg.softmax"):
+            # Arrays in hardware are never freed.
+            yield from (step for step in tensors_to_buffers(found) if step != "free-temporaries")
+        if found.has("linalg"):
+            yield "convert-linalg-to-loops"
+        if found.has("scf.forall"):
+            yield "scf-forall-to-for"
+        if found.has("affine.delinearize_index", "affine.linearize_index"):
+            yield "affine-expand-index-ops"
+        if found.has("affine.parallel"):
+            yield "lower-affine"
+        if found.has("math.ipowi"):
+            yield in_each_module(found, "convert-math-to-funcs,lift-cf-to-scf")
+        if found.has("math.clampf"):
+            yield "math-expand-ops{ops=clampf}"

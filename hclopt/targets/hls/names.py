@@ -1,0 +1,44 @@
+"""Makes the source's names into C++ identifiers that clash with nothing."""
+
+import errno
+import re
+import signal
+
+_KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case catch char class compl concept const
+    consteval constexpr constinit const_cast continue co_await co_return co_yield decltype default delete do double
+    dynamic_cast else enum explicit export extern false float for friend goto if inline int long mutable namespace new
+    noexcept not not_eq nullptr operator or or_eq private protected public register reinterpret_cast requires return
+    short signed sizeof static static_assert static_cast struct switch template this thread_local throw true try
+    typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"""
+_OF_HEADERS = """main half hls std hclopt assert errno stdin stdout stderr linux unix offsetof alloca uint ulong ushort
+    NULL EOF NAN SNAN INFINITY BUFSIZ INLINE FILE MAXFLOAT WEOF"""
+_RESERVED = {*_KEYWORDS.split(), *_OF_HEADERS.split(), *errno.errorcode.values(), *signal.Signals.__members__}
+_LIKE_A_HEADER_S = re.compile(
+    r"(M|FP|AP|FE|FLT|L?DBL|SEEK|EXIT|CLOCKS?|LC|HUGE|MATH|CHAR|U?INT\w*|HLS|RAND|BYTE|BIG|LITTLE)_[A-Z0-9]\w*[^_]"
+    r"|M_E|[A-Z]+_(MAX|MIN|WIDTH)|ap_\w*[^_]|\w+(8|16|32|64|ize|ptr|diff)_t|struct\d+_t"
+)
+
+
+def identifier(wanted: str) -> str:
+    name = re.sub(r"[\W_]+", "_", wanted, flags=re.ASCII).lstrip("_")
+    name = name if name[:1].isalpha() else f"v{name}"
+    return f"{name}_" if name in _RESERVED or _LIKE_A_HEADER_S.fullmatch(name) else name
+
+
+class Names:
+    """Those of a file, or with `outer` those of a function in it. Neither hides the other, whichever comes first."""
+
+    def __init__(self, outer: "Names | None" = None) -> None:
+        self.taken: set[str] = set()
+        self._outer, self._inner = outer, set[str]()
+        self._last: dict[str, int] = {}
+
+    def fresh(self, wanted: str) -> str:
+        name = stem = identifier(wanted)
+        while name in self.taken or name in (self._outer.taken if self._outer else self._inner):
+            self._last[stem] = self._last.get(stem, 0) + 1
+            name = f"{stem.rstrip('_')}_{self._last[stem]}"
+        self.taken.add(name)
+        if self._outer:
+            self._outer._inner.add(name)
+        return name

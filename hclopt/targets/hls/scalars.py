@@ -1,0 +1,338 @@
+"""The ops that compute one scalar from others."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hclopt.hcl import signedness
+from hclopt.ir.builder import PREDICATES
+from hclopt.native.bindings import ir
+from hclopt.targets.hls import expressions as cpp
+from hclopt.targets.hls.cpp_types import (
+    BOOL,
+    DOUBLE,
+    FLOAT,
+    INT,
+    LONG,
+    FixedPoint,
+    Int,
+    Real,
+    Struct,
+    Type,
+    Unsupported,
+)
+from hclopt.targets.hls.expressions import Expression, any_of, binary, call, cast, exactly, integer
+
+WRAPPING = {"addi": "+", "subi": "-", "muli": "*", "andi": "&", "ori": "|", "xori": "^"}
+"""The low bits of their results depend only on the low bits of their operands."""
+_DIVISIONS = {"div": "/", "rem": "%", "floordiv": "floor_div", "ceildiv": "ceil_div"}
+_OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
+_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
+_REAL_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split()  # noqa: SIM905
+_OPPOSITE = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
+_LIBRARY = {
+    **{name: name for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc")},
+    **{f"{a}{name}{h}": f"{a}{name}{h}" for name in ("sin", "cos", "tan") for a in ("", "a") for h in ("", "h")},
+    **{name: name for name in ("atan2", "ceil", "floor", "round", "trunc", "fma", "copysign")},
+    **{"absf": "fabs", "powf": "pow", "roundeven": "rint", "remf": "fmod", "maxnumf": "fmax", "minnumf": "fmin"},
+}
+_TESTS = ("isnan", "isinf", "isfinite")
+
+
+def width_of(type_: ir.Type) -> int:
+    return int(getattr(type_, "width", 64))
+
+
+class Computation:
+    """Of one op. `named` gives an operand that may be written twice, and `bits` of the result matter."""
+
+    def __init__(
+        self,
+        op: ir.Operation,
+        given: list[Expression],
+        type_: Type,
+        bits: int,
+        named: Callable[[Expression], Expression],
+    ) -> None:
+        self._op, self._given, self._type, self._bits, self._named = op, given, type_, bits, named
+        self._name = op.name.partition(".")[2]
+        self._width = width_of(op.operands[0].type) if given else 0
+
+    def result(self) -> Expression:
+        if self._op.name in ("ub.poison", "llvm.mlir.undef"):
+            return zero(self._type)
+        if self._name == "constant":
+            return constant(self._op.attributes["value"], self._type)
+        if self._name == "select":
+            return self._select(exactly(self._given[0], 1, False), *self._given[1:])
+        first = self._given[0].type if self._given else None
+        is_hcl = self._op.name.startswith(("hcl.", "allo."))
+        if isinstance(first, FixedPoint) and "struct" not in self._name:
+            found = self._on_fixed(first)
+        else:
+            found = (
+                self._of_hcl() if is_hcl else self._on_reals(first) if isinstance(first, Real) else self._on_integers()
+            )
+        if found is None:
+            raise Unsupported("")
+        return found
+
+    def _select(self, condition: Expression, first: Expression, second: Expression) -> Expression:
+        if not isinstance(type_ := self._type, Int):
+            return cpp.choice(condition, first, second, type_)
+        first, second, common = cpp.alike(first, second, type_.width, type_.signed)
+        result = cpp.choice(condition, first, second, BOOL if first.type == second.type == BOOL else common)
+        return replace(result, low=min(first.low, second.low), high=max(first.high, second.high))
+
+    def _on_integers(self) -> Expression | None:
+        name, given, width, type_ = self._name, self._given, self._width, self._type
+        if not given or not isinstance(given[0].type, Int):
+            return None
+        first, signed = given[0], not name.endswith("ui") and name != "uitofp"
+        if name in ("andi", "ori", "xori") and width == 1:
+            first, second = (exactly(each, 1, False) for each in given)
+            is_not = name == "xori" and second.constant == 1
+            return (
+                cpp.negation(first)
+                if is_not
+                else binary(first, {"andi": "&&", "ori": "||"}.get(name, "!="), second, BOOL)
+            )
+        if name in WRAPPING:
+            return cpp.arithmetic(first, WRAPPING[name], given[1], self._bits)
+        if name[:-2] in _DIVISIONS:
+            return cpp.divide(first, given[1], width, signed, _DIVISIONS[name[:-2]])
+        if name in ("shli", "shrsi", "shrui"):
+            return cpp.shift(first, given[1], width, name, self._bits)
+        if name[:-2] in ("min", "max"):
+            first, second = (self._named(exactly(each, width, signed)) for each in given)
+            return extreme(name[:3], first, second, width, signed)
+        if name == "cmpi":
+            predicate = PREDICATES[self._op.attributes["predicate"].value]
+            is_signed = predicate[0] == "s" or (len(predicate) == 2 and width > 1 and min(e.low for e in given) < 0)
+            first, second, _ = cpp.alike(first, given[1], width, is_signed)
+            return binary(first, _COMPARISONS[predicate[-2:]], second, BOOL)
+        if name in ("extsi", "extui", "trunci", "index_cast", "index_castui"):
+            return first if self._bits <= width else exactly(first, width, signed)
+        if name in ("sitofp", "uitofp") and isinstance(type_, Real):
+            return _to_real(exactly(first, width, signed), width, 0, type_)
+        if name == "bitcast" or (name == "unrealized_conversion_cast" and getattr(type_, "width", 0) == width):
+            return from_bits(first, type_)
+        if name == "absi":
+            first = self._named(exactly(first, width, True))
+            negative = cpp.arithmetic(integer(0), "-", first, width)
+            return self._select(binary(first, "<", integer(0), BOOL), negative, first)
+        if name in ("ctpop", "ctlz", "cttz"):
+            word = _word(first, width)
+            word = call("hclopt::reversed", word.type, word) if name == "cttz" else word
+            return replace(
+                call(f"hclopt::{'ones' if name == 'ctpop' else 'leading_zeros'}", INT, word), low=0, high=width
+            )
+        return None
+
+    def _on_reals(self, source: Real) -> Expression | None:
+        name, type_ = self._name, self._type
+        wide = source if source == DOUBLE else FLOAT
+        given = [cast(each, wide) if each.type == Real("f16") else each for each in self._given]
+        if name == "cmpf":
+            return self._compare_reals(_REAL_PREDICATES[self._op.attributes["predicate"].value], *given)
+        if name in _TESTS:
+            return call(f"std::{name}", BOOL, *given)
+        if name in ("fptosi", "fptoui") and isinstance(type_, Int):
+            if type_.width > 64:
+                return call(f"hclopt::from_real<{type_.width}>", Int(type_.width, True, True), given[0], 0)
+            signed = name == "fptosi"
+            return cast(given[0], INT if type_.width < 32 + signed else Int(64, signed or type_.width < 64))
+        if name == "bitcast":
+            bits = _bits_of_real(self._given[0], source)
+            return from_bits(bits, type_)
+        if not isinstance(type_, Real) or "roundingmode" in self._op.attributes:
+            return None
+        if name in ("extf", "truncf"):
+            return rounded(given[0], type_)
+        if name[:-1] in _OPERATORS:
+            found = binary(given[0], _OPERATORS[name[:-1]], given[1], wide)
+        elif name == "negf":
+            found = any_of(f"-{given[0].within(cpp.ATOM)}", wide, cpp.UNARY)
+        elif name in ("maximumf", "minimumf"):
+            found = call(f"hclopt::{name[:-1]}", wide, *given)
+        elif name == "rsqrt":
+            found = binary(cpp.real(1.0, wide), "/", rounded(call("std::sqrt", wide, *given), type_), wide)
+        elif name == "fpowi":
+            power = cast(exactly(given[1], width_of(self._op.operands[1].type), True), wide)
+            found = call("std::pow", wide, given[0], power)
+        elif name in _LIBRARY:
+            found = call(f"std::{_LIBRARY[name]}", wide, *given)
+        else:
+            return None
+        return rounded(found, type_)
+
+    def _compare_reals(self, predicate: str, left: Expression, right: Expression) -> Expression:
+        kind, relation = predicate[0], predicate[1:]
+        if predicate in ("true", "false"):
+            return cpp.truth(predicate == "true")
+        if predicate in ("one", "ueq", "ord", "uno"):
+            found = call("std::islessgreater" if relation in ("ne", "eq") else "std::isunordered", BOOL, left, right)
+            return found if predicate in ("one", "uno") else cpp.negation(found)
+        if kind == "u" and relation != "ne":
+            return cpp.negation(binary(left, _COMPARISONS[_OPPOSITE[relation]], right, BOOL))
+        return binary(left, _COMPARISONS[relation], right, BOOL)
+
+    def _on_fixed(self, source: FixedPoint) -> Expression | None:
+        name, given, type_ = self._name.removesuffix("_fixed"), self._given, self._type
+        raws = [call(f"hclopt::raw<{source.raw}>", source.raw, each) for each in given]
+        if name in ("add", "sub") or (name == "mul" and _is_ordinary(source)):
+            return call(str(type_), type_, binary(given[0], _OPERATORS[name], given[1], type_))
+        if name == "cmp":
+            return binary(
+                given[0], _COMPARISONS[PREDICATES[self._op.attributes["predicate"].value][-2:]], given[1], BOOL
+            )
+        if name in ("min", "max"):
+            first, second = map(self._named, given)
+            return cpp.choice(binary(first, "<" if name == "min" else ">", second, BOOL), first, second, type_)
+        if name == "fixed_to_int":
+            return _scaled(raws[0], -source.fraction, source.width, self._bits)
+        if name == "fixed_to_float" and isinstance(type_, Real):
+            return _to_real(raws[0], source.width, source.fraction, type_)
+        if not isinstance(type_, FixedPoint):
+            return None
+        if name == "fixed_to" and _is_ordinary(source) and _is_ordinary(type_):
+            return cast(given[0], type_)
+        if name == "fixed_to":
+            raw = _scaled(raws[0], type_.fraction - source.fraction, source.width, type_.width)
+        elif name == "mul":
+            product = cpp.arithmetic(raws[0], "*", raws[1], 2 * source.width + 1)
+            raw = _scaled(product, -source.fraction, 2 * source.width, type_.width)
+        elif name == "div":
+            width = source.width + source.fraction + 1
+            raw = cpp.divide(_scaled(raws[0], source.fraction, source.width, width), raws[1], width, True, "/")
+        else:
+            raw = self._shift_fixed(raws[0], source, name)
+        return cpp.from_raw(raw, type_)
+
+    def _shift_fixed(self, raw: Expression, type_: FixedPoint, name: str) -> Expression:
+        width = min(type_.width, width_of(self._op.operands[1].type))
+        amount = self._named(exactly(self._given[1], width, False))
+        amount = cast(extreme("min", amount, integer(type_.width), max(width, 16), False), INT)
+        wide = Int(type_.width + 1, name == "shr", True)
+        return binary(cast(raw, wide), "<<" if name == "shl" else ">>", amount, wide)
+
+    def _of_hcl(self) -> Expression | None:
+        name, given, type_, width = self._name, self._given, self._type, self._width
+        if name == "struct_construct" and isinstance(type_, Struct):
+            return _construct(type_, given)
+        if name == "struct_get" and isinstance(held := given[0].type, Struct):
+            index = self._op.attributes["index"].value
+            return any_of(f"{given[0].within(cpp.ATOM)}.f{index}", held.fields[index])
+        if name == "int_to_struct":
+            return from_bits(self._named(_word(exactly(given[0], width, False), max(width, bit_count(type_)))), type_)
+        if name == "int_to_fixed" and isinstance(type_, FixedPoint):
+            whole = exactly(given[0], width, not signedness.recorded_as_unsigned(self._op))
+            is_direct = whole.constant is None and _is_ordinary(type_) and whole.type != BOOL
+            return (
+                cast(whole, type_)
+                if is_direct
+                else cpp.from_raw(_scaled(whole, type_.fraction, width, type_.width), type_)
+            )
+        if name == "float_to_fixed" and isinstance(type_, FixedPoint):
+            return cpp.from_raw(call(f"hclopt::from_real<{type_.width}>", type_.raw, given[0], type_.fraction), type_)
+        if name not in ("bit_reverse", "get_bit", "get_slice", "set_bit", "set_slice"):
+            return None
+        word, is_set = _word(given[0], width), name.startswith("set")
+        if name == "bit_reverse":
+            return call("hclopt::reversed", word.type, word)
+        places = [exactly(each, 64, True) for each in given[1 : len(given) - is_set]]
+        high, low = places if len(places) == 2 else [self._named(places[0])] * 2
+        if is_set:
+            bits = _word(exactly(given[-1], width_of(self._op.operands[-1].type), False), width)
+            return call("hclopt::set_slice", word.type, word, high, low, bits)
+        if high is low and low.low >= 0 and low.high < width:
+            return any_of(f"(bool){word.within(cpp.ATOM)}[{low}]", BOOL, cpp.UNARY)
+        if high.constant is not None and low.constant is not None and 0 <= low.low <= high.low < width:
+            return _slice(word, high.low, low.low)
+        return call("hclopt::get_slice", word.type, word, high, low)
+
+
+def extreme(which: str, first: Expression, second: Expression, width: int = 64, signed: bool = True) -> Expression:
+    """`min` or `max`. Each operand is written twice."""
+    first, second, type_ = cpp.alike(first, second, width, signed)
+    pick = min if which == "min" else max
+    found = cpp.choice(binary(first, "<" if which == "min" else ">", second, BOOL), first, second, type_)
+    return replace(found, low=pick(first.low, second.low), high=pick(first.high, second.high))
+
+
+def constant(value: ir.Attribute, type_: Type) -> Expression:
+    if isinstance(type_, Real):
+        return cpp.real(value.value, type_)
+    # The bindings read no more than 64 bits.
+    number = int(value.value) if width_of(value.type) < 64 else int(str(value).partition(" ")[0])
+    return cpp.assignable(integer(number), type_)
+
+
+def zero(type_: Type) -> Expression:
+    if isinstance(type_, Struct):
+        return _construct(type_, list(map(zero, type_.fields)))
+    return cpp.assignable(integer(0), type_) if isinstance(type_, Int) else call(str(type_), type_, 0)
+
+
+def rounded(value: Expression, type_: Real) -> Expression:
+    return call("hclopt::bf16", type_, value) if type_.name == "bf16" else cast(value, type_)
+
+
+def bit_count(type_: Type) -> int:
+    if isinstance(type_, Struct):
+        return sum(map(bit_count, type_.fields))
+    return int(type_.name[-2:]) if isinstance(type_, Real) else int(getattr(type_, "width", 0))
+
+
+def from_bits(bits: Expression, type_: Type) -> Expression:
+    if isinstance(type_, Struct):
+        ends = [sum(map(bit_count, type_.fields[:number])) for number in range(len(type_.fields) + 1)]
+        parts = zip(type_.fields, ends, ends[1:], strict=False)
+        return _construct(type_, [from_bits(_slice(bits, end - 1, start), field) for field, start, end in parts])
+    if isinstance(type_, Real):
+        word = cast(bits, Int(bit_count(type_), False))
+        word = cpp.shift(word, integer(16), 32, "shli", 32) if type_.name == "bf16" else word
+        return call(f"hclopt::bit_cast<{type_}>", type_, word)
+    return cpp.from_raw(bits, type_) if isinstance(type_, FixedPoint) else bits
+
+
+def _bits_of_real(real: Expression, type_: Real) -> Expression:
+    word = Int(32 if type_.name == "bf16" else bit_count(type_), False)
+    bits = call(f"hclopt::bit_cast<{word}>", word, real)
+    return cpp.shift(bits, integer(16), 32, "shrui", 32) if type_.name == "bf16" else bits
+
+
+def _construct(type_: Struct, fields: list[Expression]) -> Expression:
+    values = (cast(cpp.assignable(value, field), field) for value, field in zip(fields, type_.fields, strict=True))
+    return any_of(f"{type_}{{{', '.join(map(str, values))}}}", type_)
+
+
+def _word(value: Expression, width: int) -> Expression:
+    return cast(value, Int(width, False, True))
+
+
+def _slice(word: Expression, high: int, low: int) -> Expression:
+    type_ = Int(high - low + 1, False, True)
+    return call(str(type_), type_, f"{word.within(cpp.ATOM)}.range({high}, {low})")
+
+
+def _is_ordinary(type_: FixedPoint) -> bool:
+    """The vendor's conversions can be relied on while the point lies within the number."""
+    return type_.fraction < type_.width
+
+
+def _scaled(exact: Expression, power: int, width: int, bits: int) -> Expression:
+    """floor(exact * 2^power), where `width` bits and a sign hold `exact`."""
+    if power >= 0:
+        return integer(0) if power >= bits else cpp.arithmetic(exact, "*", integer(1 << power), bits)
+    return cpp.shift(exact, integer(min(-power, width)), width + 1, "shrsi", bits)
+
+
+def _to_real(exact: Expression, width: int, fraction: int, type_: Real) -> Expression:
+    native = next((each for each in (LONG, Int(64, False)) if each.holds(exact.low, exact.high)), None)
+    if native is None or (fraction and (type_ not in (FLOAT, DOUBLE) or fraction > 100)):
+        wide = cast(exact, Int(max(width + 1, 65), True, True))
+        return rounded(
+            call(f"hclopt::to_real<{type_}>", FLOAT if type_.name == "bf16" else type_, wide, fraction), type_
+        )
+    whole = rounded(cast(exact, native) if exact.int_type.is_ap else exact, type_)
+    return binary(whole, "/", cpp.real(2.0**fraction, type_), type_) if fraction else whole

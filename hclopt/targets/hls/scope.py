@@ -1,0 +1,143 @@
+"""The lines of one C++ function, and what each value of the IR is called in them."""
+
+import contextlib
+import functools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from hclopt.native.bindings import ir
+from hclopt.targets.hls import expressions as cpp
+from hclopt.targets.hls import scalars
+from hclopt.targets.hls.buffers import Array, Buffer, subscript
+from hclopt.targets.hls.cpp_types import BOOL, INT, LONG, Int, Type
+from hclopt.targets.hls.expressions import Expression, integer
+from hclopt.targets.hls.names import Names
+
+_MOST_STACK_BITS = 8 << 20
+
+
+class Scope:
+    def __init__(self, outer: Names) -> None:
+        self.names, self._labels = Names(outer), Names()
+        self.lines: list[str] = []
+        self.buffers: dict[ir.Value, Buffer] = {}
+        self.values: dict[ir.Value, Expression] = {}
+        self.pending: dict[ir.Value, Expression] = {}
+        """Values that will be written into their one user, unless a statement comes first."""
+        self._depth = 1
+
+    def take(self, value: ir.Value) -> Expression:
+        return self.pending.pop(value) if value in self.pending else self.values[value]
+
+    def line(self, text: str) -> None:
+        self.lines.append("  " * self._depth + text)
+
+    def pragmas(self, directives: Iterable[str]) -> None:
+        for each in directives:
+            self.line(f"#pragma HLS {each}")
+
+    def settle(self) -> None:
+        """To be called before memory changes."""
+        while self.pending:
+            value = next(iter(self.pending))
+            self.values[value] = self.named(self.pending.pop(value))
+
+    def statement(self, text: str) -> None:
+        self.settle()
+        self.line(text)
+
+    def assign(self, target: Expression, value: Expression) -> None:
+        self.statement(f"{target} = {cpp.assignable(value, target.type)};")
+
+    def named(self, value: Expression, hint: str = "t") -> Expression:
+        if value.is_stable:
+            return value
+        type_ = value.type
+        if isinstance(type_, Int) and type_.is_ap:
+            sizes = (int(bound).bit_length() for bound in (value.high, min(value.low + 1, 0)))
+            type_ = Int(max(1, max(sizes) + (value.low < 0)), value.low < 0, True)
+        self.line(f"const {type_} {(name := self.names.fresh(hint))} = {value};")
+        return replace(value, text=name, type=type_, precedence=cpp.ATOM, is_stable=True)
+
+    def variable(self, type_: Type, hint: str, initial: Expression | None = None) -> Expression:
+        name = self.names.fresh(hint)
+        self.line(f"{type_} {name}{'' if initial is None else f' = {cpp.assignable(initial, type_)}'};")
+        return cpp.any_of(name, type_)
+
+    def array(self, hint: str, element: Type, shape: tuple[int, ...], initial: str = "") -> Buffer:
+        array = Array(self.names.fresh(hint), element, shape)
+        # In C simulation a large one would overflow the stack.
+        is_large = math.prod(shape) * max(scalars.bit_count(element), 8) > _MOST_STACK_BITS and not initial
+        self.line(f"{'static ' * is_large}{array.declaration()}{f' = {initial}' * bool(initial)};")
+        return Buffer.whole(array)
+
+    @contextlib.contextmanager
+    def block(self, head: str, continues: bool = False) -> Iterator[None]:
+        self.settle()
+        if continues:
+            self.lines[-1] += f" {head} {{"
+        else:
+            self.line(f"{head} {{".lstrip())
+        self._depth += 1
+        yield
+        self._depth -= 1
+        self.line("}")
+
+    @contextlib.contextmanager
+    def loop(self, hint: str, label: str, start: Expression, end: Expression, step: Expression) -> Iterator[Expression]:
+        """The bounds are exact."""
+        self.settle()
+        end, step = self.named(end, f"{hint}_end"), self.named(step, f"{hint}_step")
+        type_ = INT if INT.holds(start.low, max(start.high, end.high + max(step.high, 0))) else LONG
+        name = self.names.fresh(hint)
+        index = Expression(name, type_, cpp.ATOM, start.low, max(end.high - 1, start.low + 1), True)
+        advance = f"{name}++" if step.constant == 1 else f"{name} += {subscript(step)}"
+        test = f"{name} < {_bound(end).within(cpp.UNARY)}"
+        with self.block(
+            f"{self.label(label)}: for ({'int' if type_ == INT else type_} {name} = {start}; {test}; {advance})"
+        ):
+            yield index
+        self.names.taken.remove(name)
+
+    def label(self, hint: str) -> str:
+        return self._labels.fresh(f"l_{hint}")
+
+    def copy(self, source: Buffer, target: Buffer) -> None:
+        if source == target:
+            return
+        with contextlib.ExitStack() as loops:
+            bounds = ((integer(0), extent, integer(1)) for extent in source.shape)
+            indices = [loops.enter_context(self.loop("i", f"copy_{target.array.name}", *each)) for each in bounds]
+            self.assign(target.at(indices), source.at(indices))
+
+    def affine(self, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[Expression]:
+        given = [cpp.exactly(self.take(value), 64, True) for value in operands]
+        return [_affine(result, given[: map_.n_dims], given[map_.n_dims :]) for result in map_.results]
+
+    def extreme(self, which: str, values: Sequence[Expression]) -> Expression:
+        def pick(first: Expression, second: Expression) -> Expression:
+            return scalars.extreme(which, self.named(first), self.named(second))
+
+        return functools.reduce(pick, (cpp.exactly(value, 64, True) for value in values))
+
+    def condition(self, value: ir.Value) -> Expression:
+        return cpp.assignable(self.take(value), BOOL)
+
+
+def _bound(end: Expression) -> Expression:
+    return end if end.int_type.promoted in (INT, LONG) else cpp.cast(end, LONG)
+
+
+def _affine(expression: ir.AffineExpr, dimensions: list[Expression], symbols: list[Expression]) -> Expression:
+    expression = expression.maybe_downcast()
+    if isinstance(expression, ir.AffineConstantExpr):
+        return integer(expression.value)
+    if isinstance(expression, ir.AffineDimExpr | ir.AffineSymbolExpr):
+        found: Expression = (dimensions if isinstance(expression, ir.AffineDimExpr) else symbols)[expression.position]
+        return found
+    left, right = (_affine(side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
+    if isinstance(expression, ir.AffineAddExpr | ir.AffineMulExpr):
+        return cpp.arithmetic(left, "+" if isinstance(expression, ir.AffineAddExpr) else "*", right, 64)
+    how = {ir.AffineModExpr: "floor_mod", ir.AffineFloorDivExpr: "floor_div"}.get(type(expression), "ceil_div")
+    return cpp.divide(left, right, 64, True, how)
