@@ -6,15 +6,17 @@ if TYPE_CHECKING:
     from hclopt.api.library import load
     from hclopt.api.module import Module, parse, read
     from hclopt.api.passes import define_pass, warn
+    from hclopt.server.starting import start_server
     from hclopt.support.diagnostics import Diagnostic
     from hclopt.support.diagnostics import HcloptError as Error
 
-__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "load", "parse", "read", "warn"]
+__all__ = ["Diagnostic", "Error", "Kernel", "Module", "define_pass", "load", "parse", "read", "start_server", "warn"]
 __version__ = "0.1.0"
 
 if not TYPE_CHECKING:
     _HOMES = {
         "Kernel": "api.kernel",
+        "start_server": "server.starting",
         "load": "api.library",
         **dict.fromkeys(("Module", "parse", "read"), "api.module"),
         **dict.fromkeys(("define_pass", "warn"), "api.passes"),

@@ -1,12 +1,35 @@
 """The `hclopt` command. It imports only what the command line asks for, since that is most of a small run."""
 
-import gc
+from __future__ import annotations
+
 import os
-import signal
 import sys
 
+from hclopt.server import FOLDER_PREFIX
 
-def main() -> None:
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
+
+
+def main() -> NoReturn:
+    if FOLDER_PREFIX in os.environ.get("PATH", "") and sys.argv[1:2] != ["--with-server"]:
+        from hclopt.server import client
+
+        client.try_to_be_served()
+    _run_here()
+
+
+def serve() -> NoReturn:
+    from hclopt.server import serving
+
+    serving.serve(sys.argv[1], int(sys.argv[2]), _run_here)
+
+
+def _run_here() -> NoReturn:
+    import gc
+    import signal
+
     # Neither a closed pipe nor an early Ctrl-C may end in a traceback.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     if signal.getsignal(signal.SIGINT) != signal.SIG_IGN:

@@ -105,6 +105,7 @@ SECTIONS = {
 FURTHER_SECTIONS = {
     "Further flags": [
         Flag("-j --jobs", "N", "Work on this many files at once; 0 is one for each core.", _COUNT),
+        Flag("--with-server", "COMMAND...", "Run a command, whose hclopt runs then start warm.", bare=""),
         Flag("--timeout", "SECONDS", "Give up on a file after this long.", _Real(1e-6, 1e7)),
         Flag("--start-at", "NAME", "Skip everything before this stage or pass."),
         Flag("--save-temps", "DIR", "Keep the IR before each pass, ready to replay."),

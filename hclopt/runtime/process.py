@@ -12,12 +12,16 @@ _LINE_BUFFERED = 1
 _BLAS_THREADS = "OPENBLAS_NUM_THREADS"
 
 
-def prepare() -> None:
+def load_numpy() -> None:
     # numpy's OpenBLAS would start threads that spin on the cores that the program needs.
     if _BLAS_THREADS not in os.environ:
         os.environ[_BLAS_THREADS] = "1"
         importlib.import_module("numpy")
         del os.environ[_BLAS_THREADS]
+
+
+def prepare() -> None:
+    load_numpy()
     # So that what a program printed is not lost when it crashes.
     ctypes.CDLL(None).setvbuf(_stdout(), None, _LINE_BUFFERED, ctypes.c_size_t(0))
     heap.keep_freed_memory()

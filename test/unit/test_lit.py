@@ -1,17 +1,25 @@
+import os
 import re
 import subprocess
 
 import pytest
 from support import PROJECT, TOOLS
 
+import hclopt
 from hclopt.engine import registry
 
 FILES = sorted((PROJECT / "test" / "lit").rglob("*.mlir"))
 
 
+@pytest.fixture(scope="module")
+def served():
+    hclopt.start_server(environment := dict(os.environ))
+    return environment
+
+
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}/{file.stem}")
-def test_lit(file):
-    done = subprocess.run([TOOLS / "lit", "-v", "-j1", file], capture_output=True, text=True)
+def test_lit(file, served):
+    done = subprocess.run([TOOLS / "lit", "-v", "-j1", file], env=served, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 
 

@@ -54,7 +54,7 @@ class Creation(NamedTuple):
             chosen = [indices[dimension] for dimension in self.dimensions]
             inner.op("memref.store", [_stream_at(inner, first, chosen, self.shape), handle, *indices])
         if is_freed:
-            free(Builder(ir.InsertionPoint(ops.terminator(op.block)), op.location), library, handle, first)
+            free(Builder(ir.InsertionPoint.at_block_terminator(op.block), op.location), library, handle, first)
         ops.replace(op, [handle])
 
     def lower_global(self, library: Library) -> "Global":

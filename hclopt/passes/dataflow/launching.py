@@ -14,7 +14,6 @@ from hclopt.passes.coroutines.words import byte_size
 from hclopt.passes.dataflow.regions import Region, is_unordered
 from hclopt.passes.dataflow.support import kernels, records
 
-
 _MANY = 16
 
 

@@ -213,8 +213,8 @@ class Function:
         scope, users = self.scope, [user for user, _ in ops.uses(value)]
         if found.constant is not None and not found.is_stable:
             found = integer(found.constant)
-        is_inlined = len(users) == 1 and users[0].block == value.owner.operation.block and len(found.text) < _LONGEST_EXPRESSION
-        if is_inlined and not found.is_stable:
+        is_inlined = len(users) == 1 and users[0].block == value.owner.operation.block
+        if is_inlined and len(found.text) < _LONGEST_EXPRESSION and not found.is_stable:
             scope.pending[value] = found
             return
         type_ = self.program.type_of(value)

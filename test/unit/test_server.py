@@ -1,0 +1,92 @@
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from support import PROJECT, TOOLS
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every run is a cold one")
+
+MATMUL = PROJECT / "examples/matmul.mlir"
+SPINS = """func.func @main() { cf.br ^again
+^again: %x = arith.constant 1 : i32
+  vector.print %x : i32
+  cf.br ^forever
+^forever: cf.br ^forever }"""
+PROBE = """
+import os, resource, sys
+print("served" if "hclopt.server.serving" in sys.modules else "cold", os.umask(0), os.getcwd(), os.environ["MARK"],
+      resource.getrlimit(resource.RLIMIT_NOFILE)[0], os.read(7, 9), hasattr(os, "left_behind"))
+os.left_behind = True
+"""
+
+
+@pytest.fixture
+def start(tmp_path_factory):
+    """Runs a script with a server of its own. Afterwards nothing may be left."""
+    folder = tmp_path_factory.mktemp("s")
+    outer = [part for part in os.environ["PATH"].split(os.pathsep) if "hclopt-server-" not in part]
+    environment = {**os.environ, "PATH": os.pathsep.join([str(TOOLS), *outer]), "TMPDIR": str(folder)}
+
+    def started(script, server=(TOOLS / "hclopt", "--with-server")):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.Popen([*server, "bash", "-c", script], env=environment, text=True, **pipes)
+
+    yield started
+    wait_until(lambda: not list(folder.glob("hclopt-server-*")))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def children(pid):
+    found = []
+    for status in Path("/proc").glob("[0-9]*/stat"):
+        with contextlib.suppress(OSError):
+            state, parent = status.read_text().rpartition(") ")[2].split()[:2]
+            found += [int(status.parent.name)] * (int(parent) == pid and state != "Z")
+    return sorted(found)
+
+
+def test_a_served_run_is_like_a_cold_one(start, tmp_path):
+    (tmp_path / "probe.py").write_text(PROBE)
+    (tmp_path / "spins.mlir").write_text(SPINS)
+    script = f"""cd {tmp_path}; umask 027; ulimit -Sn 99; export MARK=here
+        for i in 1 2; do hclopt {MATMUL} --load probe.py --run 7<<< seven; done
+        echo 'not IR' | hclopt; echo $?; hclopt --no-such-flag={MATMUL} < /dev/null; echo $?
+        hclopt spins.mlir --run --timeout 2 2> /dev/null; echo $?; exit 42"""
+    served, cold = start(script), start(script, server=())
+    said = served.communicate()[0]
+    assert said.count("served 23") == 2 and served.returncode == 42
+    assert said.replace("served 23", "cold 23") == cold.communicate()[0]
+
+
+@pytest.mark.parametrize("victim", ["client", "interrupted client", "server", "wrapper"])
+def test_killing_in_mid_run(start, tmp_path, victim):
+    (tmp_path / "spins.mlir").write_text(SPINS)
+    spin = f"set -m; hclopt {tmp_path}/spins.mlir --run & wait $! 2> /dev/null"
+    wrapper = start(f"{spin}; echo status $?; hclopt {MATMUL} --run")
+    assert wrapper.stdout.readline() == "1\n"
+    server, shell = sorted(
+        children(wrapper.pid), key=lambda pid: b"serve()" not in Path(f"/proc/{pid}/cmdline").read_bytes()
+    )
+    [client], [runner] = children(shell), children(server)
+    target = {"server": server, "wrapper": wrapper.pid}.get(victim, client)
+    os.kill(target, signal.SIGTERM if victim == "interrupted client" else signal.SIGKILL)
+    said = wrapper.communicate()[0]
+    wanted = {"client": "status 137", "interrupted client": "interrupted while running @main"}
+    assert wanted.get(victim, "the server was killed") in said and said.endswith("[139.0, 154.0]]\n")
+    wait_until(lambda: not children(runner) and not children(server))
+
+
+def test_a_command_that_is_missing(start):
+    done = subprocess.run([TOOLS / "hclopt", "--with-server", "no-such-command"], capture_output=True, text=True)
+    assert done.returncode == 127 and "cannot run 'no-such-command'" in done.stderr
