@@ -267,13 +267,15 @@ class Function:
         assert isinstance(stream.type, Stream)
         item, is_try = stream.type.item, op.name in streams.NON_BLOCKING
         if is_try:
-            self.program.warn_once(op, "in C simulation a stream is never full, and kernels run one after another")
+            self.program.warn_once(op, "C simulation runs kernels one after another, so polling may differ or never end")
+        depth = streams.depth_of(op.operands[0].type) if is_try else None
+        is_full = cpp.call("hclopt::full", BOOL, stream, depth) if depth else cpp.call(f"{stream}.full", BOOL)
         if direction == "test":
-            self._run(op.result, cpp.call(f"{stream}.{op.name.rpartition('_')[2]}", BOOL))
+            self._run(op.result, is_full if op.name.endswith("full") else cpp.call(f"{stream}.empty", BOOL))
         elif direction == "put":
             sent = self._sent(streams.moved_value(op), item)
             if is_try:
-                self._run(op.result, cpp.call(f"{stream}.write_nb", BOOL, sent))
+                self._run(op.result, cpp.any_of(f"!{is_full} && {stream}.write_nb({sent})", BOOL))
             else:
                 scope.statement(f"{stream}.write({sent});")
         else:

@@ -5,6 +5,15 @@ import textwrap
 
 _DEFINITIONS = {
     "block": "template <class Array> struct block { Array at; };",
+    "full": """
+        // The vendor's streams have no depth in C simulation.
+        template <class T> bool full(hls::stream<T> &stream, unsigned depth) {
+        #ifdef __SYNTHESIS__
+          return stream.full();
+        #else
+          return stream.size() >= depth;
+        #endif
+        }""",
     "floor_div": "template <class T> T floor_div(T a, T b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }",
     "ceil_div": "template <class T> T ceil_div(T a, T b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); }",
     "floor_mod": "template <class T> T floor_mod(T a, T b) { return a % b < 0 ? T(a % b + b) : T(a % b); }",

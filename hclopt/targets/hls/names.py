@@ -20,8 +20,9 @@ _LIKE_A_HEADER_S = re.compile(
 
 
 def identifier(wanted: str) -> str:
-    name = re.sub(r"[\W_]+", "_", wanted, flags=re.ASCII).lstrip("_")
-    name = name if name[:1].isalpha() else f"v{name}"
+    name = re.sub(r"[\W_]+", "_", wanted, flags=re.ASCII)
+    # One leading underscore is the program's to use only before a small letter.
+    name = name if re.match("_?[a-z]|[A-Z]", name) else f"v{name}"
     return f"{name}_" if name in _RESERVED or _LIKE_A_HEADER_S.fullmatch(name) else name
 
 
