@@ -17,16 +17,17 @@ def main() -> NoReturn:
         from hclopt.server import client
 
         client.try_to_be_served()
-    _run_here()
+    os._exit(_run_here())
 
 
 def serve() -> NoReturn:
+    import hclopt
     from hclopt.server import serving
 
-    serving.serve(sys.argv[1], int(sys.argv[2]), _run_here)
+    serving.serve(sys.argv[1], int(sys.argv[2]), _run_here, lambda text: hclopt.parse(text).compile())
 
 
-def _run_here() -> NoReturn:
+def _run_here() -> int:
     import gc
     import signal
 
@@ -41,4 +42,4 @@ def _run_here() -> NoReturn:
 
     status = dispatch(sys.argv[1:])
     sys.stderr.flush()
-    os._exit(status)
+    return status

@@ -19,22 +19,17 @@ from typing import Any, NoReturn
 from hclopt.server import client
 from hclopt.support.supervisor import die_with_parent
 
-_COMMONLY_USED = (
-    "command.dispatch",
-    "process.work",
-    "driver.expectations",
-    "driver.run",
-    "targets.mlir",
-    "pipelines.lower_llvm",
-    "passes.lowering.check_lowerable",
-    "passes.lowering.check_lowered",
-    "passes.lowering.bound_stack",
-)
+_APART = 32
+_COMMONLY_USED = ("command.dispatch", "process.work", "driver.expectations", "driver.run", "targets.mlir")
+_REHEARSAL = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
+  %y = arith.addf %x, %x : tensor<2xf32>
+  return %y : tensor<2xf32>
+}"""
 
 
-def serve(folder: str, listening: int, run: Callable[[], NoReturn]) -> NoReturn:
+def serve(folder: str, listening: int, run: Callable[[], int], rehearse: Callable[[str], object]) -> NoReturn:
     identity = client.identity()
-    _load()
+    _load(rehearse)
     listener, poller, runs = socket.socket(fileno=listening), select.poll(), dict[int, int]()
     woken, wake = os.pipe2(os.O_NONBLOCK)
     signal.signal(signal.SIGCHLD, lambda *_: None)
@@ -61,18 +56,19 @@ def serve(folder: str, listening: int, run: Callable[[], NoReturn]) -> NoReturn:
             os.kill(next(runner for runner, descriptor in runs.items() if descriptor == ready), signal.SIGKILL)
 
 
-def _load() -> None:
+def _load(rehearse: Callable[[str], object]) -> None:
     from hclopt.native import quick_start
 
     quick_start.load_bindings()
 
-    from hclopt.ir.context import new_context
     from hclopt.runtime import process
 
     process.load_numpy()
     for name in _COMMONLY_USED:
         importlib.import_module(f"hclopt.{name}")
-    new_context()
+    importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
+    # This imports the usual passes, and has LLVM set up its tables.
+    rehearse(_REHEARSAL)
     gc.collect()
     gc.freeze()
 
@@ -86,7 +82,7 @@ def _report_ended(runs: dict[int, int], poller: select.poll) -> None:
         os.close(descriptor)
 
 
-def _take_over(connection: socket.socket, identity: object, run: Callable[[], NoReturn]) -> NoReturn:
+def _take_over(connection: socket.socket, identity: object, run: Callable[[], int]) -> NoReturn:
     """To exit with 0 before answering makes the client run cold."""
     try:
         die_with_parent()
@@ -103,6 +99,7 @@ def _take_over(connection: socket.socket, identity: object, run: Callable[[], No
         # Out of the way of the numbers that they are to get.
         above = max(state["descriptors"], default=0) + 1
         moved = [fcntl.fcntl(each, fcntl.F_DUPFD, above) for each in received]
+        answers = fcntl.fcntl(connection, fcntl.F_DUPFD_CLOEXEC, above + _APART)
         connection.sendall(os.getpid().to_bytes(4, "little"))
     except Exception:
         os._exit(0)
@@ -110,9 +107,12 @@ def _take_over(connection: socket.socket, identity: object, run: Callable[[], No
     wanted = dict(zip(state["descriptors"], moved, strict=True))
     for number, source in wanted.items():
         os.dup2(source, number)
-    for number in set(map(int, os.listdir("/proc/self/fd"))) - wanted.keys():
+    for number in set(map(int, os.listdir("/proc/self/fd"))) - {*wanted, answers}:
         os.closerange(number, number + 1)
-    run()
+    status = run()
+    # The client need not wait until all this memory has been unmapped.
+    os.write(answers, status.to_bytes(4, "little", signed=True))
+    os._exit(status)
 
 
 def _adopt(state: dict[str, Any]) -> None:

@@ -267,7 +267,9 @@ class Function:
         assert isinstance(stream.type, Stream)
         item, is_try = stream.type.item, op.name in streams.NON_BLOCKING
         if is_try:
-            self.program.warn_once(op, "C simulation runs kernels one after another, so polling may differ or never end")
+            self.program.warn_once(
+                op, "C simulation runs kernels one after another, so polling may differ or never end"
+            )
         depth = streams.depth_of(op.operands[0].type) if is_try else None
         is_full = cpp.call("hclopt::full", BOOL, stream, depth) if depth else cpp.call(f"{stream}.full", BOOL)
         if direction == "test":
