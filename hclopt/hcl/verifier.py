@@ -244,36 +244,6 @@ def _apply(op: ir.Operation, symbols: Symbols) -> Problems:
         yield f"has {count(len(op.operands), 'operand')}, but @{name} takes {wanted}"
 
 
-def _grid_map(op: ir.Operation, _: Symbols) -> Problems:
-    grid, sharding = list(op.attributes["grid"]), list(op.attributes["sharding"])
-    if len(ops.blocks(op)) != 1:
-        yield "needs a body of one block"
-    elif min(grid, default=1) < 1:
-        yield "needs a grid of positive extents"
-    elif not len(op.operands) == len(sharding) == len(ops.body(op).arguments):
-        yield "needs one list of axes, and one argument of its body, for each operand"
-    else:
-        for number, (whole, shard) in enumerate(zip(op.operands, ops.body(op).arguments, strict=True)):
-            for problem in _shard_problems(whole.type, shard.type, sharding[number], grid):
-                yield f"operand #{number} {problem}"
-
-
-def _shard_problems(whole: ir.Type, shard: ir.Type, axes: ir.Attribute, grid: list[int]) -> Problems:
-    if not isinstance(whole, ir.MemRefType) or not whole.has_static_shape:
-        yield f"must be a memref of static shape, but is {whole}"
-    elif not isinstance(axes, ir.ArrayAttr) or [isinstance(a, ir.IntegerAttr) for a in axes] != [True] * whole.rank:
-        yield "needs a grid axis, or -1, for each of its dimensions"
-    elif any(axis.value >= len(grid) for axis in axes):
-        yield f"is sharded along an axis that the grid {grid} does not have"
-    else:
-        parts = [grid[axis.value] if axis.value >= 0 else 1 for axis in axes]
-        shape = [extent // part for extent, part in zip(whole.shape, parts, strict=True)]
-        if any(extent % part for extent, part in zip(whole.shape, parts, strict=True)):
-            yield f"of shape {whole.shape} cannot be divided evenly into {parts} parts"
-        elif not isinstance(shard, ir.MemRefType) or (shard.shape, shard.element_type) != (shape, whole.element_type):
-            yield f"has shards of shape {shape}, but the body takes {shard}"
-
-
 def _has_body(op: ir.Operation, _: Symbols) -> Problems:
     if not ops.blocks(op):
         yield "needs a body"
@@ -291,5 +261,5 @@ _CHECKS: dict[str, Callable[[ir.Operation, Symbols], Problems]] = {
     "transform_layout": _transform_layout,
     "apply": _apply,
     "customization": _has_body,
-    "grid_map": _grid_map,
+    "grid_map": _has_body,
 }

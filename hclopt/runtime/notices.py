@@ -3,10 +3,9 @@
 import ctypes
 import enum
 import functools
+import inspect
 from typing import Any
 
-from hclopt.passes.coroutines.messages import Host
-from hclopt.passes.coroutines.words import Record, field_names
 from hclopt.support.diagnostics import Diagnostic, Position, Report, note
 
 _LISTENER = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
@@ -21,13 +20,13 @@ class Request(enum.IntEnum):
 
 
 def record_at(address: int, record: Any) -> Any:
-    """Reads and writes the program's memory."""
+    """Reads and writes a `words.Record` in the program's memory."""
     return _structure(record).from_address(address)
 
 
 @functools.cache
-def _structure(record: type[Record]) -> Any:
-    fields = [(name, ctypes.c_int64) for name in field_names(record)]
+def _structure(record: type) -> Any:
+    fields = [(name, ctypes.c_int64) for name in inspect.get_annotations(record)]
     return type(record.__name__, (ctypes.Structure,), {"_fields_": fields})
 
 
@@ -54,7 +53,8 @@ class Listener:
         self._pending: Diagnostic | None = None
 
     def attach(self, address: int) -> None:
-        record_at(address, Host).listen = address_of(self._callback)
+        """`address` is that of `messages.Host`, whose first word is the listener."""
+        ctypes.c_int64.from_address(address).value = address_of(self._callback)
 
     def take_error(self) -> Diagnostic:
         error, self._pending = self._pending, None

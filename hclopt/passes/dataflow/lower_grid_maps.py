@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.analysis.touches import Touches, Use
@@ -18,7 +19,39 @@ class LowerGridMaps(Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         for op in reversed(ops.walk(root, ("allo.grid_map",))):
+            if problem := next(_problems(op), None):
+                raise error_at(op, f"cannot lower '{op.name}': it {problem}")
             _lower(op)
+
+
+def _problems(op: ir.Operation) -> Iterator[str]:
+    grid, sharding = list(op.attributes["grid"]), list(op.attributes["sharding"])
+    if len(ops.blocks(op)) != 1:
+        yield "needs a body of one block"
+    elif min(grid, default=1) < 1:
+        yield "needs a grid of positive extents"
+    elif not len(op.operands) == len(sharding) == len(ops.body(op).arguments):
+        yield "needs one list of axes, and one argument of its body, for each operand"
+    else:
+        for number, (whole, shard) in enumerate(zip(op.operands, ops.body(op).arguments, strict=True)):
+            for problem in _shard_problems(whole.type, shard.type, sharding[number], grid):
+                yield f"has an operand #{number} that {problem}"
+
+
+def _shard_problems(whole: ir.Type, shard: ir.Type, axes: ir.Attribute, grid: list[int]) -> Iterator[str]:
+    if not isinstance(whole, ir.MemRefType) or not whole.has_static_shape:
+        yield f"must be a memref of static shape, but is {whole}"
+    elif not isinstance(axes, ir.ArrayAttr) or [isinstance(a, ir.IntegerAttr) for a in axes] != [True] * whole.rank:
+        yield "needs a grid axis, or -1, for each of its dimensions"
+    elif any(axis.value >= len(grid) for axis in axes):
+        yield f"is sharded along an axis that the grid {grid} does not have"
+    else:
+        parts = [grid[axis.value] if axis.value >= 0 else 1 for axis in axes]
+        shape = [extent // part for extent, part in zip(whole.shape, parts, strict=True)]
+        if any(extent % part for extent, part in zip(whole.shape, parts, strict=True)):
+            yield f"cannot be divided evenly: {whole.shape} into {parts} parts"
+        elif not isinstance(shard, ir.MemRefType) or (shard.shape, shard.element_type) != (shape, whole.element_type):
+            yield f"has shards of shape {shape}, but the body takes {shard}"
 
 
 def _lower(op: ir.Operation) -> None:

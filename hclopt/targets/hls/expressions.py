@@ -57,6 +57,7 @@ def call(function: str, type_: Type, *arguments: object) -> Expression:
 
 
 def integer(number: int) -> Expression:
+    number = int(number)  # A bool would print as a word.
     if abs(number) <= LONG.highest:
         text, type_ = (str(number), INT) if abs(number) <= INT.highest else (f"{number}LL", LONG)
     elif Int(64, False).holds(number, number):
