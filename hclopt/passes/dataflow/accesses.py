@@ -103,7 +103,7 @@ def _receive(build: Integers, address: ir.Value, type_: ir.Type, is_whole: ir.Va
 
 def _each_element(build: Integers, block: ir.Value, address: ir.Value) -> tuple[Integers, list[ir.Value], ir.Value]:
     body, indices = build.each_element(block)
-    inner = Integers(body.point.ref_operation.operation)
+    inner = Integers.at(body)
     size = item_bytes(build.lowered, block.type.element_type)
     return inner, indices, element_address(inner, address, indices, block.type.shape, size)
 

@@ -84,9 +84,9 @@ class Collective:
         leader, end, stride = (build.index(0), thread.count, 1) if op.name == "gpu.all_reduce" else self._cluster()
         self._show(build, op.operands[0])
         meet("reduction")
-        leading = _at(build.when(build.compare("eq", thread.number, leader)))
+        leading = Integers.at(build.when(build.compare("eq", thread.number, leader)))
         body, other = leading.loop(leading.arith("addi", leader, leading.index(stride)), end, stride)
-        inner = _at(body)
+        inner = Integers.at(body)
         self._show(inner, self._combine(inner, self._shown(inner, leader), self._shown(inner, other)))
         meet("reduction")
         result = self._shown(build, leader)
@@ -125,10 +125,6 @@ class Collective:
             entry.arguments[0].replace_all_uses_with(value)
             entry.erase_argument(0)
         return region.result
-
-
-def _at(build: Builder) -> Integers:
-    return Integers(build.point.ref_operation.operation)
 
 
 def _keyword(attribute: ir.Attribute) -> str:

@@ -13,6 +13,7 @@ from hclopt.passes.coroutines.library import Library
 from hclopt.passes.gpu.support.meetings import SUBGROUP
 
 COORDINATES = ("gpu.thread_id", "gpu.block_id", "gpu.block_dim", "gpu.grid_dim")
+THREAD_ARGUMENTS = 3 * len(COORDINATES) + 1
 _DERIVED = ("gpu.global_id", "gpu.lane_id", "gpu.subgroup_id", "gpu.num_subgroups", "gpu.subgroup_size")
 _WORKGROUP_SPACES = ("#gpu.address_space<workgroup>", "3 : i64", "3 : i32")
 
@@ -26,9 +27,8 @@ class Thread:
 
     def __init__(self, op: ir.Operation) -> None:
         self.build = Builder.before(op)
-        *numbers, self.dynamic_memory = self.arguments = list(ops.body(ops.enclosing(op, ops.FUNCTIONS)).arguments)[
-            -13:
-        ]
+        self.arguments = list(ops.body(ops.enclosing(op, ops.FUNCTIONS)).arguments)[-THREAD_ARGUMENTS:]
+        *numbers, self.dynamic_memory = self.arguments
         self.place, self.block, self.block_shape, self.grid_shape = (numbers[n : n + 3] for n in range(0, 12, 3))
 
     @functools.cached_property

@@ -89,7 +89,7 @@ class _Launch:
     def lower(self, threads_meet: bool) -> None:
         build, library = Builder.before(self._op), self._library
         call, threads = functools.partial(library.call, build), device_code.product(build, self._block)
-        attributions = ops.function_type(self._kernel).inputs[len(self._arguments) : -13]
+        attributions = ops.function_type(self._kernel).inputs[len(self._arguments) : -device_code.THREAD_ARGUMENTS]
         shared = [_allocate(build, type_, []) for type_ in attributions]
         shared.append(_allocate(build, device_code.dynamic_memory_type(), [self._dynamic_bytes]))
         if self._checks_races:

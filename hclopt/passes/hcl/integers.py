@@ -37,6 +37,11 @@ class Integers(Builder):
         self.lowered = op
         self._pool = pool
 
+    @staticmethod
+    def at(build: Builder) -> Integers:
+        """Inserts where `build` does, which has to be before an op."""
+        return Integers(build.point.ref_operation.operation)
+
     def constant(self, number: int, type_: ir.Type) -> ir.Value:
         return super().constant(number, type_) if self._pool is None else self._pool.get(number, type_)
 

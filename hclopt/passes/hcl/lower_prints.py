@@ -88,7 +88,7 @@ def _print_wide_integers(op: ir.Operation, printer: Printer, unsigned: bool) -> 
         printer.print(build, "[")
         body, index = build.loop(build.index(0), extent)
         printer.print(build, "]")
-        build = Integers(body.point.ref_operation.operation)
+        build = Integers.at(body)
         later = build.op("scf.if", [build.compare("ne", index, build.index(0))], regions=2)
         separator = ", " + "\n" * (depth < rank - 1) + " " * (depth + 1)
         printer.print(

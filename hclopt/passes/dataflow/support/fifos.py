@@ -214,10 +214,7 @@ def _read_while_empty(stream: Stream, site: str) -> None:
     messages.write("stream ", 0, 0, 0)
     naming.write_stream(stream)
     messages.write(" is read while it is empty: its producer has to run first and send enough", 0, 0, 0)
-    messages.say("error", site)
-    messages.write("only the calls in a function with the attribute `dataflow` run side by side", 0, 0, 0)
-    messages.say("help", NULL)
-    messages.stop()
+    stalls.stop_outside_region(site)
 
 
 def is_full(stream: Stream, declared_depth: int) -> bool:

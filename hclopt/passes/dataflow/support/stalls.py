@@ -177,6 +177,12 @@ def _polls_alone(stream: Stream, site: str) -> None:
     messages.write("deadlock: this polls ", 0, 0, 0)
     naming.write_stream(stream)
     messages.write(" for ever, and nothing runs beside it", 0, 0, 0)
+    stop_outside_region(site)
+
+
+@cold
+def stop_outside_region(site: str) -> None:
+    """Ends the error that has been written, for a wait that nothing could end."""
     messages.say("error", site)
     messages.write("only the calls in a function with the attribute `dataflow` run side by side", 0, 0, 0)
     messages.say("help", NULL)
