@@ -11,8 +11,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import NoReturn
 
+    from hclopt.process.launch import HandOver
+
 
 def main() -> NoReturn:
+    _hold_closed_streams()
     if FOLDER_PREFIX in os.environ.get("PATH", "") and sys.argv[1:2] != ["--with-server"]:
         from hclopt.server import client
 
@@ -21,13 +24,27 @@ def main() -> NoReturn:
 
 
 def serve() -> NoReturn:
-    import hclopt
     from hclopt.server import serving
 
-    serving.serve(sys.argv[1], int(sys.argv[2]), _run_here, lambda text: hclopt.parse(text).compile())
+    serving.serve(sys.argv[1], int(sys.argv[2]), _run_here, _rehearse)
 
 
-def _run_here() -> int:
+def _hold_closed_streams() -> None:
+    """Or the next file opened would take the place of one. Reading input or writing output then fails, as it should."""
+    for stream, mode in ((sys.stdin, os.O_WRONLY), (sys.stdout, os.O_RDONLY), (sys.stderr, os.O_WRONLY)):
+        if stream is None:
+            os.set_inheritable(os.open(os.devnull, mode), True)
+    sys.stderr = sys.stderr or open(2, "w", closefd=False)  # noqa: SIM115
+
+
+def _rehearse(words: list[str]) -> None:
+    from hclopt.command import parsing
+    from hclopt.process import launch
+
+    launch.rehearse(parsing.request_from(parsing.values_of(words)))
+
+
+def _run_here(hand_over: HandOver | None = None) -> int:
     import gc
     import signal
 
@@ -40,6 +57,6 @@ def _run_here() -> int:
 
     from hclopt.command.dispatch import dispatch
 
-    status = dispatch(sys.argv[1:])
+    status = dispatch(sys.argv[1:], hand_over)
     sys.stderr.flush()
     return status

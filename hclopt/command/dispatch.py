@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 from hclopt.command import about, parsing
 from hclopt.command.words import diagnostics_form, expand_response_files
-from hclopt.process.launch import launch
+from hclopt.process.launch import HandOver, launch
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, UsageError
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
 
 
-def dispatch(words: Sequence[str]) -> int:
+def dispatch(words: Sequence[str], hand_over: HandOver | None = None) -> int:
     """Returns the exit status."""
     try:
         if list(words[:1]) == ["--with-server"]:
@@ -27,7 +27,8 @@ def dispatch(words: Sequence[str]) -> int:
         elif values.get("help") or values.get("help_all"):
             files.write("-", about.help_page(bool(values.get("help_all"))).encode())
         else:
-            return launch(parsing.request_from(values), Supervisor(Printer(values.get("diagnostics", "text"))))
+            supervisor = Supervisor(Printer(values.get("diagnostics", "text")))
+            return launch(parsing.request_from(values), supervisor, hand_over)
     except HcloptError as error:
         return Printer(diagnostics_form(words)).show_failure(error)
     return 0

@@ -1,19 +1,26 @@
 """Chooses what to supervise: a listing, one file, many files or a reduction."""
 
+import functools
 import os
-import signal
+from collections.abc import Callable
 
 from hclopt.native import quick_start
 from hclopt.process.request import Request
 from hclopt.support import files, heap
-from hclopt.support.diagnostics import Diagnostic
+from hclopt.support.ending import Ending
+from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Interrupted, Supervisor, Work
 
 # About what lowering takes for each byte of text.
 _MEMORY_PER_BYTE = 64
 
+Sequel = Callable[[Ending], int]
+"""Says how the work ended, unless it has, and returns the exit status. It can be pickled."""
+HandOver = Callable[[Supervisor, Work, float | None, Sequel], None]
+"""Does the work in this process, and leaves the sequel to another. Returns only if the work has not begun."""
 
-def launch(request: Request, supervisor: Supervisor) -> int:
+
+def launch(request: Request, supervisor: Supervisor, hand_over: HandOver | None = None) -> int:
     """Returns the exit status."""
     try:
         if request.only_lists or request.is_batch:
@@ -23,13 +30,20 @@ def launch(request: Request, supervisor: Supervisor) -> int:
         if is_typed and (status := _supervise(lambda _: 0, request, "hclopt", supervisor)):
             return status
         given = files.read(request.inputs[0])
-        return (_reduce if request.debugging.reduce else _one_file)(given, request, supervisor)
+        if request.debugging.reduce:
+            return _reduce(given, request, supervisor)
+        return _one_file(given, request, supervisor, hand_over)
     except Interrupted as stop:
-        supervisor.printer.show(Diagnostic(f"interrupted while {stop.activity.description}"))
-        # Dying of the same signal is what makes a calling shell loop stop too.
-        signal.signal(stop.number, signal.SIG_DFL)
-        signal.raise_signal(stop.number)
-        return 1
+        return stop.end_process(supervisor.printer)
+
+
+def rehearse(request: Request) -> None:
+    """Does one file's work without a child, to warm this process."""
+    _set_up(request)
+
+    from hclopt.process import work
+
+    work.drive(files.read(request.inputs[0]), request, Supervisor(Printer()))
 
 
 def _set_up(request: Request) -> None:
@@ -62,7 +76,7 @@ def _without_input(request: Request, supervisor: Supervisor) -> int:
     return batch.run(request, supervisor)
 
 
-def _one_file(given: files.Input, request: Request, supervisor: Supervisor) -> int:
+def _one_file(given: files.Input, request: Request, supervisor: Supervisor, hand_over: HandOver | None) -> int:
     def drive(inner: Supervisor) -> int:
         _set_up(request)
 
@@ -70,9 +84,15 @@ def _one_file(given: files.Input, request: Request, supervisor: Supervisor) -> i
 
         return work.drive(given, request, inner)
 
+    sequel = functools.partial(_conclude, given, request, supervisor)
     if given.is_large:
         heap.prefer_huge_pages(_MEMORY_PER_BYTE * len(given.data))
-    ending = supervisor.start(drive, request.debugging.timeout).wait()
+    elif hand_over and not request.debugging.crash_reproducer:
+        hand_over(supervisor, drive, request.debugging.timeout, sequel)
+    return sequel(supervisor.start(drive, request.debugging.timeout).wait())
+
+
+def _conclude(given: files.Input, request: Request, supervisor: Supervisor, ending: Ending) -> int:
     if ending.is_explained and not (ending.status == 1 and request.debugging.crash_reproducer):
         return ending.exit_status
 

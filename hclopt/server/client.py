@@ -7,10 +7,10 @@ import os
 import resource
 import sys
 
-from hclopt.server import FOLDER_PREFIX, SOCKET
+from hclopt.server import ANSWER_BYTES, FOLDER_PREFIX, SOCKET
 
 MOST_DESCRIPTORS = 250
-_FORWARDED = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM")
+_FORWARDED = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP)
 _READ_AT_START = (b"LD_", b"MALLOC_", b"GLIBC_", b"OPENBLAS_", b"PYTHONHASHSEED", b"PYTHONWARNINGS", b"PYTHONMALLOC")
 
 
@@ -26,17 +26,18 @@ def try_to_be_served() -> None:
     for folder in reversed(os.environ.get("PATH", "").split(os.pathsep)):
         if os.path.basename(folder).startswith(FOLDER_PREFIX):
             descriptors = [n for n in map(int, os.listdir("/proc/self/fd")) if os.path.lexists(f"/proc/self/fd/{n}")]
-            connection = _socket.socket(_socket.AF_UNIX)
+            connection, record = _socket.socket(_socket.AF_UNIX), os.memfd_create("hclopt")
             try:
-                runner = _submit(connection, folder, descriptors)
+                runner = _submit(connection, folder, descriptors, record)
             except OSError:
                 runner = 0
             if runner:
-                _await(connection, runner)
+                _await(connection, runner, record)
             connection.close()
+            os.close(record)
 
 
-def _submit(connection: _socket.socket, folder: str, descriptors: list[int]) -> int:
+def _submit(connection: _socket.socket, folder: str, descriptors: list[int], record: int) -> int:
     """The id of the process that has taken over, or 0."""
     place = os.stat(folder)
     if place.st_uid != os.getuid() or place.st_mode & 0o077 or len(descriptors) > MOST_DESCRIPTORS:
@@ -59,7 +60,7 @@ def _submit(connection: _socket.socket, folder: str, descriptors: list[int]) -> 
     }
     data, here = marshal.dumps(state), os.open(".", os.O_PATH)
     try:
-        rights = b"".join(n.to_bytes(4, sys.byteorder) for n in (*descriptors, here))
+        rights = b"".join(n.to_bytes(4, sys.byteorder) for n in (*descriptors, record, here))
         connection.sendmsg([len(data).to_bytes(4, "little")], [(_socket.SOL_SOCKET, _socket.SCM_RIGHTS, rights)])
     finally:
         os.close(here)
@@ -67,29 +68,46 @@ def _submit(connection: _socket.socket, folder: str, descriptors: list[int]) -> 
     return int.from_bytes(connection.recv(4, _socket.MSG_WAITALL), "little")
 
 
-def _await(connection: _socket.socket, runner: int) -> None:
+def _await(connection: _socket.socket, runner: int, record: int) -> None:
+    """`record` stays empty unless the runner leaves its supervision to this process: see handover.py."""
+    stopped_by: list[int] = []
+
     def send(target: int, number: int) -> None:
         try:  # noqa: SIM105
             os.kill(target, number)
         except ProcessLookupError:
             pass
 
+    def stop(number: int, _: object) -> None:
+        stopped_by.append(number)
+        # In this order, since the runner starts to ignore the signal only after it has written the record.
+        send(runner, number)
+        if os.fstat(record).st_size:
+            send(runner, _signal.SIGKILL)
+
     def suspend(*_: object) -> None:
         send(-runner, _signal.SIGSTOP)
         os.kill(os.getpid(), _signal.SIGSTOP)
         send(-runner, _signal.SIGCONT)
 
-    for name in (*_FORWARDED, "SIGTSTP"):
-        if _signal.getsignal(number := getattr(_signal, name)) != _signal.SIG_IGN:
-            _signal.signal(number, suspend if name == "SIGTSTP" else lambda caught, _: send(runner, caught))
+    handled = [number for number in (*_FORWARDED, _signal.SIGTSTP) if _signal.getsignal(number) != _signal.SIG_IGN]
+    for number in handled:
+        _signal.signal(number, suspend if number == _signal.SIGTSTP else stop)
     try:
-        answer = connection.recv(4, _socket.MSG_WAITALL)
+        answer = connection.recv(ANSWER_BYTES, _socket.MSG_WAITALL)
     except OSError:
         answer = b""
-    if len(answer) < 4:
+    if len(answer) < ANSWER_BYTES:
         os.write(2, b"hclopt: error: the server was killed in the middle of this run\n")
         os._exit(1)
-    if (status := int.from_bytes(answer, "little", signed=True)) < 0:
+    is_final, status = answer[0], int.from_bytes(answer[1:], "little", signed=True)
+    for number in (*handled, _signal.SIGPIPE):
+        _signal.signal(number, _signal.SIG_DFL)
+    if os.fstat(record).st_size and (stopped_by or not is_final):
+        from hclopt.server import handover
+
+        status = handover.conclude(record, status, stopped_by)
+    if status < 0:
         if -status != _signal.SIGKILL:
             _signal.signal(-status, _signal.SIG_DFL)
         os.kill(os.getpid(), -status)

@@ -1,41 +1,42 @@
-"""The server: loads everything, then forks for each request, until its standard input ends."""
+"""The server: loads everything, then keeps a fork ready for the next client, until its standard input ends."""
 
 import contextlib
-import fcntl
-import gc
-import importlib
-import marshal
 import os
-import resource
 import select
 import shutil
 import signal
 import socket
-import struct
-import sys
-from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import NamedTuple, NoReturn
 
-from hclopt.server import client
-from hclopt.support.supervisor import die_with_parent
-
-_APART = 32
-_COMMONLY_USED = ("command.dispatch", "process.work", "driver.expectations", "driver.run", "targets.mlir")
-_REHEARSAL = """func.func @main(%x: tensor<2xf32>) -> tensor<2xf32> {
-  %y = arith.addf %x, %x : tensor<2xf32>
-  return %y : tensor<2xf32>
-}"""
+from hclopt.server import answer, client, runner
+from hclopt.server.warming import Rehearse, Warming
 
 
-def serve(folder: str, listening: int, run: Callable[[], int], rehearse: Callable[[str], object]) -> NoReturn:
+class _Spare(NamedTuple):
+    pid: int
+    line: socket.socket
+
+
+def serve(folder: str, listening: int, run: runner.Run, rehearse: Rehearse) -> NoReturn:
     identity = client.identity()
-    _load(rehearse)
+    warming = Warming(folder, rehearse)
+    warming.load_for_passes()
     listener, poller, runs = socket.socket(fileno=listening), select.poll(), dict[int, int]()
     woken, wake = os.pipe2(os.O_NONBLOCK)
-    signal.signal(signal.SIGCHLD, lambda *_: None)
+    for number in (signal.SIGCHLD, runner.WANTS_COMPILER):
+        signal.signal(number, lambda *_: None)
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for each in (0, listening, woken):
         poller.register(each, select.POLLIN)
+
+    def fork() -> _Spare:
+        ours, theirs = socket.socketpair()
+        if (pid := os.fork()) == 0:
+            runner.await_client(theirs, identity, run, warming)
+        theirs.close()
+        return _Spare(pid, ours)
+
+    spare = fork()
     while True:
         # One at a time, since handling an event may close or reuse the descriptor of the next.
         ready = poller.poll()[0][0]
@@ -44,88 +45,28 @@ def serve(folder: str, listening: int, run: Callable[[], int], rehearse: Callabl
             os._exit(0)
         elif ready == listening:
             connection, _ = listener.accept()
-            if (runner := os.fork()) == 0:
-                _take_over(connection, identity, run)
-            runs[runner] = connection.detach()
-            poller.register(runs[runner], select.POLLHUP)
+            # If the spare has died, the connection closes, and the run is a cold one.
+            with connection, spare.line, contextlib.suppress(OSError):
+                socket.send_fds(spare.line, [b"."], [connection.fileno()])
+                runs[spare.pid] = connection.detach()
+                poller.register(runs[spare.pid], select.POLLHUP)
+            spare = fork()
         elif ready == woken:
-            os.read(woken, 4096)
+            caught = os.read(woken, 4096)
             _report_ended(runs, poller)
+            if runner.WANTS_COMPILER in caught:
+                warming.load_for_compiling()
+                spare.line.close()
+                spare = fork()
         else:
             poller.unregister(ready)
-            os.kill(next(runner for runner, descriptor in runs.items() if descriptor == ready), signal.SIGKILL)
-
-
-def _load(rehearse: Callable[[str], object]) -> None:
-    from hclopt.native import quick_start
-
-    quick_start.load_bindings()
-
-    from hclopt.runtime import process
-
-    process.load_numpy()
-    for name in _COMMONLY_USED:
-        importlib.import_module(f"hclopt.{name}")
-    importlib.import_module("tomllib" if sys.version_info >= (3, 11) else "tomli")
-    # This imports the usual passes, and has LLVM set up its tables.
-    rehearse(_REHEARSAL)
-    gc.collect()
-    gc.freeze()
+            os.kill(next(pid for pid, descriptor in runs.items() if descriptor == ready), signal.SIGKILL)
 
 
 def _report_ended(runs: dict[int, int], poller: select.poll) -> None:
-    while runs and (ended := os.waitpid(-1, os.WNOHANG))[0]:
-        descriptor, status = runs.pop(ended[0]), os.waitstatus_to_exitcode(ended[1])
-        with contextlib.suppress(KeyError, OSError):
-            poller.unregister(descriptor)
-            os.write(descriptor, status.to_bytes(4, "little", signed=True))
-        os.close(descriptor)
-
-
-def _take_over(connection: socket.socket, identity: object, run: Callable[[], int]) -> NoReturn:
-    """To exit with 0 before answering makes the client run cold."""
-    try:
-        die_with_parent()
-        signal.set_wakeup_fd(-1)
-        _, user, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
-        if user != os.getuid():
-            os._exit(0)
-        size, received, _, _ = socket.recv_fds(connection, 4, client.MOST_DESCRIPTORS + 1)
-        state = marshal.loads(connection.recv(int.from_bytes(size, "little"), socket.MSG_WAITALL))
-        if state["identity"] != identity or state["niceness"] < os.nice(0):
-            os._exit(0)
-        os.fchdir(received.pop())
-        _adopt(state)
-        # Out of the way of the numbers that they are to get.
-        above = max(state["descriptors"], default=0) + 1
-        moved = [fcntl.fcntl(each, fcntl.F_DUPFD, above) for each in received]
-        answers = fcntl.fcntl(connection, fcntl.F_DUPFD_CLOEXEC, above + _APART)
-        connection.sendall(os.getpid().to_bytes(4, "little"))
-    except Exception:
-        os._exit(0)
-    connection.detach()
-    wanted = dict(zip(state["descriptors"], moved, strict=True))
-    for number, source in wanted.items():
-        os.dup2(source, number)
-    for number in set(map(int, os.listdir("/proc/self/fd"))) - {*wanted, answers}:
-        os.closerange(number, number + 1)
-    status = run()
-    # The client need not wait until all this memory has been unmapped.
-    os.write(answers, status.to_bytes(4, "little", signed=True))
-    os._exit(status)
-
-
-def _adopt(state: dict[str, Any]) -> None:
-    os.setsid()
-    sys.argv, sys.path[:] = state["argv"], state["path"]
-    sys.dont_write_bytecode, sys.pycache_prefix = state["bytecode"]
-    os.environb.clear()
-    os.environb.update(state["environment"])
-    os.umask(state["umask"])
-    os.nice(state["niceness"] - os.nice(0))
-    os.sched_setaffinity(0, state["cores"])
-    for limit, values in state["limits"].items():
-        resource.setrlimit(limit, values)
-    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
-        signal.signal(number, signal.SIG_IGN if number in state["ignored"] else signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_SETMASK, state["blocked"])
+    while (ended := os.waitpid(-1, os.WNOHANG))[0]:
+        if (descriptor := runs.pop(ended[0], None)) is not None:
+            with contextlib.suppress(KeyError, OSError):
+                poller.unregister(descriptor)
+                os.write(descriptor, answer(os.waitstatus_to_exitcode(ended[1]), is_final=False))
+            os.close(descriptor)

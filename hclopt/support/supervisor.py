@@ -34,33 +34,43 @@ class Interrupted(BaseException):
     def __init__(self, number: int, activity: Activity) -> None:
         self.number, self.activity = number, activity
 
+    def end_process(self, printer: Printer) -> int:
+        printer.show(Diagnostic(f"interrupted while {self.activity.description}"))
+        # Dying of the same signal is what makes a calling shell loop stop too.
+        signal.signal(self.number, signal.SIG_DFL)
+        signal.raise_signal(self.number)
+        return 1
 
-class _SharedStatus:
+
+class SharedStatus:
     """A page that a child writes and its parent reads: whether it chose to end, its activity's kind, then its text."""
 
-    def __init__(self) -> None:
-        self._page = mmap.mmap(-1, 4096)
-        self.write(Activity("starting"))
+    SIZE = 4096
+
+    def __init__(self, file: int = -1) -> None:
+        """With `file`, the page is its start, and any process that has the file can read it."""
+        self._page = mmap.mmap(file, self.SIZE)
 
     def write(self, activity: Activity) -> None:
         data = bytes([_KINDS.index(activity.kind)]) + activity.description.encode(errors="replace")[:4000] + b"\0"
         self._page[1 : 1 + len(data)] = data
 
     def read(self) -> Activity:
-        return Activity(self._page[2:].partition(b"\0")[0].decode(errors="replace"), _KINDS[self._page[1]])
+        description = self._page[2:].partition(b"\0")[0].decode(errors="replace")
+        return Activity(description or "starting", _KINDS[self._page[1]])
 
-    def mark_explained(self) -> None:
+    def end(self, status: int) -> None:
+        """The child has said all there is to say, and is about to exit."""
         self._page[0] = 1
 
-    @property
-    def is_explained(self) -> bool:
-        return self._page[0] == 1
+    def ending(self, status: int) -> Ending:
+        return Ending(status, self.read(), status in (0, -signal.SIGPIPE) or self._page[0] == 1)
 
 
 class Supervisor:
     """One process's view of the arrangement: it tells its parent what it is doing, and starts children of its own."""
 
-    def __init__(self, printer: Printer, status: _SharedStatus | None = None) -> None:
+    def __init__(self, printer: Printer, status: SharedStatus | None = None) -> None:
         self.printer, self._status = printer, status
 
     @property
@@ -78,26 +88,32 @@ class Supervisor:
         sys.stderr.flush()
         ctypes.CDLL(None).fflush(None)
         if self._status:
-            self._status.mark_explained()
+            self._status.end(status)
         os._exit(status)
 
     def start(self, work: Work, timeout: float | None = None, redirect: Mapping[int, int] | None = None) -> "Child":
         """`redirect` gives the child's descriptors the files of others."""
-        status = _SharedStatus()
+        status = SharedStatus()
         sys.stderr.flush()
         # Until `Child.wait` has its handlers in place, a Ctrl-C would leave the child's activity untold.
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
         if (pid := os.fork()) == 0:
-            _set_up_child(timeout, redirect or {}, self.is_outermost)
-            inner = Supervisor(self.printer, status)
-            if self.is_outermost:
-                _call_on_large_stack(lambda: inner.exit(inner._contain(work, status)))
-            inner.exit(inner._contain(work, status))
+            self.be_child(work, status, timeout, redirect)
         if not self.is_outermost:
             signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         return Child(pid, status, mask if self.is_outermost else None)
 
-    def _contain(self, work: Work, status: _SharedStatus) -> int:
+    def be_child(
+        self, work: Work, status: SharedStatus, timeout: float | None, redirect: Mapping[int, int] | None = None
+    ) -> NoReturn:
+        """Does the work in this process, which another one watches through `status`."""
+        _set_up_child(timeout, redirect or {}, self.is_outermost)
+        inner = Supervisor(self.printer, status)
+        if self.is_outermost:
+            _call_on_large_stack(lambda: inner.exit(inner._contain(work, status)))
+        inner.exit(inner._contain(work, status))
+
+    def _contain(self, work: Work, status: SharedStatus) -> int:
         try:
             return work(self)
         except HcloptError as error:
@@ -116,7 +132,7 @@ class Supervisor:
 
 
 class Child:
-    def __init__(self, pid: int, status: _SharedStatus, mask: set[int] | None) -> None:
+    def __init__(self, pid: int, status: SharedStatus, mask: set[int] | None) -> None:
         """`mask` is given in the outermost process only: the signal mask to go back to."""
         self.pid, self._status, self._mask = pid, status, mask
 
@@ -140,8 +156,7 @@ class Child:
         return ending
 
     def ending(self, wait_status: int) -> Ending:
-        status = os.waitstatus_to_exitcode(wait_status)
-        return Ending(status, self._status.read(), status in (0, -signal.SIGPIPE) or self._status.is_explained)
+        return self._status.ending(os.waitstatus_to_exitcode(wait_status))
 
 
 def die_with_parent() -> None:

@@ -1,5 +1,6 @@
 import contextlib
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -17,6 +18,10 @@ SPINS = """func.func @main() { cf.br ^again
   vector.print %x : i32
   cf.br ^forever
 ^forever: cf.br ^forever }"""
+EXITS = """func.func private @exit(i32)
+func.func @main() { %three = arith.constant 3 : i32
+  func.call @exit(%three) : (i32) -> ()
+  return }"""
 PROBE = """
 import os, resource, sys
 print("served" if "hclopt.server.serving" in sys.modules else "cold", os.umask(0), os.getcwd(), os.environ["MARK"],
@@ -47,6 +52,12 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
+def is_alive(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    return False
+
+
 def children(pid):
     found = []
     for status in Path("/proc").glob("[0-9]*/stat"):
@@ -69,6 +80,25 @@ def test_a_served_run_is_like_a_cold_one(start, tmp_path):
     assert said.replace("served 23", "cold 23") == cold.communicate()[0]
 
 
+def test_a_crash_is_explained_alike(start, tmp_path):
+    (tmp_path / "times.mlir").write_text("func.func @f(%x: i8) -> i8 { %y = arith.muli %x, %x : i8\nreturn %y : i8 }")
+    (tmp_path / "exits.mlir").write_text(EXITS)
+    script = f"""cd {tmp_path}; export TMPDIR=$PWD; hclopt {MATMUL} --run
+        load=--load={PROJECT}/test/unit/bad_passes.py
+        cat times.mlir | hclopt $load -cse -crashing --diagnostics=json; echo $?
+        cat hclopt-crash-*.mlir; rm hclopt-crash-*.mlir
+        hclopt times.mlir $load -crashing --crash-reproducer=kept.mlir; echo $?; cat kept.mlir
+        hclopt times.mlir $load -hanging --timeout 2; echo $?
+        hclopt exits.mlir --run; echo $?
+        (ulimit -f 1; hclopt times.mlir); echo $?
+        hclopt times.mlir >&-; echo $?; hclopt <&-; echo $?; hclopt times.mlir 2>&-; echo $?"""
+    served, cold = (re.sub(r"crash-\w+", "", start(script, *server).communicate()[0]) for server in ([], [()]))
+    assert served == cold
+    for said in ("crashed while running dynamic(crashing)", "timed out while running hanging", "exited with status 3"):
+        assert said in served
+    assert "cannot write the output" in served and "cannot read the input" in served and served.endswith("}\n\n0\n")
+
+
 @pytest.mark.parametrize("victim", ["client", "interrupted client", "server", "wrapper"])
 def test_killing_in_mid_run(start, tmp_path, victim):
     (tmp_path / "spins.mlir").write_text(SPINS)
@@ -78,13 +108,13 @@ def test_killing_in_mid_run(start, tmp_path, victim):
     server, shell = sorted(
         children(wrapper.pid), key=lambda pid: b"serve()" not in Path(f"/proc/{pid}/cmdline").read_bytes()
     )
-    [client], [runner] = children(shell), children(server)
+    [client], forks = children(shell), children(server)
     target = {"server": server, "wrapper": wrapper.pid}.get(victim, client)
     os.kill(target, signal.SIGTERM if victim == "interrupted client" else signal.SIGKILL)
     said = wrapper.communicate()[0]
     wanted = {"client": "status 137", "interrupted client": "interrupted while running @main"}
     assert wanted.get(victim, "the server was killed") in said and said.endswith("[139.0, 154.0]]\n")
-    wait_until(lambda: not children(runner) and not children(server))
+    wait_until(lambda: not any(map(is_alive, [server, *forks])))
 
 
 def test_a_command_that_is_missing(start):

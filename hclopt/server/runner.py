@@ -1,0 +1,99 @@
+"""A fork of the server: it waits for one client, takes on all that the client has inherited, and does its run."""
+
+import contextlib
+import fcntl
+import functools
+import marshal
+import os
+import resource
+import signal
+import socket
+import struct
+import sys
+import tempfile
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from hclopt.process.launch import HandOver
+from hclopt.server import answer, client, handover
+from hclopt.server.warming import Warming
+from hclopt.support.supervisor import die_with_parent
+
+Run = Callable[[HandOver], int]
+
+WANTS_COMPILER = signal.SIGUSR1
+_APART = 32
+
+
+def await_client(line: socket.socket, identity: object, run: Run, warming: Warming) -> NoReturn:
+    """The server sends the client's connection over `line`. To exit before answering makes the client run cold."""
+    server = os.getppid()
+    try:
+        _leave_server(line)
+        warming.while_waiting()
+        os.environb.clear()
+        connection = socket.socket(fileno=socket.recv_fds(line, 1, 1)[1][0])
+        _, user, _ = struct.unpack("3i", connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12))
+        if user != os.getuid():
+            os._exit(0)
+        size, received, _, _ = socket.recv_fds(connection, 4, client.MOST_DESCRIPTORS + 2)
+        state = marshal.loads(connection.recv(int.from_bytes(size, "little"), socket.MSG_WAITALL))
+        if state["identity"] != identity or state["niceness"] < os.nice(0):
+            os._exit(0)
+        os.fchdir(received[-1])
+        _adopt(state)
+        # Out of the way of the numbers that they are to get.
+        above = max(state["descriptors"], default=0) + 1
+        moved = [fcntl.fcntl(each, fcntl.F_DUPFD, above) for each in received[:-2]]
+        record, answers = (fcntl.fcntl(n, fcntl.F_DUPFD_CLOEXEC, above + _APART) for n in (received[-2], connection))
+        connection.sendall(os.getpid().to_bytes(4, "little"))
+    except Exception:
+        os._exit(0)
+    connection.detach()
+    line.detach()
+    wanted = dict(zip(state["descriptors"], moved, strict=True))
+    for number, source in wanted.items():
+        os.dup2(source, number)
+    _close_all_but({*wanted, record, answers})
+
+    def end(status: int) -> NoReturn:
+        # Neither the client nor the reader of its output need wait until all this memory has been unmapped.
+        os.closerange(0, answers)
+        with contextlib.suppress(OSError):
+            if warming.lacked_compiler() and os.getppid() == server:
+                os.kill(server, WANTS_COMPILER)
+            os.write(answers, answer(status, is_final=True))
+        os._exit(status)
+
+    end(run(functools.partial(handover.hand_over, record, end)))
+
+
+def _leave_server(line: socket.socket) -> None:
+    die_with_parent()
+    os.setsid()
+    signal.set_wakeup_fd(-1)
+    # Other clients' connections among them, which have to close when the server does.
+    _close_all_but({0, 1, 2, line.fileno()})
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
+        if signal.getsignal(number) != signal.SIG_DFL:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _close_all_but(kept: set[int]) -> None:
+    for number in set(map(int, os.listdir("/proc/self/fd"))) - kept:
+        os.closerange(number, number + 1)
+
+
+def _adopt(state: dict[str, Any]) -> None:
+    sys.argv, sys.path[:] = state["argv"], state["path"]
+    sys.dont_write_bytecode, sys.pycache_prefix = state["bytecode"]
+    os.environb.update(state["environment"])
+    tempfile.tempdir = None
+    os.umask(state["umask"])
+    os.nice(state["niceness"] - os.nice(0))
+    os.sched_setaffinity(0, state["cores"])
+    for limit, values in state["limits"].items():
+        resource.setrlimit(limit, values)
+    for number in state["ignored"]:
+        signal.signal(number, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, state["blocked"])
