@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from hclopt.hcl import dialect, signedness, streams, types, verifier
-from hclopt.ir import ops
+from hclopt.ir import ops, printing
 from hclopt.ir.context import error_at, verify
 from hclopt.ir.foreign import dialect_remedy
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
 from hclopt.reader import dumps, hcl_2022, native
 from hclopt.reader.dumps import losses, pasted
 from hclopt.reader.dumps.unverified import Unbuildable
@@ -143,6 +144,8 @@ class Reading:
             if module is None or not mend(module.operation):
                 return None
             verify(module.operation)
+            # The printer reads parts of an op that its verifier takes on trust.
+            printing.text(module.operation, PrintFlags(elide_elements=16))
             return module
 
         try:

@@ -21,6 +21,7 @@ DUMP = b"""
         (DUMP.replace(b"arith.constant", b"func.return").replace(b"END", b"func.return"), "error"),
         (b'"builtin.module"() ({ ^bb0(%a: i8): "arith.addi"(%a, %b) : (i8, i8) -> i8 }) : () -> ()', "error"),
         (b'func.func @f() {\n"memref"() : () -> () }', ":2:1: error: 'memref' is a dialect"),
+        (DUMP.replace(b"NAME", b"overflowFlags").replace(b"END", b"func.return"), "'overflowFlags'"),
     ],
     ids=[
         "name that is not UTF-8",
@@ -29,6 +30,7 @@ DUMP = b"""
         "op after a terminator",
         "module with arguments",
         "dialect as an op",
+        "property of the wrong kind",
     ],
 )
 def test_reader(tmp_path, data, message):

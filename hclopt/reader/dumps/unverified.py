@@ -17,6 +17,8 @@ from hclopt.reader.lines import Lines
 from hclopt.support.diagnostics import HcloptError, Position
 from hclopt.syntax import text as syntax
 
+_RENAMED = {"operand_segment_sizes": "operandSegmentSizes", "result_segment_sizes": "resultSegmentSizes"}
+
 
 class Unbuildable(HcloptError):
     """The dump has a fault besides those that a repair is for."""
@@ -110,6 +112,7 @@ class _Assembler:
                 loc=location,
                 ip=ir.InsertionPoint(block),
             ).operation
+            self._require_kept(op, attributes, text.start)
             self.uses += [
                 names.Use(op, number, full_name(name), type_)
                 for number, (name, type_) in enumerate(zip(text.operands, inputs, strict=True))
@@ -123,6 +126,13 @@ class _Assembler:
                 inner_labels = {each.label: new for each, new in zip(blocks, created, strict=True)}
                 for new, each in zip(created, blocks, strict=True):
                     self.fill(new, each.nodes, inner_labels)
+
+    def _require_kept(self, op: ir.Operation, given: dict[str, ir.Attribute], offset: int) -> None:
+        """Where the parser would refuse an attribute of the wrong kind, creating the op silently drops it."""
+        kept = set(op.attributes)
+        for name, value in given.items():
+            if name not in kept and _RENAMED.get(name) not in kept:
+                raise Unbuildable(f"'{op.name}' cannot have {value} as its '{name}'", self._position(offset))
 
     def _blocks(self, region: ir.Region, blocks: list[Block], types: Iterator[ir.Type]) -> list[ir.Block]:
         created = [region.blocks.append() for _ in blocks]
