@@ -16,6 +16,7 @@ from hclopt.support import files, heap
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, UsageError, note
 from hclopt.support.supervisor import Supervisor
 from hclopt.targets.action import Action, Output, target_class
+from hclopt.targets.mlir import Text
 
 MakeObservers = Callable[[Report], Sequence[Observer]]
 """The last of them is closest to the pass."""
@@ -92,8 +93,16 @@ def _perform(
         return Output(tree.indented_text(_steps_that_would_run(steps, runner, step_range)).encode())
 
     action.prepare(unit)
+    steps = list(plan.instrumented(steps, task.passes, task.run))
     with runner.observed():
-        runner.run(plan.instrumented(steps, task.passes, task.run), step_range)
+        is_plain = native.uses_threads and step_range.is_whole and not task.size_streams
+        if is_plain and isinstance(action, Text) and action.may_print_in_parts(unit):
+            from hclopt.driver import sliced
+
+            printed = sliced.run(steps, runner, unit.root, task.passes.instruments, supervisor)
+        else:
+            printed = None
+            runner.run(steps, step_range)
         if task.size_streams:
             from hclopt.driver.sizing import size_streams
 
@@ -101,7 +110,7 @@ def _perform(
         runner.lower(action.lowering(unit))
     if messages.has_fatal_warnings:
         raise HcloptError([])
-    return action.finish(unit)
+    return action.output(unit, printed) if printed and isinstance(action, Text) else action.finish(unit)
 
 
 def _action(task: Task, messages: Messages, supervisor: Supervisor) -> Action:

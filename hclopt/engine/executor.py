@@ -40,7 +40,7 @@ class Executor:
     def run(self, steps: Sequence[Step], root: ir.Operation, step_range: StepRange | None = None) -> None:
         """Leaves `root` valid, or raises."""
         step_range = step_range or StepRange()
-        upstream.load_dialects_of(call for call in tree.calls(steps[1:]) if isinstance(call, NativePass))
+        load_dialects(steps)
         if self._native.reports and not self._one_pass_at_a_time and step_range.is_whole:
             steps = _as_one_step(steps, root)
         native, is_unverified = self._native, False
@@ -135,6 +135,11 @@ class _Body(NamedTuple):
 
     def run_on_children(self, container: ir.Operation, name: str) -> None:
         self.native.run(str(Nest(name, tuple(self.steps))), container, may_use_threads=True)
+
+
+def load_dialects(steps: Sequence[Step]) -> None:
+    """Those of the later steps, which mlir-opt has loaded before it runs the first."""
+    upstream.load_dialects_of(call for call in tree.calls(steps[1:]) if isinstance(call, NativePass))
 
 
 def _as_one_step(steps: Sequence[Step], root: ir.Operation) -> Sequence[Step]:

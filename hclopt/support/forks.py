@@ -5,12 +5,13 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, NoReturn
 
 from hclopt.support import files
 
 _PR_SET_PDEATHSIG = 1
+_MOST_AT_ONCE = 8
 _COMPLETE = b"\0complete"
 
 
@@ -37,6 +38,11 @@ class Fork:
             result, noise = files.contents(self._result), files.contents(self._noise)
         return Outcome(result.removesuffix(_COMPLETE) if result.endswith(_COMPLETE) else None, noise)
 
+    def abandon(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self._pid, signal.SIGKILL)
+        self.wait()
+
     def _be_child(self, work: Callable[[], bytes]) -> NoReturn:
         try:
             if sys.platform == "linux":
@@ -54,3 +60,32 @@ class Fork:
             sys.__excepthook__(type(error), error, error.__traceback__)
         finally:
             os._exit(0)
+
+
+def worth_starting() -> int:
+    """How many forks can work at once."""
+    return min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE) if hasattr(os, "sched_getaffinity") else 1
+
+
+def results(works: Iterable[Callable[[], bytes]]) -> list[bytes] | None:
+    """Does them side by side. None if one of them fails, gives up, writes anything or cannot be started."""
+    running: list[Fork] = []
+    found: list[bytes] = []
+    try:
+        running.extend(map(Fork, works))
+        while running:
+            result, noise = running.pop(0).wait()
+            if result is None or noise:
+                return None
+            found.append(result)
+    except OSError:
+        return None
+    finally:
+        for fork in running:
+            fork.abandon()
+    return found
+
+
+def give_up() -> NoReturn:
+    """Ends a fork without a result, from anywhere."""
+    os._exit(0)

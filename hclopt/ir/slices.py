@@ -1,0 +1,111 @@
+"""Cuts a module into modules that can be converted to LLVM apart, and joins the text of what comes of them.
+
+A slice holds a run of the module's members, and stand-ins for the others that those refer to. Markers tell them apart,
+also once the passes have replaced every op, and show what a pass has added: a conversion declares `malloc` and the like
+at the start of the module, the first time that it needs them.
+"""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from hclopt.ir import ops, parallel_printing
+from hclopt.ir.parallel_printing import NotSeparable
+from hclopt.native.bindings import ir
+
+REFERENCES = {"func.call": "callee", "func.constant": "value", "memref.get_global": "name"}
+"""If another op refers to a member of another slice, the verifier finds that it is missing."""
+
+_MARK = "hclopt.marker"
+
+
+class Printed(NamedTuple):
+    declared: list[list[str]]
+    """For each step, the functions that it declared, in the order of their first use."""
+    declarations: dict[str, bytes]
+    names: list[str]
+    text: bytes
+
+
+class Slice:
+    def __init__(self, root: ir.Operation, *sections: Sequence[ir.Operation]) -> None:
+        """The sections are the stand-ins for earlier members, its own members, and the stand-ins for later ones."""
+        self._module = ir.Module.create(root.location)
+        self.root: ir.Operation = self._module.operation
+        self._attributes, self._declared = ops.attributes(root), list[list[str]]()
+        for name, value in self._attributes.items():
+            self.root.attributes[name] = value
+        for section in (*sections, ()):
+            marker = ir.Operation.create("builtin.module", attributes={_MARK: ir.UnitAttr.get()}, regions=1, ip=False)
+            marker.regions[0].blocks.append()
+            for op in (marker, *section):
+                self._module.body.append(op)
+
+    def note_declarations(self) -> None:
+        """To be called after each step."""
+        members = (op.operation for op in self._module.body.operations)
+        names = [ops.symbol_name(op) for op in itertools.takewhile(lambda op: not _is_marker(op), members)][::-1]
+        known = [name for step in self._declared for name in step]
+        if names[: len(known)] != known:
+            raise NotSeparable
+        self._declared.append(names[len(known) :])
+
+    def printed(self) -> Printed:
+        """Uses the slice up."""
+        sections: list[list[ir.Operation]] = [[]]
+        for op in ops.children(self.root):
+            if _is_marker(op):
+                sections.append([])
+            else:
+                sections[-1].append(op)
+        if len(sections) != 5 or sections[-1] or ops.attributes(self.root) != self._attributes:
+            raise NotSeparable
+        added, _, own, _, _ = sections
+        if not all(map(ops.is_declaration, added)) or any(len(op.results) for op in own):
+            raise NotSeparable
+        declarations = {name: parallel_printing.text_of([op]) for op in added if (name := ops.symbol_name(op))}
+        names = list(filter(None, map(ops.symbol_name, own)))
+        return Printed(self._declared, declarations, names, parallel_printing.text_of(own))
+
+
+def cut(root: ir.Operation, members: Sequence[ir.Operation], spans: Sequence[range], refers: bool) -> list[Slice]:
+    """Takes the members of each span out of `root`. Unless `refers`, there is no op of REFERENCES."""
+    places = {ops.symbol_name(op): place for place, op in enumerate(members)} if refers else {}
+    sections = []
+    for span in spans:
+        own = members[span.start : span.stop]
+        wanted = sorted({places[name] for op in (own if refers else ()) for name in _referred(op) if name in places})
+        earlier = [_stand_in(members[place]) for place in wanted if place < span.start]
+        sections.append((earlier, own, [_stand_in(members[place]) for place in wanted if place >= span.stop]))
+    return [Slice(root, *each) for each in sections]
+
+
+def joined(root: ir.Operation, slices: Sequence[Printed]) -> bytes:
+    """The text that the passes would have made of the whole."""
+    texts: dict[str, bytes] = {}
+    for step in range(len(slices[0].declared)):
+        for each in slices:
+            for name in each.declared[step]:
+                if texts.setdefault(name, each.declarations[name]) != each.declarations[name]:
+                    raise NotSeparable
+    # Seeing the whole, a pass would have used the function of that name, or failed.
+    names = [*texts, *(name for each in slices for name in each.names)]
+    if len(set(names)) < len(names):
+        raise NotSeparable
+    return parallel_printing.enclosed(root, [*reversed(texts.values()), *(each.text for each in slices)])
+
+
+def _is_marker(op: ir.Operation) -> bool:
+    return _MARK in op.attributes
+
+
+def _referred(member: ir.Operation) -> Iterator[str]:
+    for op in () if member.name == "builtin.module" else ops.walk(member, REFERENCES):
+        yield ops.string_attribute(op, REFERENCES[op.name])
+
+
+def _stand_in(member: ir.Operation) -> ir.Operation:
+    if member.name != "func.func":
+        return member.clone(ip=False).operation
+    attributes = ops.attributes(member) | {"sym_visibility": ir.StringAttr.get("private")}
+    return ir.Operation.create("func.func", attributes=attributes, regions=1, loc=member.location, ip=False)
