@@ -11,6 +11,7 @@ from hclopt.engine.tree import DynamicNest, NamedPipeline, NativePass, Nest, Pyt
 from hclopt.ir import narrow_buffers, ops
 from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.native.bindings import ir
+from hclopt.passes import Check
 from hclopt.pipelines import Stage
 from hclopt.support.diagnostics import HcloptError, Report, note
 
@@ -36,10 +37,12 @@ class Executor:
         self._around = around
         self._native = native or NativeRunner()
         self._one_pass_at_a_time = one_pass_at_a_time
+        self._inventory: Inventory | None = None
+        """That of the named pipeline whose check is about to run."""
 
     def run(self, steps: Sequence[Step], root: ir.Operation, step_range: StepRange | None = None) -> None:
         """Leaves `root` valid, or raises."""
-        step_range = step_range or StepRange()
+        step_range, self._inventory = step_range or StepRange(), None
         load_dialects(steps)
         if self._native.reports and not self._one_pass_at_a_time and step_range.is_whole:
             steps = _as_one_step(steps, root)
@@ -85,7 +88,9 @@ class Executor:
                 step_range.enter(stage := text)
                 continue
             inner = resolve.pipeline(text)
+            self._inventory = found if all(map(_only_checks, inner)) else None
             yield from self._expand(inner, op, step_range)
+            self._inventory = None
             if step_range.is_closed:
                 return
             if not all(map(_only_checks, inner)):
@@ -101,7 +106,9 @@ class Executor:
                 self._run_step(step, op)
 
     def _run_step(self, step: Step, op: ir.Operation) -> None:
-        if isinstance(step, PythonPass):
+        if isinstance(step, PythonPass) and isinstance(step.implementation, Check) and self._inventory:
+            step.implementation.check(self._inventory if self._inventory.root == op else Inventory(op))
+        elif isinstance(step, PythonPass):
             step.implementation.run(op, self._report)
         elif isinstance(step, DynamicNest):
             step.dynamic.run(op, _Body(step.steps, self, self._native))

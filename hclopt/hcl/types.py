@@ -22,6 +22,7 @@ _BEFORE, _AFTER = (
 )
 _STAND_IN = rf"{re.escape(_BEFORE)}(16\d{{6}}){_AFTER}"
 STAND_IN_PATTERN = _STAND_IN.encode()
+_NEVER_STAND_INS = (ir.IntegerType, ir.IndexType, ir.FloatType, ir.ShapedType)
 _DECIMAL_SPACE = re.compile(r"16\d{6}(?!\w)")
 _HEXADECIMAL_SPACE = re.compile(r"0x0*([0-9A-Fa-f]{6,7})(?!\w)")
 
@@ -143,6 +144,8 @@ def seen(kind: type[HclType]) -> bool:
 
 def described(type_: ir.Type | str) -> HclType | None:
     """The type that this one stands in for, if any."""
+    if isinstance(type_, _NEVER_STAND_INS):
+        return None  # Spares printing it.
     return stand_ins(None if isinstance(type_, str) else type_.context).type_for(str(type_))
 
 

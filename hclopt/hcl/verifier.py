@@ -1,5 +1,6 @@
 """Checks the dialect's ops, which MLIR lets pass because it does not know them."""
 
+import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -51,18 +52,23 @@ _ATTRIBUTE_CLASSES = {
 def verify(found: Iterable[ir.Operation]) -> None:
     """Raises one error for each of these ops that is wrong."""
     symbols, errors = Symbols(), []
-    sound_signatures: set[tuple[object, ...]] = set()
+    sound: set[tuple[object, ...]] = set()
     for op in found:
-        name, spec = op.name, dialect.OPS[op.name]
+        spec = dialect.OPS[name := op.name]
         inputs, outputs = [value.type for value in op.operands], op.results.types
-        signature, problem = (name, len(op.regions), len(inputs), *inputs, *outputs), None
-        if signature not in sound_signatures:
-            problem = next(_signature_problems(op, spec, inputs, outputs), None)
-            if problem is None:
-                sound_signatures.add(signature)
-        if problem is None and spec.attributes:
-            problem = next(_attribute_problems(op, spec.attributes.values()), None)
-        if problem is None and (check := _CHECKS.get(dialect.short_name(name))):
+        # Most ops are like an earlier one in all that is checked.
+        attributes = [ops.attribute(op, each) for each in spec.attributes]
+        form, problem = (name, len(op.regions), len(inputs), *inputs, *outputs, *attributes), None
+        check = _CHECKS.get(dialect.short_name(name))
+        if form not in sound:
+            problems = itertools.chain(
+                _signature_problems(op, spec, inputs, outputs),
+                _attribute_problems(op, spec.attributes.values()),
+                check(op, symbols) if check and check in _ON_FORM_ALONE else (),
+            )
+            if (problem := next(problems, None)) is None:
+                sound.add(form)
+        if problem is None and check and check not in _ON_FORM_ALONE:
             problem = next(check(op, symbols), None)
         if problem:
             errors.append(Diagnostic(f"'{name}' op {problem}", position(op.location)))
@@ -249,6 +255,7 @@ def _has_body(op: ir.Operation, _: Symbols) -> Problems:
         yield "needs a body"
 
 
+_ON_FORM_ALONE = (_struct_construct, _struct_get, _int_to_struct)
 _CHECKS: dict[str, Callable[[ir.Operation, Symbols], Problems]] = {
     "struct_construct": _struct_construct,
     "struct_get": _struct_get,

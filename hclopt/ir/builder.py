@@ -66,9 +66,7 @@ class Builder:
         **attributes: ir.Attribute,
     ) -> ir.Operation:
         self.load_dialect(name)
-        created = ir.Operation.create(
-            name, list(results), list(operands), attributes, regions=regions, loc=self.location, ip=self.point
-        )
+        created = ir.Operation.create(name, [*results], [*operands], attributes, None, regions, self.location, self.point)
         return created.operation
 
     def value(

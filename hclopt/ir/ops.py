@@ -75,10 +75,16 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
     op.erase()
 
 
+def empty_like(module: ir.Operation) -> ir.Module:
+    """With the same location and attributes."""
+    empty = ir.Module.create(module.location)
+    for name, value in attributes(module).items():
+        empty.operation.attributes[name] = value
+    return empty
+
+
 def clone_module(module: ir.Module) -> ir.Module:
-    copy = ir.Module.create(module.operation.location)
-    for name, value in attributes(module.operation).items():
-        copy.operation.attributes[name] = value
+    copy = empty_like(module.operation)
     # Cloning the whole keeps values that pass from one top-level op to another.
     whole = module.operation.clone(ir.InsertionPoint(copy.body)).operation
     for op in children(whole):

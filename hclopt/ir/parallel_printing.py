@@ -36,6 +36,8 @@ def separable_members(root: ir.Operation) -> list[ir.Operation]:
     # Values at the top would be numbered across the parts.
     if forks.worth_starting() < 2 or len(members) < _LEAST_OPS or any(len(op.results) for op in members):
         raise NotSeparable
+    if any(ops.attribute(root, name) is ops.UNREADABLE for name in root.attributes):
+        raise NotSeparable
     if not ((header := _header(root)).startswith(b"module ") and header.endswith(b"{...}\n")) or b"distinct[" in header:
         raise NotSeparable
     return members
@@ -59,4 +61,5 @@ def enclosed(root: ir.Operation, parts: Sequence[bytes]) -> bytes:
 
 
 def _header(root: ir.Operation) -> bytes:
-    return printing.text(root, PrintFlags(skip_regions=True))
+    """From an empty module, since the printer would go through all the ops that it skips."""
+    return printing.text(ops.empty_like(root).operation, PrintFlags(skip_regions=True))

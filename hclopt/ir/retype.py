@@ -1,6 +1,6 @@
 """Replaces types in place, wherever they stand. The caller sees to it that the ops stay meaningful."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
@@ -34,6 +34,10 @@ def async_payload(type_: ir.Type) -> ir.Type | None:
 
 def retype(root: ir.Operation, rule: TypeRule) -> None:
     """Applies `rule` to every value and signature. It is asked once per type, and never about function types."""
+    retype_ops(ops.walk(root), rule)
+
+
+def retype_ops(found: Iterable[ir.Operation], rule: TypeRule) -> None:
     known: dict[ir.Type, ir.Type | None] = {}
 
     def changed(old: ir.Type) -> ir.Type | None:
@@ -47,7 +51,7 @@ def retype(root: ir.Operation, rule: TypeRule) -> None:
             known[old] = None if new == old else new
         return known[old]
 
-    for op in ops.walk(root):
+    for op in found:
         values = list(op.results)
         if len(op.regions):
             values += [argument for block in ops.blocks(op) for argument in block.arguments]

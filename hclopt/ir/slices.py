@@ -30,11 +30,9 @@ class Printed(NamedTuple):
 class Slice:
     def __init__(self, root: ir.Operation, *sections: Sequence[ir.Operation]) -> None:
         """The sections are the stand-ins for earlier members, its own members, and the stand-ins for later ones."""
-        self._module = ir.Module.create(root.location)
+        self._module = ops.empty_like(root)
         self.root: ir.Operation = self._module.operation
         self._attributes, self._declared = ops.attributes(root), list[list[str]]()
-        for name, value in self._attributes.items():
-            self.root.attributes[name] = value
         for section in (*sections, ()):
             marker = ir.Operation.create("builtin.module", attributes={_MARK: ir.UnitAttr.get()}, regions=1, ip=False)
             marker.regions[0].blocks.append()

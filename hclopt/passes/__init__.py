@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import ClassVar
 
+from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Report
 
@@ -20,3 +21,15 @@ class Pass(ABC):
     @abstractmethod
     def run(self, root: ir.Operation, report: Report) -> None:
         """Changes `root` in place. Warnings go to `report`; errors are raised as `HcloptError`."""
+
+
+class Check(Pass):
+    """Only asks what is in the IR. In a pipeline it shares the pipeline's inventory, so that nothing is sought twice."""
+
+    only_checks = True
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        self.check(Inventory(root))
+
+    @abstractmethod
+    def check(self, found: Inventory) -> None: ...

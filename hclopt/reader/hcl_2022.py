@@ -17,9 +17,9 @@ _PRINTS = dialect.named("print")
 CANDIDATES = _SETTERS | _SCHEDULES | _LOOP_HANDLES | _PRINTS
 
 
-def upgrade(root: ir.Operation) -> list[str]:
+def upgrade(root: ir.Operation, hcl_ops: Sequence[ir.Operation]) -> list[str]:
     """Returns what was upgraded. If some op is too malformed for that, nothing is, and the verifier will name it."""
-    found = ops.walk(root, CANDIDATES)
+    found = [op for op in hcl_ops if op.name in CANDIDATES]
     if not any(map(_may_be_outdated, found)):
         return []
 

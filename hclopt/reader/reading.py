@@ -173,10 +173,10 @@ class Reading:
             op = ops.walk(root, unknown)[0]
             help = dialect_remedy(op.name.partition(".")[0]) or "--allow-unregistered-dialect accepts it"
             raise error_at(op, f"'{op.name}' is of an unregistered dialect", help)
-        if names & hcl_2022.CANDIDATES:
-            self._upgrades += hcl_2022.upgrade(root)
-            names = count_ops(root).keys()
         found = ops.walk(root, dialect.OPS) if names & dialect.OPS.keys() else []
+        if names & hcl_2022.CANDIDATES and (upgrades := hcl_2022.upgrade(root, found)):
+            self._upgrades += upgrades
+            names, found = count_ops(root).keys(), ops.walk(root, dialect.OPS)
         verifier.verify(found)
         symbols = Symbols()
         for op in found if names & signedness.RECORDED_ON else ():

@@ -5,18 +5,16 @@ from hclopt.ir import ops
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, nested_types, types_of
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
+from hclopt.passes import Check
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 
 
 @dataclass(frozen=True)
-class CheckHclLowered(Pass):
+class CheckHclLowered(Check):
     """Fail on each op or type of hcl and allo that is left."""
 
-    only_checks = True
-
-    def run(self, root: ir.Operation, report: Report) -> None:
-        found = Inventory(root)
+    def check(self, found: Inventory) -> None:
+        root = found.root
         if found.has(*DIALECTS):
             help = "it has no meaning on a CPU"
             raise HcloptError(

@@ -2,12 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
-from hclopt.ir.inventory import count_ops, find
 from hclopt.native.bindings import ir
 
 
@@ -15,7 +12,7 @@ def width_of(type_: ir.Type) -> int:
     return 64 if isinstance(type_, ir.IndexType) else int(type_.width)
 
 
-class _ConstantPool:
+class ConstantPool:
     """One of each constant at the start of a function: they would otherwise be half of the ops made."""
 
     def __init__(self, function: ir.Operation) -> None:
@@ -32,8 +29,8 @@ class _ConstantPool:
 class Integers(Builder):
     """Inserts before an op that is being lowered."""
 
-    def __init__(self, op: ir.Operation, pool: _ConstantPool | None = None) -> None:
-        super().__init__(ir.InsertionPoint(op), op.location)
+    def __init__(self, op: ir.Operation, pool: ConstantPool | None = None) -> None:
+        self.point, self.location = ir.InsertionPoint(op), op.location
         self.lowered = op
         self._pool = pool
 
@@ -94,16 +91,3 @@ class Integers(Builder):
                 return self.constant(0, integer(width))
             value = self.arith("shrsi" if signed else "shrui", value, self.like(value, min(-power, top)))
         return self.resize(value, width, signed)
-
-
-def each_op(root: ir.Operation, names: Collection[str]) -> Iterator[tuple[ir.Operation, Integers]]:
-    """The ops with these names, each with a builder."""
-    remaining = sum(number for name, number in count_ops(root).items() if name in names)
-    # Inner functions come first, so that no op draws on the constants of an outer one.
-    for function in reversed(find(root, ops.FUNCTIONS)) if remaining else ():
-        pool = _ConstantPool(function)
-        for op in ops.walk(function, names):
-            remaining -= 1
-            yield op, Integers(op, pool)
-    for op in ops.walk(root, names) if remaining > 0 else ():
-        yield op, Integers(op)

@@ -5,7 +5,8 @@ from hclopt.ir import ops
 from hclopt.ir.context import warning_at
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.hcl.integers import Integers, each_op, width_of
+from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.sites import Sites
 from hclopt.support.diagnostics import Report
 
 _OPS = dialect.named("get_bit", "set_bit", "get_slice", "set_slice", "bit_reverse")
@@ -16,7 +17,7 @@ class LowerBits(Pass):
     """Turn the ops on bits and slices into shifts and masks."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        for op, build in each_op(root, _OPS):
+        for op, build in Sites(root, _OPS):
             name, (word, *rest) = dialect.short_name(op.name), op.operands
             word = build.signless(word)
             if name == "bit_reverse":

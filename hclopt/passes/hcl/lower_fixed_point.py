@@ -1,3 +1,4 @@
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,12 +9,12 @@ from hclopt.ir import ops
 from hclopt.ir.builder import PREDICATES, Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import count_ops
-from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers, payloads, reals
-from hclopt.passes.hcl.integers import Integers, each_op, width_of
+from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.sites import Sites
 from hclopt.support.diagnostics import Report
 
 _PRINTS = dialect.named("print", "print_memref")
@@ -28,10 +29,11 @@ class LowerFixedPoint(Pass):
             for op in ops.walk(root, _PRINTS):
                 print_as_reals(op)
         payloads.convert_all(root)
-        formats = {op.result: _formats(op) for op in ops.walk(root, _OPS)}
-        retype(root, types.everywhere(_as_integer))
+        sites, described = Sites(root, _OPS), functools.cache(types.described)
+        formats = {op.result: _formats(op, described) for op in sites.found}
+        sites.replace_stand_ins(_as_integer)
         symbols = Symbols()
-        for op, build in each_op(root, _OPS):
+        for op, build in sites:
             source, result = formats[op.result]
             name = dialect.short_name(op.name)
             if name == "get_global_fixed":
@@ -53,11 +55,11 @@ def _as_integer(type_: ir.Type) -> ir.Type:
     return integer(fixed.width) if isinstance(fixed := types.described(type_), Fixed) else type_
 
 
-def _formats(op: ir.Operation) -> tuple[Fixed, Fixed]:
-    result = op.result.type
-    ends = [op.operands[0].type, result] if len(op.operands) else [result.element_type]
-    found = [fixed for fixed in map(types.described, ends) if isinstance(fixed, Fixed)]
-    if not found or any(isinstance(end, ir.ShapedType) for end in ends):
+def _formats(op: ir.Operation, described: Callable[[ir.Type], object]) -> tuple[Fixed, Fixed]:
+    result, operands = op.result.type, op.operands
+    ends = (operands[0].type, result) if len(operands) else (result.element_type,)
+    found = [fixed for fixed in map(described, ends) if isinstance(fixed, Fixed)]
+    if not found or isinstance(ends[0], ir.ShapedType) or isinstance(ends[-1], ir.ShapedType):
         raise Integers(op).not_scalar(ends[0])
     return found[0], found[-1]
 

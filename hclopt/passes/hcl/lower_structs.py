@@ -4,11 +4,11 @@ from hclopt.hcl import dialect, types
 from hclopt.ir import ops
 from hclopt.ir.builder import integer
 from hclopt.ir.context import error_at
-from hclopt.ir.retype import retype
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import packing
-from hclopt.passes.hcl.integers import Integers, each_op
+from hclopt.passes.hcl.integers import Integers
+from hclopt.passes.hcl.sites import Sites
 from hclopt.support.diagnostics import Report
 
 _OPS = dialect.named("struct_construct", "struct_get", "int_to_struct")
@@ -23,14 +23,14 @@ class LowerStructs(Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         layouts: dict[ir.Type, list[int]] = {}
-        offsets_of = {}
-        for op in ops.walk(root, _OPS):
+        sites, offsets_of = Sites(root, _OPS), {}
+        for op in sites.found:
             struct = (op.operands[0] if op.name.endswith("get") else op.result).type
             if struct not in layouts:
                 layouts[struct] = _offsets(op, struct)
             offsets_of[op.result] = layouts[struct]
-        retype(root, types.everywhere(_as_integer))
-        for op, build in each_op(root, _OPS):
+        sites.replace_stand_ins(_as_integer)
+        for op, build in sites:
             ops.replace(op, [_lower(build, op, offsets_of[op.result])])
 
 

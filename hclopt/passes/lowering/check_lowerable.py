@@ -3,29 +3,26 @@ from dataclasses import dataclass
 from hclopt.ir import ops, weights
 from hclopt.ir.context import position
 from hclopt.ir.foreign import ELIDED_WEIGHTS_REMEDY
-from hclopt.ir.inventory import count_ops
+from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
+from hclopt.passes import Check
 from hclopt.passes.lowering.leftovers import refusal
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
+from hclopt.support.diagnostics import Diagnostic, HcloptError
 
 
 @dataclass(frozen=True)
-class CheckLowerable(Pass):
+class CheckLowerable(Check):
     """Fail on what no pass can lower, before a pass trips over it: unknown ops, GPU code and elided weights."""
 
-    only_checks = True
-
-    def run(self, root: ir.Operation, report: Report) -> None:
-        counts = count_ops(root)
+    def check(self, found: Inventory) -> None:
+        root, counts = found.root, found.counts
         hopeless = {
             name
             for name in counts
             if not root.context.is_registered_operation(name) or (name.startswith("gpu.") and name != "gpu.module")
         }
         if hopeless:
-            found = ops.walk(root, hopeless)
-            raise refusal([op for op in found if ops.enclosing(op, hopeless) is None])
+            raise refusal([op for op in ops.walk(root, hopeless) if ops.enclosing(op, hopeless) is None])
         if counts.keys() & weights.HOLDERS.keys():
             _check_weights(root)
 
