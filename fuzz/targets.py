@@ -19,7 +19,7 @@ from hclopt.ir.context import open_context
 from hclopt.native.print_flags import PrintFlags
 from hclopt.passes.repair import mending
 from hclopt.pipelines import PIPELINES
-from hclopt.reader import Source, intake, native, read
+from hclopt.reader import Source, intake, read
 from hclopt.reader.source import BYTECODE_MAGIC
 from hclopt.runtime import arguments, entry
 from hclopt.support import files
@@ -48,8 +48,8 @@ def reader(data: bytes) -> None:
     with contextlib.suppress(HcloptError), open_context(said.append, allow_unregistered):
         source = Source(*intake.prepare(files.Input("input.mlir", data[1:])))
         try:
-            # The command does this only after its worker has died, which the fuzzer would not survive.
-            native.require_survivable(source, source.data)
+            # The command sets this only after its worker has died, which the fuzzer would not survive.
+            source.has_crashed = True
             root = read(source, said.append, lambda root: mending.mend_invalid(root, repair, (), said.append)).operation
             if repair:
                 mending.mend_valid(root, (), said.append)

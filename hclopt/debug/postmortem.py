@@ -1,8 +1,9 @@
-"""After a pass has crashed, runs the passes again one at a time, to name it and to write a reproducer."""
+"""After a crash, does the work again in small steps: to find the line that was being read, or to name the pass."""
 
 import contextlib
 import os
 import shlex
+import signal
 import tempfile
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, BinaryIO
@@ -35,6 +36,21 @@ def explain(
         set_up()
         return _replay(given, task, last, inner)
 
+    def read_again(inner: Supervisor) -> int:
+        set_up()
+
+        from hclopt.driver import parts
+
+        return 0 if parts.explain_crash_in_reading(given, task, inner.printer) else 1
+
+    # An input too large for memory is not malformed.
+    is_fault = not ending.is_explained and not ending.timed_out and ending.status != -signal.SIGKILL
+    if (
+        ending.activity.kind == "reading"
+        and is_fault
+        and supervisor.start(read_again, options.timeout).wait().status == 0
+    ):
+        return 1
     path = None
     if ending.activity.kind == "pass" and not ending.timed_out:
         with files.scratch_file() as last, open(os.devnull, "wb") as silence:

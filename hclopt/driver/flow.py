@@ -1,5 +1,6 @@
 """One piece of IR, from its text to its output."""
 
+import functools
 import sys
 from collections.abc import Callable, Sequence
 
@@ -74,7 +75,9 @@ def _perform(
     may_use_threads: bool,
 ) -> Output:
     action = _action(task, messages, supervisor)
-    supervisor.announce("reading the input")
+    supervisor.announce("reading the input", "reading")
+    # If it does crash, the supervisor finds the line. Only a repair, or the other parts of a file, would be lost.
+    source.skips_rehearsal = source.is_large and not task.reading.repair and task.reading.split_marker is None
     unit, steps = reading.load(source, task, messages.report, task.compiles)
     if unit.is_large and task.reading.split_marker is None:
         heap.never_free(unit)  # Freeing a large module takes as long as a pass.
@@ -87,19 +90,24 @@ def _perform(
 
     use_threads = may_use_threads and unit.is_large and not (observers or messages.expectations)
     native = NativeRunner(task.passes.instruments, task.emitting.printing, use_threads)
-    runner = StepRunner(unit, messages.report, supervisor, native, observers)
     step_range = StepRange(task.passes.start_at, task.passes.stop_after)
+    may_slice = native.uses_threads and step_range.is_whole and not (task.print_pipeline or task.size_streams)
+    shortcut = None
+    if may_slice and unit.has_hcl:
+        from hclopt.driver import sliced_lowering
+
+        shortcut = functools.partial(sliced_lowering.run, unit, supervisor)
+    runner = StepRunner(unit, messages.report, supervisor, native, observers, shortcut)
     if task.print_pipeline:
         return Output(tree.indented_text(_steps_that_would_run(steps, runner, step_range)).encode())
 
     action.prepare(unit)
     steps = list(plan.instrumented(steps, task.passes, task.run))
     with runner.observed():
-        is_plain = native.uses_threads and step_range.is_whole and not task.size_streams
-        if is_plain and isinstance(action, Text) and action.may_print_in_parts(unit):
-            from hclopt.driver import sliced
+        if may_slice and isinstance(action, Text) and action.may_print_in_parts(unit):
+            from hclopt.driver import sliced_conversion
 
-            printed = sliced.run(steps, runner, unit.root, task.passes.instruments, supervisor)
+            printed = sliced_conversion.run(steps, runner, unit.root, task.passes.instruments, supervisor)
         else:
             printed = None
             runner.run(steps, step_range)

@@ -2,13 +2,14 @@
 
 import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from hclopt.driver import flow
 from hclopt.driver.task import Task
-from hclopt.reader import Source, intake
+from hclopt.ir.context import open_context
+from hclopt.reader import Source, intake, read
 from hclopt.support import files
-from hclopt.support.diagnostics import Diagnostic, Position
+from hclopt.support.diagnostics import Diagnostic, HcloptError, LineLookup, Position
 from hclopt.support.files import Input
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
@@ -17,7 +18,7 @@ from hclopt.support.supervisor import Supervisor
 def drive(given: Input, task: Task, supervisor: Supervisor, make_observers: flow.MakeObservers) -> int:
     """Returns the exit status."""
     outputs, status = [], 0
-    for source in list(_parts(intake.prepare(given), task.reading.split_marker, supervisor.printer)):
+    for source in list(_parts(intake.prepare(given), task.reading.split_marker, supervisor.printer.show)):
         show = functools.partial(supervisor.printer.show, line_at=source.line_at)
         output, part_status = flow.attempt(source, task, supervisor, make_observers, show)
         outputs.append(output)
@@ -31,7 +32,25 @@ def drive(given: Input, task: Task, supervisor: Supervisor, make_observers: flow
     return status
 
 
-def _parts(given: Input, marker: str | None, printer: Printer) -> Iterator[Source]:
+def explain_crash_in_reading(given: Input, task: Task, printer: Printer) -> bool:
+    """Reads again, with a rehearsal of each step. Returns whether it has found and shown the fault."""
+    from hclopt.reader.native import Malformed
+
+    for source in _parts(intake.prepare(given), task.reading.split_marker, lambda *_: None):
+        source.has_crashed = True
+        try:
+            with open_context(lambda _: None, task.reading.allow_unregistered_dialect):
+                read(source, lambda _: None, mend=lambda _: False)
+        except Malformed as error:
+            for diagnostic in error.diagnostics:
+                printer.show(source.locate(diagnostic), source.line_at)
+            return True
+        except HcloptError:
+            continue
+    return False
+
+
+def _parts(given: Input, marker: str | None, show: Callable[[Diagnostic, LineLookup], None]) -> Iterator[Source]:
     """Each part is preceded by blanks, so that its lines and columns are those of the whole file."""
     whole = Source(*given)
     if not marker or whole.is_bytecode or marker[:-2].encode() not in given.data:
@@ -41,7 +60,7 @@ def _parts(given: Input, marker: str | None, printer: Printer) -> Iterator[Sourc
     for stem in re.finditer(re.escape(marker[:-2].encode()), data):
         if not data.startswith(marker.encode(), stem.start()) or data[stem.end() + 2 : stem.end() + 3] == b"0":
             where = Position(given.name, *_line_and_column(data, stem.start()))
-            printer.show(Diagnostic("near miss with file split marker", where, "warning"), whole.line_at)
+            show(Diagnostic("near miss with file split marker", where, "warning"), whole.line_at)
         elif stem.start() >= start:
             yield _padded(given, start, stem.start())
             start = stem.end() + 2

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator, Sequence
 
 from hclopt.engine import resolve, tree
-from hclopt.engine.executor import Executor
+from hclopt.engine.executor import Executor, Shortcut
 from hclopt.engine.native_runner import NativeRunner
 from hclopt.engine.step_range import StepRange
 from hclopt.reader.unit import Unit
@@ -33,10 +33,11 @@ class StepRunner:
         supervisor: Supervisor,
         native: NativeRunner | None = None,
         observers: Sequence[Observer] = (),
+        shortcut: Shortcut | None = None,
     ) -> None:
         self._unit, self._supervisor, self._observers = unit, supervisor, observers
         self._native = native or NativeRunner()
-        self._executor = Executor(report, self._around, self._native, one_pass_at_a_time=bool(observers))
+        self._executor = Executor(report, self._around, self._native, bool(observers), shortcut)
         self.steps_taken: list[tree.Step] = []
         """Named pipelines appear as the passes that they chose."""
 

@@ -17,6 +17,8 @@ from hclopt.support.diagnostics import HcloptError, Report, note
 
 AroundStep = Callable[[Step], contextlib.AbstractContextManager[None]]
 """Is entered around each top-level step."""
+Shortcut = Callable[[Sequence[Step], Inventory], bool]
+"""Is offered each stage of a named pipeline, and says whether it has run it in a way of its own."""
 
 # The IR is at its largest after the first, and the second can hide no fault, so a threaded run verifies once for both.
 # Other passes can: lower-affine turns some invalid loops into valid, wrong ones.
@@ -32,7 +34,9 @@ class Executor:
         around: AroundStep = lambda _: contextlib.nullcontext(),
         native: NativeRunner | None = None,
         one_pass_at_a_time: bool = False,
+        shortcut: Shortcut | None = None,
     ) -> None:
+        self._shortcut = shortcut
         self._report = report
         self._around = around
         self._native = native or NativeRunner()
@@ -89,7 +93,8 @@ class Executor:
                 continue
             inner = resolve.pipeline(text)
             self._inventory = found if all(map(_only_checks, inner)) else None
-            yield from self._expand(inner, op, step_range)
+            if not (self._shortcut and self._shortcut(inner, found)):
+                yield from self._expand(inner, op, step_range)
             self._inventory = None
             if step_range.is_closed:
                 return

@@ -66,7 +66,9 @@ class Builder:
         **attributes: ir.Attribute,
     ) -> ir.Operation:
         self.load_dialect(name)
-        created = ir.Operation.create(name, [*results], [*operands], attributes, None, regions, self.location, self.point)
+        created = ir.Operation.create(
+            name, [*results], [*operands], attributes, None, regions, self.location, self.point
+        )
         return created.operation
 
     def value(

@@ -24,7 +24,12 @@ def walk(root: ir.Operation, names: Collection[str] | None = None) -> list[ir.Op
 
 
 def blocks(op: ir.Operation) -> list[ir.Block]:
-    return [block for region in op.regions for block in region.blocks]
+    # By number where that is cheap, since the bindings end an iteration with a C++ exception.
+    found, regions = list[ir.Block](), op.regions
+    for number in range(len(regions)):
+        inside = regions[number].blocks
+        found += inside if (count := len(inside)) > 1 else [inside[0]] if count else []
+    return found
 
 
 def body(op: ir.Operation, region: int = 0) -> ir.Block:

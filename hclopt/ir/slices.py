@@ -1,4 +1,4 @@
-"""Cuts a module into modules that can be converted to LLVM apart, and joins the text of what comes of them.
+"""Cuts a module into modules that passes can work on apart, and joins what comes of them, as IR or as text.
 
 A slice holds a run of the module's members, and stand-ins for the others that those refer to. Markers tell them apart,
 also once the passes have replaced every op, and show what a pass has added: a conversion declares `malloc` and the like
@@ -13,7 +13,16 @@ from hclopt.ir import ops, parallel_printing
 from hclopt.ir.parallel_printing import NotSeparable
 from hclopt.native.bindings import ir
 
-REFERENCES = {"func.call": "callee", "func.constant": "value", "memref.get_global": "name"}
+DIALECTS = {
+    *("affine", "arith", "builtin", "cf", "complex", "func", "index", "linalg", "math", "memref", "scf", "ub", "vector")
+}
+MEMBERS = ("func.func", "memref.global", "builtin.module")
+REFERENCES = {
+    **dict.fromkeys(("func.call", "llvm.call"), "callee"),
+    **dict.fromkeys(("memref.get_global", "hcl.get_global_fixed", "allo.get_global_fixed"), "name"),
+    "func.constant": "value",
+    "llvm.mlir.addressof": "global_name",
+}
 """If another op refers to a member of another slice, the verifier finds that it is missing."""
 
 _MARK = "hclopt.marker"
@@ -50,16 +59,8 @@ class Slice:
 
     def printed(self) -> Printed:
         """Uses the slice up."""
-        sections: list[list[ir.Operation]] = [[]]
-        for op in ops.children(self.root):
-            if _is_marker(op):
-                sections.append([])
-            else:
-                sections[-1].append(op)
-        if len(sections) != 5 or sections[-1] or ops.attributes(self.root) != self._attributes:
-            raise NotSeparable
-        added, _, own, _, _ = sections
-        if not all(map(ops.is_declaration, added)) or any(len(op.results) for op in own):
+        added, own = _added_and_own(self.root)
+        if ops.attributes(self.root) != self._attributes or not all(map(ops.is_declaration, added)):
             raise NotSeparable
         declarations = {name: parallel_printing.text_of([op]) for op in added if (name := ops.symbol_name(op))}
         names = list(filter(None, map(ops.symbol_name, own)))
@@ -91,6 +92,27 @@ def joined(root: ir.Operation, slices: Sequence[Printed]) -> bytes:
     if len(set(names)) < len(names):
         raise NotSeparable
     return parallel_printing.enclosed(root, [*reversed(texts.values()), *(each.text for each in slices)])
+
+
+def move_back(part: ir.Operation, root: ir.Operation) -> None:
+    """Appends the own members of a slice's module, to which nothing may have been added."""
+    added, own = _added_and_own(part)
+    if added:
+        raise NotSeparable
+    for op in own:
+        ops.body(root).append(op)
+
+
+def _added_and_own(part: ir.Operation) -> tuple[list[ir.Operation], list[ir.Operation]]:
+    sections: list[list[ir.Operation]] = [[]]
+    for op in ops.children(part):
+        if _is_marker(op):
+            sections.append([])
+        else:
+            sections[-1].append(op)
+    if len(sections) != 5 or sections[4] or any(len(op.results) for op in sections[2]):
+        raise NotSeparable
+    return sections[0], sections[2]
 
 
 def _is_marker(op: ir.Operation) -> bool:

@@ -15,6 +15,8 @@ class Pass(ABC):
     """The op that `run` is given. A pass on `builtin.module` also serves the modules nested in it."""
     only_checks: ClassVar[bool] = False
     """Spares verifying the IR afterwards."""
+    is_local: ClassVar[bool] = False
+    """Whether it adds nothing to the module, and what it makes of a function depends on no other function's body."""
     assumes_valid_accesses: ClassVar[bool] = False
     """Whether `--check-bounds` has to put its checks in before this."""
 
@@ -24,7 +26,7 @@ class Pass(ABC):
 
 
 class Check(Pass):
-    """Only asks what is in the IR. In a pipeline it shares the pipeline's inventory, so that nothing is sought twice."""
+    """Only asks what is in the IR. It shares the inventory of a pipeline, so that nothing is sought twice."""
 
     only_checks = True
 

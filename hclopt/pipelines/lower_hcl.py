@@ -56,12 +56,14 @@ def _lower(found: Inventory, has_types: bool, has_streams: bool) -> Iterator[str
         yield "lower-prints"
     if has("transform_layout"):
         yield "lower-transform-layout"
-    if has_types and types.seen(types.Fixed):
-        yield "lower-fixed-point"
-    if has_types and types.seen(types.Struct):
-        yield "lower-structs"
-    if has("get_bit", "set_bit", "get_slice", "set_slice", "bit_reverse"):
-        yield "lower-bits"
+    # In one piece, so that a large file is cut into slices once for all three.
+    on_values = {
+        "lower-fixed-point": has_types and types.seen(types.Fixed),
+        "lower-structs": has_types and types.seen(types.Struct),
+        "lower-bits": has("get_bit", "set_bit", "get_slice", "set_slice", "bit_reverse"),
+    }
+    if any(on_values.values()):
+        yield ",".join(name for name, is_needed in on_values.items() if is_needed)
     if has_streams or (has_types and types.seen(types.Stream)):
         yield "lower-streams"
 

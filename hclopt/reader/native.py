@@ -13,11 +13,15 @@ _WITHOUT_DOT = rb'"([a-z_0-9]+)"\s*\('
 _INVALID = "the input is not valid MLIR"
 
 
+class Malformed(HcloptError):
+    """The input makes MLIR crash."""
+
+
 def parse(source: Source) -> ir.Module:
     """Parses the source as it now stands, translated or not."""
     data = source.current_text.encode("latin-1") if source.maps else source.data
     _refuse_dialects_as_ops(source, data)
-    if source.maps:
+    if source.has_crashed or (source.maps and not source.skips_rehearsal):
         require_survivable(source, data)
     try:
         with native_errors(_INVALID):
@@ -60,7 +64,7 @@ def require_survivable(source: Source, data: bytes) -> None:
         start = data.rfind(b"\n", 0, ends[number]) + 1
         where = source.position(ends[number] - len(data[start : ends[number]].lstrip()))
         what = "this line is malformed in a way that MLIR's parser does not expect"
-    error = HcloptError(what, where)
+    error = Malformed(what, where)
     if reason := re.sub(r".*(?=Assertion)", "", str(whole)):
         error.diagnostics.append(note(f"MLIR stopped with: {reason}"))
     raise error

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from hclopt.ir import context, ops
 from hclopt.native.bindings import ir
 from hclopt.reader.lines import Lines
+from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, Position
 
 if TYPE_CHECKING:
@@ -40,9 +41,17 @@ class Source:
         self.stand_ins: StandIns | None = None
         self.is_verbatim = False
         """Whether MLIR's errors are wanted exactly as they are."""
+        self.skips_rehearsal = False
+        """Whether translated text is parsed without a rehearsal, which takes as long again."""
+        self.has_crashed = False
+        """Whether reading it has crashed before, so that even untranslated text is rehearsed."""
 
     def afresh(self) -> Source:
         return Source(self.name, self.data, self.can_reopen, self.start)
+
+    @property
+    def is_large(self) -> bool:
+        return len(self.data) >= files.LARGE_BYTES
 
     @property
     def is_bytecode(self) -> bool:

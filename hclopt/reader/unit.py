@@ -7,7 +7,6 @@ from hclopt.native.bindings import ir
 from hclopt.native.print_flags import PrintFlags
 from hclopt.reader import resources
 from hclopt.reader.source import Source
-from hclopt.support import files
 
 
 class Unit:
@@ -20,7 +19,7 @@ class Unit:
 
     @property
     def is_large(self) -> bool:
-        return len(self.source.data) >= files.LARGE_BYTES
+        return self.source.is_large
 
     def clone(self) -> "Unit":
         copy = Unit(self.source, ops.clone_module(self.module), self.resources)

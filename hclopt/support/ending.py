@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from hclopt.support.diagnostics import Diagnostic, Position
 
-Kind = Literal["work", "pass", "program"]
+Kind = Literal["work", "reading", "pass", "program"]
 
 _LIKELY_CAUSES: dict[int, str] = {
     signal.SIGSEGV: "an access out of bounds, a use of freed memory, or endless recursion",

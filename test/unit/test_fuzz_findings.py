@@ -3,6 +3,8 @@
 import pytest
 from support import error, hclopt
 
+from hclopt.support.files import LARGE_BYTES
+
 DUMP = b"""
 "func.func"() ({
   %b = "arith.addi"(%a, %a) {"NAME" = 1} : (i8, i8) -> i8
@@ -80,3 +82,13 @@ def test_a_flag_s_options_stay_options():
 
 def test_an_exponent_beyond_any_number():
     assert "out of range" in error("func.func @main(%x: f32) { return }", "--run", f"--arg=1e{'9' * 30}")
+
+
+@pytest.mark.parametrize(("keyword", "padding"), [("func.func", 0), ("func", LARGE_BYTES)], ids=["today's", "large"])
+def test_text_that_crashes_the_parser_without_a_rehearsal(keyword, padding):
+    text = f"""{keyword} @f(%t: tensor<2xf32>) {{
+      linalg.generic {{indexing_maps = [], iterator_types = [1]}} outs(%t : tensor<2xf32>) {{}}
+      return
+    }} // {"." * padding}"""
+    said = error(text)
+    assert "<stdin>:2:7: error: this line is malformed" in said and "crashed" not in said

@@ -1,4 +1,4 @@
-"""A module that is converted in slices prints exactly as one that is converted whole."""
+"""A module that is worked on in slices prints exactly as one that is worked on whole."""
 
 import os
 import random
@@ -6,14 +6,19 @@ import random
 import pytest
 from support import hclopt
 
-from hclopt.driver import sliced
+from hclopt.driver import reading, sliced_conversion, sliced_lowering
+from hclopt.driver.task import Task
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
 from hclopt.engine.options import Instruments
 from hclopt.ir import printing
 from hclopt.ir.context import open_context
 from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.reader import Source
 from hclopt.support.files import LARGE_BYTES
+from hclopt.support.printer import Printer
+from hclopt.support.supervisor import Supervisor
 
 SIGNATURE = "(memref<8xf32>, f32) -> f32"
 # Each turns %x into %y, and may use %m.
@@ -49,8 +54,8 @@ UNRANKED = """func.func @unranked(%m: memref<8xf32>) -> memref<*xf32> {
   return %u : memref<*xf32>
 }"""
 TO_BRANCHES = "convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf"
-CONVERSIONS = sorted(name for name in sliced.PASSES if name.endswith("-to-llvm"))
-BEFORE = sorted(sliced.PASSES - {*CONVERSIONS, "convert-scf-to-cf"})
+CONVERSIONS = sorted(name for name in sliced_conversion.PASSES if name.endswith("-to-llvm"))
+BEFORE = sorted(sliced_conversion.PASSES - {*CONVERSIONS, "convert-scf-to-cf"})
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 24)))
 
@@ -74,7 +79,7 @@ def members(chosen, count, may_nest=True):
 def both_ways(text, passes):
     with open_context(lambda _: None):
         module, steps = ir.Module.parse(text), resolve.pipeline(passes)
-        in_slices = sliced.text_after(steps, module.operation, Instruments())
+        in_slices = sliced_conversion.text_after(steps, module.operation, Instruments())
         Executor(print).run(steps, module.operation)
         return in_slices, printing.text(module.operation)
 
@@ -135,3 +140,62 @@ def test_the_command_after_passes_that_see_the_whole():
     passes = f"--pipeline=inline,symbol-dce,{TO_BRANCHES},convert-to-llvm,reconcile-unrealized-casts"
     ours, serial = hclopt(text, passes), hclopt(text, passes, "-mlir-disable-threading")
     assert (ours.stdout, ours.stderr) == (serial.stdout, serial.stderr) and "llvm.func @f" in ours.stdout
+
+
+FIXED, PAIR = "!hcl.Fixed<12, 4>", "!hcl.struct<!hcl.Fixed<12, 4>, i8>"
+# Each turns %x into %y.
+ON_VALUES = [
+    '%y = "hcl.mul_fixed"(%x, %x) : (FIXED, FIXED) -> FIXED',
+    "%y = func.call @h{other}(%x) : (FIXED) -> FIXED",
+    "%i = hcl.fixed_to_int(%x) : FIXED -> i8\n%r = hcl.bit_reverse(%i : i8)\n%y = hcl.int_to_fixed(%r) : i8 -> FIXED",
+    "%i = arith.constant {n} : i8\n%s = hcl.struct_construct(%x, %i) : FIXED, i8 -> PAIR\n"
+    "%y = hcl.struct_get %s[0] : PAIR -> FIXED",
+    "%g = hcl.get_global_fixed @table : memref<2xFIXED>\n%y = affine.load %g[1] : memref<2xFIXED>",
+    "%g = memref.get_global @cell : memref<FIXED>\n%y = affine.load %g[] : memref<FIXED>",
+    'hcl.print(%x) {{format = "%f {n}"}} : FIXED\n%y = "hcl.add_fixed"(%x, %x) : (FIXED, FIXED) -> FIXED',
+    "%b = hcl.cmp_fixed slt, %x, %x : FIXED\n%y = arith.select %b, %x, %x : FIXED",
+]
+
+
+def design(chosen, count, more=""):
+    found = ['memref.global "private" @table : memref<2xi64> = dense<3>', "memref.global @cell : memref<FIXED>"]
+    for n in range(count):
+        body = chosen.choice(ON_VALUES).format(n=n, other=chosen.randrange(count))
+        found.append(f"func.func @h{n}(%x: FIXED) -> FIXED {{\n{body}\nreturn %y : FIXED }}")
+    chosen.shuffle(found)
+    return "\n".join([*found, more]).replace("FIXED", FIXED).replace("PAIR", PAIR)
+
+
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_hcl_lowered_in_slices(seed):
+    chosen, texts, answers = random.Random(seed), [], []
+    source = design(chosen, chosen.randint(24, 80)).encode()
+
+    def shortcut(steps, found):
+        answers.append(sliced_lowering.run(unit, Supervisor(Printer()), steps, found))
+        return answers[-1]
+
+    for way in (shortcut, None):
+        with open_context(print):
+            unit, _ = reading.load(Source("a.mlir", source), Task(), print, compiles=False)
+            Executor(print, shortcut=way).run(resolve.pipeline("lower-hcl"), unit.root)
+            texts.append(printing.text(unit.root, PrintFlags(debuginfo=True)))
+    assert texts[0] == texts[1] and answers.count(True) == 1
+
+
+@pytest.mark.parametrize(
+    ("more", "status", "said"),
+    [
+        ("", 0, ""),
+        ("%i = arith.constant 1 : index\n%j = arith.constant 3 : index\n"
+         "%s = hcl.get_slice(%w : i8, %i, %j) -> i2", 0, "empty"),
+        ("%s = hcl.struct_construct(%t) : tensor<?xFIXED> -> !hcl.struct<tensor<?xFIXED>>", 1, "no fixed size"),
+        ("%m = memref.alloc() : memref<!hcl.struct<tensor<?xFIXED>>>", 1, "cannot lower the type"),
+    ],
+    ids=["nothing", "warning", "error", "type made in a slice"],
+)  # fmt: skip
+def test_what_is_said_of_the_last_slice(more, status, said):
+    last = f"func.func @last(%w: i8, %t: tensor<?xFIXED>) {{\n{more}\nreturn }}\n// {'.' * LARGE_BYTES}\n"
+    text, flags = design(random.Random(0), 40, last), ([], ["-mlir-disable-threading"])
+    ours, serial = (hclopt(text, "--pipeline=lower-hcl", *each, status=status) for each in flags)
+    assert (ours.stdout, ours.stderr) == (serial.stdout, serial.stderr) and said in ours.stderr

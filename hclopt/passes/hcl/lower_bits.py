@@ -16,6 +16,8 @@ _OPS = dialect.named("get_bit", "set_bit", "get_slice", "set_slice", "bit_revers
 class LowerBits(Pass):
     """Turn the ops on bits and slices into shifts and masks."""
 
+    is_local = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
         for op, build in Sites(root, _OPS):
             name, (word, *rest) = dialect.short_name(op.name), op.operands

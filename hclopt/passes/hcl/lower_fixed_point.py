@@ -24,6 +24,8 @@ _PRINTS = dialect.named("print", "print_memref")
 class LowerFixedPoint(Pass):
     """Turn fixed-point values into their raw integers, wherever they flow, and their ops into integer arithmetic."""
 
+    is_local = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
         if count_ops(root).keys() & _PRINTS:
             for op in ops.walk(root, _PRINTS):

@@ -21,6 +21,8 @@ class LowerStructs(Pass):
     An integer can go wherever a struct can: into buffers, views, calls and loops.
     """
 
+    is_local = True
+
     def run(self, root: ir.Operation, report: Report) -> None:
         layouts: dict[ir.Type, list[int]] = {}
         sites, offsets_of = Sites(root, _OPS), {}

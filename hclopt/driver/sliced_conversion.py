@@ -21,11 +21,7 @@ from hclopt.support import forks
 from hclopt.support.diagnostics import Diagnostic
 from hclopt.support.supervisor import Supervisor
 
-# On the ops of these dialects, what these passes make of a function depends on no other function's body.
-# test_slices.py holds each of them to that.
-_DIALECTS = {
-    *("affine", "arith", "builtin", "cf", "complex", "func", "index", "linalg", "math", "memref", "scf", "ub", "vector")
-}
+# On the ops of slices.DIALECTS, what these passes make of a function depends on no other function's body.
 PASSES = {
     *("affine-loop-invariant-code-motion", "affine-loop-normalize", "affine-loop-tile", "affine-loop-unroll"),
     *("affine-scalrep", "arith-expand", "canonicalize", "cse", "expand-strided-metadata", "fold-memref-alias-ops"),
@@ -35,7 +31,6 @@ PASSES = {
     *(f"convert-{dialect}-to-llvm" for dialect in ("arith", "cf", "complex", "func", "index", "math", "ub", "vector")),
     *("convert-to-llvm", "finalize-memref-to-llvm"),
 }
-_MEMBERS = ("func.func", "memref.global", "builtin.module")
 # Their messages become globals, which are numbered across the module.
 _WITH_STRINGS = ("cf.assert", "vector.print")
 # Small slices stay in the cache, and share the work out evenly.
@@ -80,11 +75,11 @@ def _is_local(step: tree.Step) -> bool:
 def text_after(steps: Sequence[tree.Step], root: ir.Operation, instruments: Instruments) -> bytes | None:
     """The plain text that `root` would have after the steps. None if that cannot be had in slices."""
     counts = count_ops(root)
-    if not all(name.partition(".")[0] in _DIALECTS and name not in _WITH_STRINGS for name in counts):
+    if not all(name.partition(".")[0] in slices.DIALECTS and name not in _WITH_STRINGS for name in counts):
         return None
     with contextlib.suppress(NotSeparable):
         members, workers = parallel_printing.separable_members(root), forks.worth_starting()
-        if any(op.name not in _MEMBERS for op in members):
+        if any(op.name not in slices.MEMBERS for op in members):
             return None
         starts = range(0, len(members), _MEMBERS_IN_A_SLICE)
         spans = [range(start, min(start + _MEMBERS_IN_A_SLICE, len(members))) for start in starts]
