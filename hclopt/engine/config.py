@@ -46,25 +46,32 @@ def find(path: str | None) -> Config:
     """That file, or else the nearest in the working directory or above it."""
     for candidate in _candidates() if path is None else [path]:
         data = files.read(candidate).data
-        is_project = os.path.basename(candidate) == "pyproject.toml"
-        if path is None and is_project and not _is_meant_for_us(candidate, data):
-            continue
-        if (found := parse(candidate, data)) is not None:
+        is_optional = path is None and os.path.basename(candidate) == "pyproject.toml"
+        if (found := _parse_if_ours(candidate, data) if is_optional else parse(candidate, data)) is not None:
             return found
         if path is not None:
             raise UsageError("this file has no [tool.hclopt]", Position(path))
     return Config()
 
 
-def _is_meant_for_us(path: str, data: bytes) -> bool:
+def _parse_if_ours(path: str, data: bytes) -> Config | None:
     """A broken pyproject.toml is hclopt's business only if it has a line that seems to start hclopt's table."""
     text = data.replace(b"\0", b"")
     if b"hclopt" not in text:
-        return False  # Spares importing the parser.
+        return None  # Spares importing the parser.
+    try:
+        return parse(path, data)
+    except HcloptError:
+        if re.search(rb"(?m)^[\s\[\"']*(tool\W+)?hclopt[\s\"']*([.\]]|=\s*\{)", text) or _is_toml(path, data):
+            raise
+        return None
+
+
+def _is_toml(path: str, data: bytes) -> bool:
     try:
         _load(path, data)
     except HcloptError:
-        return re.search(rb"(?m)^[\s\[\"']*(tool\W+)?hclopt[\s\"']*([.\]]|=\s*\{)", text) is not None
+        return False
     return True
 
 

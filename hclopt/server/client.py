@@ -11,14 +11,23 @@ from hclopt.server import ANSWER_BYTES, FOLDER_PREFIX, SOCKET
 
 MOST_DESCRIPTORS = 250
 _FORWARDED = (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP)
-_READ_AT_START = (b"LD_", b"MALLOC_", b"GLIBC_", b"OPENBLAS_", b"PYTHONHASHSEED", b"PYTHONWARNINGS", b"PYTHONMALLOC")
+_READ_AT_START = (b"LD_", b"PYTHONWARNINGS")
+_TUNING_AT_START = (b"MALLOC_", b"GLIBC_", b"OPENBLAS_", b"PYTHONHASHSEED", b"PYTHONMALLOC")
 
 
 def identity() -> tuple[object, ...]:
     """What a fork cannot change. Where it differs from the server's, the run is a cold one."""
-    settings = sorted(pair for pair in os.environb.items() if pair[0].startswith(_READ_AT_START) and pair[1])
     memory = [resource.getrlimit(limit) for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    return __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding(), settings, memory
+    return __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding(), _settings(_READ_AT_START), memory
+
+
+def tuning() -> set[tuple[bytes, bytes]]:
+    """A server must have what its client asks for. It may have more, since lit clears the environment of its tests."""
+    return _settings(_TUNING_AT_START)
+
+
+def _settings(prefixes: tuple[bytes, ...]) -> set[tuple[bytes, bytes]]:
+    return {pair for pair in os.environb.items() if pair[0].startswith(prefixes) and pair[1]}
 
 
 def try_to_be_served() -> None:
@@ -46,6 +55,7 @@ def _submit(connection: _socket.socket, folder: str, descriptors: list[int], rec
     os.umask(umask := os.umask(0))
     state = {
         "identity": identity(),
+        "tuning": tuning(),
         "descriptors": descriptors,
         "argv": sys.argv,
         "path": sys.path,

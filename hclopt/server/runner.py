@@ -25,9 +25,9 @@ WANTS_COMPILER = signal.SIGUSR1
 _APART = 32
 
 
-def await_client(line: socket.socket, identity: object, run: Run, warming: Warming) -> NoReturn:
+def await_client(line: socket.socket, run: Run, warming: Warming) -> NoReturn:
     """The server sends the client's connection over `line`. To exit before answering makes the client run cold."""
-    server = os.getppid()
+    server, identity, tuning = os.getppid(), client.identity(), client.tuning()
     try:
         _leave_server(line)
         warming.while_waiting()
@@ -38,7 +38,7 @@ def await_client(line: socket.socket, identity: object, run: Run, warming: Warmi
             os._exit(0)
         size, received, _, _ = socket.recv_fds(connection, 4, client.MOST_DESCRIPTORS + 2)
         state = marshal.loads(connection.recv(int.from_bytes(size, "little"), socket.MSG_WAITALL))
-        if state["identity"] != identity or state["niceness"] < os.nice(0):
+        if state["identity"] != identity or not state["tuning"] <= tuning or state["niceness"] < os.nice(0):
             os._exit(0)
         os.fchdir(received[-1])
         _adopt(state)

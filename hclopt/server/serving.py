@@ -8,7 +8,7 @@ import signal
 import socket
 from typing import NamedTuple, NoReturn
 
-from hclopt.server import answer, client, runner
+from hclopt.server import answer, runner
 from hclopt.server.warming import Rehearse, Warming
 
 
@@ -18,7 +18,6 @@ class _Spare(NamedTuple):
 
 
 def serve(folder: str, listening: int, run: runner.Run, rehearse: Rehearse) -> NoReturn:
-    identity = client.identity()
     warming = Warming(folder, rehearse)
     warming.load_for_passes()
     listener, poller, runs = socket.socket(fileno=listening), select.poll(), dict[int, int]()
@@ -32,7 +31,7 @@ def serve(folder: str, listening: int, run: runner.Run, rehearse: Rehearse) -> N
     def fork() -> _Spare:
         ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
-            runner.await_client(theirs, identity, run, warming)
+            runner.await_client(theirs, run, warming)
         theirs.close()
         return _Spare(pid, ours)
 

@@ -80,6 +80,14 @@ def test_a_served_run_is_like_a_cold_one(start, tmp_path):
     assert said.replace("served 23", "cold 23") == cold.communicate()[0]
 
 
+def test_which_settings_make_a_run_cold(start, tmp_path):
+    (tmp_path / "probe.py").write_text('import sys; print("hclopt.server.serving" in sys.modules)')
+    changes = ["", "-u MALLOC_ARENA_MAX", "MALLOC_ARENA_MAX=3", "MALLOC_PERTURB_=1", "LD_BIND_NOW=1"]
+    script = "".join(f"env {each} hclopt {MATMUL} --load {tmp_path}/probe.py -o /dev/null\n" for each in changes)
+    said = start(script, ("env", "MALLOC_ARENA_MAX=2", TOOLS / "hclopt", "--with-server")).communicate()[0]
+    assert re.findall("(?m)^(?:True|False)$", said) == ["True", "True", "False", "False", "False"]
+
+
 def test_a_crash_is_explained_alike(start, tmp_path):
     (tmp_path / "times.mlir").write_text("func.func @f(%x: i8) -> i8 { %y = arith.muli %x, %x : i8\nreturn %y : i8 }")
     (tmp_path / "exits.mlir").write_text(EXITS)
