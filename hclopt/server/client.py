@@ -18,7 +18,10 @@ _TUNING_AT_START = (b"MALLOC_", b"GLIBC_", b"OPENBLAS_", b"PYTHONHASHSEED", b"PY
 def identity() -> tuple[object, ...]:
     """What a fork cannot change. Where it differs from the server's, the run is a cold one."""
     memory = [resource.getrlimit(limit) for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    return __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding(), _settings(_READ_AT_START), memory
+    python = __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding()
+    # In a sandbox, the same names stand for other files and processes.
+    views = [os.stat(path)[1:3] for path in ("/", "/proc/self/ns/mnt", "/proc/self/ns/pid", "/proc/self/ns/user")]
+    return python, _settings(_READ_AT_START), memory, views, os.getegid(), os.getgroups()
 
 
 def tuning() -> set[tuple[bytes, bytes]]:
@@ -32,12 +35,13 @@ def _settings(prefixes: tuple[bytes, ...]) -> set[tuple[bytes, bytes]]:
 
 def try_to_be_served() -> None:
     """Returns only if the run has not begun."""
+    if any("/dev/tty" in word for word in sys.argv):
+        return  # A served run has no controlling terminal, only the descriptors.
     for folder in reversed(os.environ.get("PATH", "").split(os.pathsep)):
         if os.path.basename(folder).startswith(FOLDER_PREFIX):
-            descriptors = [n for n in map(int, os.listdir("/proc/self/fd")) if os.path.lexists(f"/proc/self/fd/{n}")]
             connection, record = _socket.socket(_socket.AF_UNIX), os.memfd_create("hclopt")
             try:
-                runner = _submit(connection, folder, descriptors, record)
+                runner = _submit(connection, folder, record)
             except OSError:
                 runner = 0
             if runner:
@@ -46,9 +50,10 @@ def try_to_be_served() -> None:
             os.close(record)
 
 
-def _submit(connection: _socket.socket, folder: str, descriptors: list[int], record: int) -> int:
+def _submit(connection: _socket.socket, folder: str, record: int) -> int:
     """The id of the process that has taken over, or 0."""
-    place = os.stat(folder)
+    place, listed = os.stat(folder), set(map(int, os.listdir("/proc/self/fd"))) - {connection.fileno(), record}
+    descriptors = [n for n in listed if os.path.lexists(f"/proc/self/fd/{n}")]
     if place.st_uid != os.getuid() or place.st_mode & 0o077 or len(descriptors) > MOST_DESCRIPTORS:
         return 0
     connection.connect(os.path.join(folder, SOCKET))

@@ -53,7 +53,7 @@ def serve(folder: str, listening: int, run: runner.Run, rehearse: Rehearse) -> N
         elif ready == woken:
             caught = os.read(woken, 4096)
             _report_ended(runs, poller)
-            if runner.WANTS_COMPILER in caught:
+            if runner.WANTS_COMPILER in caught and not warming.can_compile:
                 warming.load_for_compiling()
                 spare.line.close()
                 spare = fork()

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 
 from hclopt.native import quick_start
+from hclopt.support.diagnostics import HcloptError
 
 Rehearse = Callable[[list[str]], None]
 """Does what a command line says, in this process."""
@@ -37,7 +38,7 @@ class Warming:
     def __init__(self, folder: str, rehearse: Rehearse) -> None:
         self._folder, self._rehearse = folder, rehearse
         self._test = self._command("test", _TEST, "-affine-scalrep", "-canonicalize")
-        self._can_compile = False
+        self.can_compile = False
 
     def load_for_passes(self) -> None:
         quick_start.load_bindings()
@@ -50,11 +51,12 @@ class Warming:
         self._settle([failing, self._test] * _REPEATS)
 
     def load_for_compiling(self) -> None:
-        """Is put off until a run has needed it, since it makes every fork a fifth dearer."""
-        if not self._can_compile:
+        """Is put off until a run has needed it, since it makes every fork dearer."""
+        self.can_compile = True
+        # Runs are under way, and each will tell of a broken installation by itself.
+        with contextlib.suppress(ImportError, OSError, HcloptError):
             from hclopt.runtime import process
 
-            self._can_compile = True
             process.load_numpy()
             importlib.import_module("hclopt.driver.run")
             # This imports the usual passes, and has LLVM set up its tables.
@@ -69,7 +71,7 @@ class Warming:
 
     def lacked_compiler(self) -> bool:
         """In a fork: whether its run had to load what `load_for_compiling` would have."""
-        return not self._can_compile and not sys.modules.keys().isdisjoint(("numpy", "hclopt.pipelines.lower_hcl"))
+        return not self.can_compile and not sys.modules.keys().isdisjoint(("numpy", "hclopt.pipelines.lower_hcl"))
 
     def _command(self, name: str, text: str, *flags: str) -> list[str]:
         with open(path := os.path.join(self._folder, f"{name}.mlir"), "w") as file:

@@ -22,6 +22,21 @@ EXITS = """func.func private @exit(i32)
 func.func @main() { %three = arith.constant 3 : i32
   func.call @exit(%three) : (i32) -> ()
   return }"""
+ON_A_TERMINAL = """
+import contextlib, os, pty, signal, sys
+pid, terminal = pty.fork()
+if pid == 0:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    os.environ.pop("NO_COLOR", None)
+    os.execvp("hclopt", ["hclopt", *sys.argv[1:]])
+seen = b""
+with contextlib.suppress(OSError):
+    while piece := os.read(terminal, 1):
+        seen += piece
+        if seen == b"1\\r\\n":
+            os.write(terminal, b"\\3")
+print(seen.replace(b"^C", b""), os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+"""
 PROBE = """
 import os, resource, sys
 print("served" if "hclopt.server.serving" in sys.modules else "cold", os.umask(0), os.getcwd(), os.environ["MARK"],
@@ -86,6 +101,23 @@ def test_which_settings_make_a_run_cold(start, tmp_path):
     script = "".join(f"env {each} hclopt {MATMUL} --load {tmp_path}/probe.py -o /dev/null\n" for each in changes)
     said = start(script, ("env", "MALLOC_ARENA_MAX=2", TOOLS / "hclopt", "--with-server")).communicate()[0]
     assert re.findall("(?m)^(?:True|False)$", said) == ["True", "True", "False", "False", "False"]
+
+
+def test_a_run_in_a_sandbox_sees_its_own_files(start, tmp_path):
+    if subprocess.run(["sh", "-c", "unshare -rm true"], capture_output=True).returncode:
+        pytest.skip("no mount namespace can be made here")
+    (tmp_path / "a.mlir").write_text("func.func private @outside()")
+    inside = f"mount -t tmpfs none {tmp_path}; echo 'func.func private @inside()' > {tmp_path}/a.mlir"
+    assert "@inside" in start(f'unshare -rm sh -c "{inside}; hclopt {tmp_path}/a.mlir"').communicate()[0]
+
+
+def test_a_terminal_gets_colour_and_its_ctrl_c(start, tmp_path):
+    (tmp_path / "spins.mlir").write_text(SPINS)
+    (tmp_path / "terminal.py").write_text(ON_A_TERMINAL)
+    script = f"cd {tmp_path}; TERM=xterm {sys.executable} terminal.py spins.mlir --run"
+    served, cold = (start(script, *server).communicate()[0] for server in ([], [()]))
+    assert served == cold and "\\x1b[" in served and "interrupted while running @main" in served
+    assert served.endswith(f" {-signal.SIGINT}\n")
 
 
 def test_a_crash_is_explained_alike(start, tmp_path):
