@@ -18,7 +18,7 @@ _TUNING_AT_START = (b"MALLOC_", b"GLIBC_", b"OPENBLAS_", b"PYTHONHASHSEED", b"PY
 def identity() -> tuple[object, ...]:
     """What a fork cannot change. Where it differs from the server's, the run is a cold one."""
     memory = [resource.getrlimit(limit) for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
-    python = __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding()
+    python = __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding(), sys.stderr.encoding
     # In a sandbox, the same names stand for other files and processes.
     views = [os.stat(path)[1:3] for path in ("/", "/proc/self/ns/mnt", "/proc/self/ns/pid", "/proc/self/ns/user")]
     return python, _settings(_READ_AT_START), memory, views, os.getegid(), os.getgroups()

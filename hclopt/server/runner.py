@@ -11,6 +11,7 @@ import socket
 import struct
 import sys
 import tempfile
+import time
 from collections.abc import Callable
 from typing import Any, NoReturn
 
@@ -71,6 +72,8 @@ def await_client(line: socket.socket, run: Run, warming: Warming) -> NoReturn:
 def _leave_server(line: socket.socket) -> None:
     die_with_parent()
     os.setsid()
+    if "numpy.random" in sys.modules:
+        sys.modules["numpy.random"].seed()
     signal.set_wakeup_fd(-1)
     # Other clients' connections among them, which have to close when the server does.
     _close_all_but({0, 1, 2, line.fileno()})
@@ -88,7 +91,9 @@ def _adopt(state: dict[str, Any]) -> None:
     sys.argv, sys.path[:] = state["argv"], state["path"]
     sys.dont_write_bytecode, sys.pycache_prefix = state["bytecode"]
     os.environb.update(state["environment"])
+    # Python has remembered these, and a user's pass may ask for them.
     tempfile.tempdir = None
+    time.tzset()
     os.umask(state["umask"])
     os.nice(state["niceness"] - os.nice(0))
     os.sched_setaffinity(0, state["cores"])

@@ -38,9 +38,9 @@ with contextlib.suppress(OSError):
 print(seen.replace(b"^C", b""), os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
 """
 PROBE = """
-import os, resource, sys
+import os, resource, sys, time
 print("served" if "hclopt.server.serving" in sys.modules else "cold", os.umask(0), os.getcwd(), os.environ["MARK"],
-      resource.getrlimit(resource.RLIMIT_NOFILE)[0], os.read(7, 9), hasattr(os, "left_behind"))
+      resource.getrlimit(resource.RLIMIT_NOFILE)[0], os.read(7, 9), hasattr(os, "left_behind"), time.tzname)
 os.left_behind = True
 """
 
@@ -85,7 +85,7 @@ def children(pid):
 def test_a_served_run_is_like_a_cold_one(start, tmp_path):
     (tmp_path / "probe.py").write_text(PROBE)
     (tmp_path / "spins.mlir").write_text(SPINS)
-    script = f"""cd {tmp_path}; umask 027; ulimit -Sn 99; export MARK=here
+    script = f"""cd {tmp_path}; umask 027; ulimit -Sn 99; export MARK=here TZ=JST-9
         for i in 1 2; do hclopt {MATMUL} --load probe.py --run 7<<< seven; done
         echo 'not IR' | hclopt; echo $?; hclopt --no-such-flag={MATMUL} < /dev/null; echo $?
         hclopt spins.mlir --run --timeout 2 2> /dev/null; echo $?; exit 42"""
@@ -93,6 +93,12 @@ def test_a_served_run_is_like_a_cold_one(start, tmp_path):
     said = served.communicate()[0]
     assert said.count("served 23") == 2 and served.returncode == 42
     assert said.replace("served 23", "cold 23") == cold.communicate()[0]
+
+
+def test_runs_draw_different_random_numbers(start, tmp_path):
+    (tmp_path / "draw.py").write_text('import numpy; print("drew", numpy.random.rand())')
+    said = start(f"for i in 1 2 3 4; do hclopt {MATMUL} --load {tmp_path}/draw.py --run; done").communicate()[0]
+    assert len(set(re.findall("drew .*", said))) == 4
 
 
 def test_which_settings_make_a_run_cold(start, tmp_path):
