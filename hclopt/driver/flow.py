@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 from hclopt.driver import reading
@@ -27,14 +28,15 @@ def attempt(
     source: Source, task: Task, supervisor: Supervisor, make_observers: MakeObservers, sink: Report
 ) -> tuple[Output, int]:
     """The output and the exit status. All that there is to say has gone to `sink`."""
-    said: set[Diagnostic] = set()
+    said = Counter[Diagnostic]()
 
     def remember(diagnostic: Diagnostic) -> None:
-        said.add(diagnostic)
+        said[diagnostic] += 1
         sink(diagnostic)
 
     def unless_said(diagnostic: Diagnostic) -> None:
-        if diagnostic not in said:
+        said[diagnostic] -= 1
+        if said[diagnostic] < 0:
             sink(diagnostic)
 
     try:

@@ -73,3 +73,9 @@ def test_what_a_function_pass_says_is_said_once_and_in_order():
 
 def test_a_user_s_pass_is_still_verified_at_once():
     assert "while running dynamic(invalidating)" in error(FUNCTIONS + PADDING, BAD, "-cse", "-invalidating", "-cse")
+
+
+def test_what_is_said_after_every_pass_is_said_as_often():
+    twice = "module attributes {a.a = #dlti.dl_spec<>, a.b = #dlti.dl_spec<>} {}\n"
+    large, small = (hclopt(twice + more, "-symbol-dce", "-convert-scf-to-cf").stderr for more in (PADDING, ""))
+    assert large == small and small.count("at most one data layout") > 1
