@@ -18,7 +18,6 @@ from hclopt.ir.inventory import count_ops
 from hclopt.ir.parallel_printing import NotSeparable
 from hclopt.native.bindings import ir
 from hclopt.support import forks
-from hclopt.support.diagnostics import Diagnostic
 from hclopt.support.supervisor import Supervisor
 
 # On the ops of slices.DIALECTS, what these passes make of a function depends on no other function's body.
@@ -87,7 +86,7 @@ def text_after(steps: Sequence[tree.Step], root: ir.Operation, instruments: Inst
 
         def work(number: int) -> bytes:
             native = NativeRunner(instruments)
-            with entered(root.context, _refuse):
+            with entered(root.context, forks.give_up):
                 cut = slices.cut(root, members, spans[number::workers], refers)
                 return pickle.dumps([_converted(each, steps, native) for each in cut])
 
@@ -103,10 +102,5 @@ def _converted(part: slices.Slice, steps: Sequence[tree.Step], native: NativeRun
         yield
         part.note_declarations()
 
-    executor.Executor(_refuse, around, native).run(steps, part.root)
+    executor.Executor(forks.give_up, around, native).run(steps, part.root)
     return part.printed()
-
-
-def _refuse(_: Diagnostic) -> None:
-    """An exception would not get through MLIR's handler."""
-    forks.give_up()

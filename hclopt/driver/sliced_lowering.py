@@ -1,7 +1,7 @@
 """Shares hclopt's own passes on a large module among several cores, where they treat each function by itself.
 
-This process takes the first slice, and forks send the others back as bytecode. If anything goes wrong or is said, the
-run starts again on one core.
+The slices come back as bytecode. Whatever goes wrong or is said in one, the module is untouched, and the ordinary way
+tells what it was.
 """
 
 import functools
@@ -10,7 +10,6 @@ from collections.abc import Sequence
 
 from hclopt.engine import registry, tree
 from hclopt.engine.executor import Executor
-from hclopt.engine.native_runner import RetrySerially
 from hclopt.hcl import types
 from hclopt.ir import ops, printing, slices
 from hclopt.ir.context import entered, native_errors
@@ -18,8 +17,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.ir.parallel_printing import NotSeparable
 from hclopt.native.bindings import ir
 from hclopt.reader.unit import Unit
-from hclopt.support import forks
-from hclopt.support.diagnostics import Diagnostic, HcloptError
+from hclopt.support import forks, heap
+from hclopt.support.diagnostics import HcloptError
 from hclopt.support.supervisor import Supervisor
 
 _DIALECTS = {*slices.DIALECTS, "allo", "bufferization", "hcl", "llvm", "tensor"}
@@ -42,37 +41,33 @@ def run(unit: Unit, supervisor: Supervisor, steps: Sequence[tree.Step], found: I
     if count < 2 or not is_known or any(op.name not in _MEMBERS for op in members):
         return False
     supervisor.announce(f"running {tree.text(steps)}", "pass")
-    first, *others = itertools.starmap(range, itertools.pairwise(len(members) * n // count for n in range(count + 1)))
+    spans = itertools.starmap(range, itertools.pairwise(len(members) * n // count for n in range(count + 1)))
     refers = found.has(*slices.REFERENCES)
 
-    def lowered(span: range) -> slices.Slice:
-        [part], said = slices.cut(root, members, [span], refers), list[Diagnostic]()
-        with entered(root.context, said.append):
-            Executor(said.append).run(steps, part.root)
-        if said:
-            raise RetrySerially
-        return part
-
-    def sent(span: range) -> bytes:
+    def lowered(span: range) -> bytes:
         known = types.stand_ins().pattern()
-        part = lowered(span)
+        with entered(root.context, forks.give_up):
+            [part] = slices.cut(root, members, [span], refers)
+            heap.never_free(part)
+            Executor(forks.give_up).run(steps, part.root)
         # A stand-in that was made here would mean nothing there.
         if (now := types.stand_ins().pattern()) != known and Inventory(part.root).mentions(now):
             forks.give_up()
         return printing.bytecode(part.root)
 
+    if (results := forks.results(functools.partial(lowered, span) for span in spans)) is None:
+        return False
     try:
-        with forks.started(functools.partial(sent, span) for span in others) as results:
-            own = lowered(first)
-            for op in members[first.stop :]:
-                op.erase()
-            received = results()
-        if received is None:
-            raise RetrySerially
-        slices.move_back(own.root, root)
-        for data in received:
-            with native_errors("a slice cannot be read back"):
-                slices.move_back(ir.Module.parse(data).operation, root)
+        with native_errors("a slice cannot be read back"):
+            parts = [ir.Module.parse(data) for data in results]
+        new_members = [op for part in parts for op in slices.own_members(part.operation)]
     except (HcloptError, NotSeparable):
-        raise RetrySerially from None
+        return False
+    # Were these freed, what the next passes make would be scattered over their holes.
+    heap.never_free(former := ir.Module.create())
+    for op in members:
+        former.body.append(op)
+    body = ops.body(root)
+    for op in new_members:
+        body.append(op)
     return True

@@ -94,13 +94,12 @@ def joined(root: ir.Operation, slices: Sequence[Printed]) -> bytes:
     return parallel_printing.enclosed(root, [*reversed(texts.values()), *(each.text for each in slices)])
 
 
-def move_back(part: ir.Operation, root: ir.Operation) -> None:
-    """Appends the own members of a slice's module, to which nothing may have been added."""
+def own_members(part: ir.Operation) -> list[ir.Operation]:
+    """Of a slice's module, to which nothing may have been added."""
     added, own = _added_and_own(part)
     if added:
         raise NotSeparable
-    for op in own:
-        ops.body(root).append(op)
+    return own
 
 
 def _added_and_own(part: ir.Operation) -> tuple[list[ir.Operation], list[ir.Operation]]:

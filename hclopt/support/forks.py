@@ -5,7 +5,7 @@ import ctypes
 import os
 import signal
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import NamedTuple, NoReturn
 
 from hclopt.support import files
@@ -67,36 +67,25 @@ def worth_starting() -> int:
     return min(len(os.sched_getaffinity(0)), _MOST_AT_ONCE) if hasattr(os, "sched_getaffinity") else 1
 
 
-@contextlib.contextmanager
-def started(works: Iterable[Callable[[], bytes]]) -> Iterator[Callable[[], list[bytes] | None]]:
-    """Gives a way to wait for the results: None if one fails, gives up, writes anything or could not be started."""
+def results(works: Iterable[Callable[[], bytes]]) -> list[bytes] | None:
+    """Does them side by side. None if one of them fails, gives up, writes anything or cannot be started."""
     running: list[Fork] = []
-    have_all_started = False
-
-    def wait() -> list[bytes] | None:
-        found = []
-        while have_all_started and running:
+    found: list[bytes] = []
+    try:
+        running.extend(map(Fork, works))
+        while running:
             result, noise = running.pop(0).wait()
             if result is None or noise:
                 return None
             found.append(result)
-        return found if have_all_started else None
-
-    try:
-        with contextlib.suppress(OSError):
-            running.extend(map(Fork, works))
-            have_all_started = True
-        yield wait
+    except OSError:
+        return None
     finally:
         for fork in running:
             fork.abandon()
+    return found
 
 
-def results(works: Iterable[Callable[[], bytes]]) -> list[bytes] | None:
-    with started(works) as wait:
-        return wait()
-
-
-def give_up() -> NoReturn:
-    """Ends a fork without a result, from anywhere."""
+def give_up(*_: object) -> NoReturn:
+    """Ends a fork without a result. It can serve as a callback of MLIR's, through which no exception gets."""
     os._exit(0)
