@@ -1,5 +1,6 @@
 """Rewrites MLIR text at chosen sites and copies the rest, keeping a record of what went where."""
 
+import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable
@@ -25,7 +26,7 @@ def apply(text: str, edits: Iterable[Edit], start: int = 0, end: int | None = No
 
 
 def in_order(edits: Iterable[Edit]) -> list[Edit]:
-    return sorted(edits, key=lambda edit: edit[:2])
+    return sorted(edits, key=operator.itemgetter(0, 1))
 
 
 @dataclass
