@@ -120,7 +120,13 @@ def _perform(
         runner.lower(action.lowering(unit))
     if messages.has_fatal_warnings:
         raise HcloptError([])
-    return action.output(unit, printed) if printed and isinstance(action, Text) else action.finish(unit)
+    output = action.output(unit, printed) if printed and isinstance(action, Text) else action.finish(unit)
+    # A pass in Python may still hold a detached op that uses the module's values, and then MLIR aborts on freeing it.
+    is_native = all(isinstance(call, tree.NativePass) for call in tree.calls(runner.steps_taken))
+    is_as_written = not (source.maps or task.reading.repair)
+    if task.reading.split_marker and is_native and is_as_written and isinstance(action, Text):
+        runner.release()
+    return output
 
 
 def _action(task: Task, messages: Messages, supervisor: Supervisor) -> Action:

@@ -9,7 +9,7 @@ from hclopt.driver.task import Task
 from hclopt.ir.context import open_context
 from hclopt.reader import Source, intake, read
 from hclopt.support import files
-from hclopt.support.diagnostics import Diagnostic, HcloptError, LineLookup, Position
+from hclopt.support.diagnostics import Diagnostic, HcloptError, LineLookup
 from hclopt.support.files import Input
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
@@ -18,7 +18,7 @@ from hclopt.support.supervisor import Supervisor
 def drive(given: Input, task: Task, supervisor: Supervisor, make_observers: flow.MakeObservers) -> int:
     """Returns the exit status."""
     outputs, status = [], 0
-    for source in list(_parts(intake.prepare(given), task.reading.split_marker, supervisor.printer.show)):
+    for source in _parts(intake.prepare(given), task.reading.split_marker, supervisor.printer.show):
         show = functools.partial(supervisor.printer.show, line_at=source.line_at)
         output, part_status = flow.attempt(source, task, supervisor, make_observers, show)
         outputs.append(output)
@@ -56,22 +56,14 @@ def _parts(given: Input, marker: str | None, show: Callable[[Diagnostic, LineLoo
     if not marker or whole.is_bytecode or marker[:-2].encode() not in given.data:
         yield whole
         return
-    data, start = given.data, 0
+    data, start, spans = given.data, 0, []
     for stem in re.finditer(re.escape(marker[:-2].encode()), data):
         if not data.startswith(marker.encode(), stem.start()) or data[stem.end() + 2 : stem.end() + 3] == b"0":
-            where = Position(given.name, *_line_and_column(data, stem.start()))
-            show(Diagnostic("near miss with file split marker", where, "warning"), whole.line_at)
+            show(Diagnostic("near miss with file split marker", whole.position(stem.start()), "warning"), whole.line_at)
         elif stem.start() >= start:
-            yield _padded(given, start, stem.start())
+            spans.append((start, stem.start()))
             start = stem.end() + 2
-    yield _padded(given, start, len(data))
-
-
-def _line_and_column(data: bytes, offset: int) -> tuple[int, int]:
-    return data.count(b"\n", 0, offset) + 1, offset - data.rfind(b"\n", 0, offset)
-
-
-def _padded(given: Input, start: int, end: int) -> Source:
-    line, column = _line_and_column(given.data, start)
-    data = b"\n" * (line - 1) + b" " * (column - 1) + given.data[start:end]
-    return Source(given.name, data, start=(line, column) if start else (0, 0))
+    for first, end in (*spans, (start, len(data))):
+        _, line, column = whole.position(first)
+        padded = b"\n" * (line - 1) + b" " * (column - 1) + data[first:end]
+        yield Source(given.name, padded, start=(line, column) if first else (0, 0))

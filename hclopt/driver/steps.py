@@ -60,6 +60,10 @@ class StepRunner:
         if pipeline:
             self.run(resolve.pipeline(pipeline))
 
+    def release(self) -> None:
+        """Ends the cycle that holds the unit until the garbage collector runs, so that its memory is reused."""
+        del self._executor
+
     @contextlib.contextmanager
     def _around(self, step: tree.Step) -> Iterator[None]:
         self.steps_taken.append(step)

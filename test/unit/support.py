@@ -47,15 +47,20 @@ def error(text, *arguments, status=1):
     return done.stderr
 
 
-def run_measuring_memory(file, *values):
-    """What the program prints, and the peak memory in MB."""
+def measuring_memory(*arguments):
+    """The lines that hclopt prints, and its peak memory in MB."""
     # A process inherits its parent's peak, so a small one in between does the measuring.
     measure = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
-    command = [sys.executable, "-c", measure, *COMMAND, str(file), "--run", "-O0", *arg_flags(values)]
+    command = [sys.executable, "-c", measure, *COMMAND, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
     assert done.stderr == ""
     *lines, peak = done.stdout.splitlines()
-    return [json.loads(line) for line in lines], int(peak) >> (20 if sys.platform == "darwin" else 10)
+    return lines, int(peak) >> (20 if sys.platform == "darwin" else 10)
+
+
+def run_measuring_memory(file, *values):
+    lines, peak = measuring_memory(file, "--run", "-O0", *arg_flags(values))
+    return [json.loads(line) for line in lines], peak
 
 
 def environment():
