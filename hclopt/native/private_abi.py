@@ -51,15 +51,15 @@ def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
     limits = {"ElideLargeElementsAttrs": wanted.elide_elements, "ElideLargeResourceString": wanted.elide_resources}
     for name, is_on in switches.items():
         if is_on:
-            library[f"mlirOpPrintingFlags{name}"](flags)
+            getattr(library, f"mlirOpPrintingFlags{name}")(flags)
     for name, limit in limits.items():
         if limit is not None:
-            library[f"mlirOpPrintingFlags{name}"](flags, ctypes.c_ssize_t(limit))
+            getattr(library, f"mlirOpPrintingFlags{name}")(flags, ctypes.c_ssize_t(limit))
     stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
     with scratch_file() as file:
-        library[_OPEN_STREAM](stream, file.fileno(), False, False, 0)
-        library[_PRINT](ctypes.c_void_p(address_of(op)), stream, flags)
-        library[_CLOSE_STREAM](stream)
+        getattr(library, _OPEN_STREAM)(stream, file.fileno(), False, False, 0)
+        getattr(library, _PRINT)(ctypes.c_void_p(address_of(op)), stream, flags)
+        getattr(library, _CLOSE_STREAM)(stream)
         library.mlirOpPrintingFlagsDestroy(flags)
         return contents(file)
 

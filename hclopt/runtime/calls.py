@@ -13,6 +13,7 @@ from hclopt.runtime.elements import Array
 from hclopt.runtime.notices import Request
 from hclopt.runtime.results import Outcome
 from hclopt.runtime.slots import Entry
+from hclopt.support import libc
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report
 
 # generate-runtime-verification wraps its message in the op and its location, which the diagnostic shows anyway.
@@ -52,7 +53,7 @@ class Compiled:
             if request in (Request.ATTACH_HOST, Request.ATTACH_WATCH):
                 (listener.attach if request == Request.ATTACH_HOST else self.watch)(subject)
                 return False
-            ctypes.CDLL(None).fflush(None)
+            libc.flush_streams()
             failures.append(listener.take_error() if request == Request.STOP else self._assertion(subject, request))
             listener.flush()
             if not self.returns_on_failure or threading.get_ident() != caller:
@@ -64,7 +65,7 @@ class Compiled:
         start = time.perf_counter()
         self._enter(address)
         self.seconds.append(time.perf_counter() - start)
-        ctypes.CDLL(None).fflush(None)
+        libc.flush_streams()
         listener.flush()
         if failures:
             raise HcloptError(failures)

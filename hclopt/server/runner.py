@@ -13,12 +13,12 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from hclopt.process.launch import HandOver
 from hclopt.server import answer, client, handover
 from hclopt.server.warming import Warming
-from hclopt.support.supervisor import die_with_parent
+from hclopt.support import libc
 
 Run = Callable[[HandOver], int]
 
@@ -26,11 +26,25 @@ WANTS_COMPILER = signal.SIGUSR1
 _APART = 32
 
 
-def await_client(line: socket.socket, run: Run, warming: Warming) -> NoReturn:
+class Origin(NamedTuple):
+    """What is true of the server. It finds that out once, since a fork pays for each page that it touches."""
+
+    pid: int
+    identity: tuple[object, ...]
+    tuning: set[tuple[bytes, bytes]]
+    handled_signals: list[int]
+
+    @staticmethod
+    def here() -> "Origin":
+        numbers = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}
+        handled = [int(number) for number in numbers if signal.getsignal(number) != signal.SIG_DFL]
+        return Origin(os.getpid(), client.identity(), client.tuning(), handled)
+
+
+def await_client(line: socket.socket, run: Run, warming: Warming, server: Origin) -> NoReturn:
     """The server sends the client's connection over `line`. To exit before answering makes the client run cold."""
-    server, identity, tuning = os.getppid(), client.identity(), client.tuning()
     try:
-        _leave_server(line)
+        _leave_server(line, server)
         warming.while_waiting()
         os.environb.clear()
         connection = socket.socket(fileno=socket.recv_fds(line, 1, 1)[1][0])
@@ -39,7 +53,8 @@ def await_client(line: socket.socket, run: Run, warming: Warming) -> NoReturn:
             os._exit(0)
         size, received, _, _ = socket.recv_fds(connection, 4, client.MOST_DESCRIPTORS + 2)
         state = marshal.loads(connection.recv(int.from_bytes(size, "little"), socket.MSG_WAITALL))
-        if state["identity"] != identity or not state["tuning"] <= tuning or state["niceness"] < os.nice(0):
+        is_alike = state["identity"] == server.identity and state["tuning"] <= server.tuning
+        if not is_alike or state["niceness"] < os.nice(0):
             os._exit(0)
         os.fchdir(received[-1])
         _adopt(state)
@@ -61,25 +76,24 @@ def await_client(line: socket.socket, run: Run, warming: Warming) -> NoReturn:
         # Neither the client nor the reader of its output need wait until all this memory has been unmapped.
         os.closerange(0, answers)
         with contextlib.suppress(OSError):
-            if warming.lacked_compiler() and os.getppid() == server:
-                os.kill(server, WANTS_COMPILER)
+            if warming.lacked_compiler() and os.getppid() == server.pid:
+                os.kill(server.pid, WANTS_COMPILER)
             os.write(answers, answer(status, is_final=True))
         os._exit(status)
 
     end(run(functools.partial(handover.hand_over, record, end)))
 
 
-def _leave_server(line: socket.socket) -> None:
-    die_with_parent()
+def _leave_server(line: socket.socket, server: Origin) -> None:
+    libc.die_with_parent()
     os.setsid()
     if "numpy.random" in sys.modules:
         sys.modules["numpy.random"].seed()
     signal.set_wakeup_fd(-1)
     # Other clients' connections among them, which have to close when the server does.
     _close_all_but({0, 1, 2, line.fileno()})
-    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP}:
-        if signal.getsignal(number) != signal.SIG_DFL:
-            signal.signal(number, signal.SIG_DFL)
+    for number in server.handled_signals:
+        signal.signal(number, signal.SIG_DFL)
 
 
 def _close_all_but(kept: set[int]) -> None:

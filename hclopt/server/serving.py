@@ -27,11 +27,12 @@ def serve(folder: str, listening: int, run: runner.Run, rehearse: Rehearse) -> N
     signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     for each in (0, listening, woken):
         poller.register(each, select.POLLIN)
+    origin = runner.Origin.here()
 
     def fork() -> _Spare:
         ours, theirs = socket.socketpair()
         if (pid := os.fork()) == 0:
-            runner.await_client(theirs, run, warming)
+            runner.await_client(theirs, run, warming, origin)
         theirs.close()
         return _Spare(pid, ours)
 

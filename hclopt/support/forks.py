@@ -1,16 +1,14 @@
 """Runs a function in a copy of this process, which can neither change nor crash the original."""
 
 import contextlib
-import ctypes
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, NoReturn
 
-from hclopt.support import files
+from hclopt.support import files, libc
 
-_PR_SET_PDEATHSIG = 1
 _MOST_AT_ONCE = 8
 _COMPLETE = b"\0complete"
 
@@ -45,11 +43,10 @@ class Fork:
 
     def _be_child(self, work: Callable[[], bytes]) -> NoReturn:
         try:
-            if sys.platform == "linux":
-                ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
+            libc.die_with_parent()
             # A handler of the parent's, such as faulthandler's, would report a crash that is expected here.
             for number in (signal.SIGABRT, signal.SIGSEGV, signal.SIGBUS, signal.SIGFPE, signal.SIGILL):
-                ctypes.CDLL(None).signal(int(number), None)
+                libc.drop_handler(number)
             for descriptor in (1, 2):
                 os.dup2(self._noise.fileno(), descriptor)
             sys.stdout = sys.stderr = open(2, "w", buffering=1, errors="replace", closefd=False)  # noqa: SIM115

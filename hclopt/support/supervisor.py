@@ -5,7 +5,6 @@ never runs either.
 """
 
 import contextlib
-import ctypes
 import mmap
 import os
 import resource
@@ -15,6 +14,7 @@ import threading
 from collections.abc import Callable, Mapping
 from typing import NoReturn, get_args
 
+from hclopt.support import libc
 from hclopt.support.diagnostics import Diagnostic, HcloptError
 from hclopt.support.ending import Activity, Ending, Kind
 from hclopt.support.printer import Printer
@@ -26,7 +26,6 @@ STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 # MLIR recurses once per nested region, and the usual 8 MB ends near 2,200 of them.
 _STACK_BYTES = 512 << 20
-_PR_SET_PDEATHSIG = 1
 _KINDS = get_args(Kind)
 
 
@@ -86,7 +85,7 @@ class Supervisor:
     def exit(self, status: int) -> NoReturn:
         """Ends a process that has said all it has to say. Tearing down the IR would take as long as a pass."""
         sys.stderr.flush()
-        ctypes.CDLL(None).fflush(None)
+        libc.flush_streams()
         if self._status:
             self._status.end(status)
         os._exit(status)
@@ -159,13 +158,8 @@ class Child:
         return self._status.ending(os.waitstatus_to_exitcode(wait_status))
 
 
-def die_with_parent() -> None:
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL))
-
-
 def _set_up_child(timeout: float | None, redirect: Mapping[int, int], is_first_generation: bool) -> None:
-    die_with_parent()
+    libc.die_with_parent()
     for descriptor, file in redirect.items():
         os.dup2(file, descriptor)
     # A descriptor of our own, so that messages get through while native output is being caught.
