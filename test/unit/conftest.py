@@ -1,9 +1,18 @@
 import os
 
+import pytest
 from hypothesis import HealthCheck, settings
+
+from hclopt.engine import registry
 
 settings.register_profile(
     "quick", derandomize=True, max_examples=25, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=500)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def own_passes(monkeypatch):
+    """A pass that one test defines in this process would change what later ones run."""
+    monkeypatch.setattr(registry, "USERS", {})
