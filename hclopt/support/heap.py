@@ -3,14 +3,11 @@
 import ctypes
 import mmap
 
+from hclopt.support.libc import set_allocator_option
+
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _MMAP_MAX, _PERTURB, _ARENA_MAX = -1, -3, -4, -6, -8
 _DEFAULT_MMAP_MAX = 65536
 _MOST = (1 << 31) - 1
-
-
-def _set(parameter: int, value: int) -> bool:
-    mallopt = getattr(ctypes.CDLL(None), "mallopt", None)
-    return bool(mallopt and mallopt(parameter, value))
 
 
 def never_free(value: object) -> None:
@@ -20,24 +17,24 @@ def never_free(value: object) -> None:
 
 def keep_freed_memory() -> None:
     """Memory that goes back to the system costs a page fault for every 4 KB when it is next used."""
-    _set(_MMAP_THRESHOLD, 32 << 20)
-    _set(_TRIM_THRESHOLD, 256 << 20)
+    set_allocator_option(_MMAP_THRESHOLD, 32 << 20)
+    set_allocator_option(_TRIM_THRESHOLD, 256 << 20)
 
 
 def fill_fresh_memory(byte: int) -> None:
-    _set(_PERTURB, byte)
+    set_allocator_option(_PERTURB, byte)
 
 
 def prefer_huge_pages(size: int) -> None:
     """For the next `size` bytes, of any thread. IR is all pointers, so with small pages it misses the TLB a lot."""
-    if not hasattr(mmap, "MADV_HUGEPAGE") or not _set(_ARENA_MAX, 1):
+    if not hasattr(mmap, "MADV_HUGEPAGE") or not set_allocator_option(_ARENA_MAX, 1):
         return
     libc, length = ctypes.CDLL(None), ctypes.c_size_t(min(size, _MOST // 2))
     libc.malloc.restype = ctypes.c_void_p
-    _set(_TRIM_THRESHOLD, _MOST)
-    _set(_MMAP_MAX, 0)
+    set_allocator_option(_TRIM_THRESHOLD, _MOST)
+    set_allocator_option(_MMAP_MAX, 0)
     # This only grows the heap: no page is touched.
     if address := libc.malloc(length):
         libc.madvise(ctypes.c_void_p(address - address % mmap.PAGESIZE), length, mmap.MADV_HUGEPAGE)
         libc.free(ctypes.c_void_p(address))
-    _set(_MMAP_MAX, _DEFAULT_MMAP_MAX)
+    set_allocator_option(_MMAP_MAX, _DEFAULT_MMAP_MAX)
