@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from hclopt.dynamic import Dynamic
 from hclopt.engine.pipeline_text import parse_options
-from hclopt.passes import Pass, bufferize, dataflow, fast_math, gpu, graph, hcl, lowering, optimize, repair
+from hclopt.passes import Pass, bufferize, dataflow, fast_math, gpu, graph, hcl, lowering, optimize, repair, workarounds
 from hclopt.pipelines import PIPELINES, Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
@@ -23,6 +23,7 @@ PASSES = {
     **optimize.PASSES,
     **fast_math.PASSES,
     **gpu.PASSES,
+    **workarounds.PASSES,
     "memref-dce": "passes.memref_dce:MemrefDce",
 }
 

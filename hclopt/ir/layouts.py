@@ -28,6 +28,10 @@ def strides_and_offset(type_: ir.MemRefType) -> tuple[list[int | None], int | No
     return [None if each == dynamic else each for each in strides], None if offset == dynamic else offset
 
 
+def is_strided(type_: ir.Type) -> bool:
+    return isinstance(type_, ir.MemRefType) and strides_and_offset(type_) is not None
+
+
 def has_distinct_elements(type_: ir.MemRefType) -> bool:
     """A layout can give two indices one address, as a stride of zero does."""
     if has_identity_layout(type_):

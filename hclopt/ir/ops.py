@@ -80,6 +80,17 @@ def replace(op: ir.Operation, values: Sequence[ir.Value]) -> None:
     op.erase()
 
 
+def with_operands(op: ir.Operation, operands: Sequence[ir.Value]) -> ir.Operation:
+    """Replaces `op` by its like, since the bindings cannot change the number of an op's operands."""
+    point, types = ir.InsertionPoint(op), list(op.results.types)
+    new = ir.Operation.create(op.name, types, [*operands], attributes(op), None, len(op.regions), op.location, point)
+    for old_region, region in zip(op.regions, new.regions, strict=True):
+        for block in list(old_region.blocks):
+            block.append_to(region)
+    replace(op, list(new.results))
+    return new.operation
+
+
 def empty_like(module: ir.Operation) -> ir.Module:
     """With the same location and attributes."""
     empty = ir.Module.create(module.location)

@@ -4,7 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
 
+from hclopt.ir.builder import CAST
 from hclopt.ir.inventory import Inventory
+from hclopt.passes import workarounds
 
 PIPELINES = {
     "lower-llvm": "pipelines.lower_llvm:LowerLlvm",
@@ -36,9 +38,21 @@ class Pipeline(ABC):
         """Yields `--pipeline` text. Each piece has run, and `found` shows its result, before the next is asked for."""
 
 
+def workarounds_before(step: str, found: Inventory) -> Iterator[str]:
+    if any(workaround.may_apply(found) for workaround in workarounds.BEFORE[step]):
+        yield f"work-around{{before={step}}}"
+
+
 def before_any_folding(found: Inventory) -> Iterator[str]:
+    """Nearly every upstream pass folds. `after_all_folding` undoes what this adds."""
     if found.has("vector.multi_reduction"):
         yield "expand-empty-reductions"
+    yield from workarounds_before("folding", found)
+
+
+def after_all_folding(found: Inventory) -> Iterator[str]:
+    if found.has(CAST) and found.mentions(rb"hclopt\.fence"):
+        yield "drop-fences"
 
 
 def in_each_module(found: Inventory, passes: str) -> str:

@@ -4,7 +4,14 @@ from dataclasses import dataclass
 from hclopt.ir import ops, weights
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.pipelines import Pipeline, before_any_folding, in_each_module, inside_gpu_modules_too
+from hclopt.pipelines import (
+    Pipeline,
+    after_all_folding,
+    before_any_folding,
+    in_each_module,
+    inside_gpu_modules_too,
+    workarounds_before,
+)
 
 _ONE_SHOT = (
     "one-shot-bufferize{bufferize-function-boundaries allow-return-allocs-from-loops "
@@ -22,6 +29,7 @@ class Bufferize(Pipeline):
         if has_tensors(found):
             yield from before_any_folding(found)
             yield from inside_gpu_modules_too(found, tensors_to_buffers(found))
+            yield from after_all_folding(found)
 
 
 def has_tensors(found: Inventory) -> bool:
@@ -45,9 +53,12 @@ def tensors_to_buffers(found: Inventory, optimize: Callable[[], Iterator[str]] |
     yield from _tosa(found)
     yield from _make_bufferizable(found)
     if is_sparse:
-        yield "linalg-generalize-named-ops,linalg-fuse-elementwise-ops,guard-tensors"
+        yield "linalg-generalize-named-ops,fuse-elementwise{always}"
+        # The sparsifier hoists after it has decided which tensors to update in place, so leave it nothing to hoist.
+        yield in_each_module(found, "pre-sparsification-rewrite")
+        yield "loop-invariant-code-motion,guard-tensors"
         yield in_each_module(found, "sparsification-and-bufferization,sparse-storage-specifier-to-llvm")
-        yield "drop-tensor-guards,canonicalize,expand-realloc"
+        yield "drop-tensor-guards,simplify,expand-realloc"
     else:
         if optimize:
             yield from optimize()
@@ -76,13 +87,15 @@ def _tosa(found: Inventory) -> Iterator[str]:
     if found.has("tosa.variable"):
         yield in_each_module(found, "tosa-to-mlprogram")
     if found.has("tosa"):
-        yield "tosa-optional-decompositions,canonicalize,tosa-infer-shapes,tosa-make-broadcastable,tosa-to-scf"
-        yield "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor,canonicalize"
+        yield "tosa-optional-decompositions,simplify,tosa-infer-shapes,tosa-make-broadcastable,tosa-to-scf"
+        yield from workarounds_before("tosa", found)
+        yield "tosa-to-linalg-named,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor"
+        yield "drop-fences{only-tensors},simplify"
 
 
 def _make_bufferizable(found: Inventory) -> Iterator[str]:
     if found.has("shape"):
-        yield "shape-to-shape-lowering,convert-shape-constraints,canonicalize"
+        yield "shape-to-shape-lowering,convert-shape-constraints,simplify"
         yield in_each_module(found, "convert-shape-to-std")
     if any(ops.is_tensor(type_) for op in found.all("affine.for", "affine.if") for type_ in op.results.types):
         yield "lower-affine"
@@ -98,3 +111,4 @@ def _make_bufferizable(found: Inventory) -> Iterator[str]:
         yield "decompose-gather"
     if found.has("arith", "math"):
         yield "convert-elementwise-to-linalg"
+    yield from workarounds_before("bufferizing", found)

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hclopt.ir.inventory import Inventory
-from hclopt.pipelines import Pipeline, before_any_folding
+from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding
 
 
 @dataclass(frozen=True)
@@ -15,10 +15,11 @@ class Cleanup(Pipeline):
         yield from before_any_folding(found)
         if found.has("affine.for"):
             yield "drop-empty-loops"
-        yield "canonicalize,cse"
+        yield "simplify,cse"
         if found.has("memref.alloc", "memref.alloca"):
             yield "memref-dce"
-        yield "canonicalize"
+        yield "simplify"
+        yield from after_all_folding(found)
         # An unregistered op may refer to any symbol, and symbol-dce fails rather than guess.
         if found.root.name == "builtin.module" and all(map(found.root.context.is_registered_operation, found.counts)):
             yield "symbol-dce"

@@ -8,7 +8,15 @@ from hclopt.native import capabilities
 from hclopt.native.bindings import ir
 from hclopt.passes.lowering.leftovers import refuse_control_flow_outside_functions
 from hclopt.passes.lowering.rename_shadowing_symbols import shadowing_symbols
-from hclopt.pipelines import Pipeline, Stage, before_any_folding, in_each_module, inside_gpu_modules_too
+from hclopt.pipelines import (
+    Pipeline,
+    Stage,
+    after_all_folding,
+    before_any_folding,
+    in_each_module,
+    inside_gpu_modules_too,
+    workarounds_before,
+)
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -24,12 +32,12 @@ class LowerLlvm(Pipeline):
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
-        yield from before_any_folding(found)
         yield Stage("lower-hcl")
         yield from LowerHcl().stages(found)
         yield Stage("bufferize")
         yield "check-lowerable"
         if not found.is_lowered():
+            yield from before_any_folding(found)
             yield from inside_gpu_modules_too(found, _lower(found))
             yield "check-lowered"
 
@@ -93,6 +101,7 @@ def to_loops(found: Inventory) -> Iterator[str]:
         yield "expand-strided-copies"
     if found.has("linalg"):
         yield "convert-linalg-to-loops"
+    yield from workarounds_before("loops", found)
     if found.has("vector.scan"):
         yield "lower-vector-scan"
     if found.has("vector.multi_reduction"):
@@ -110,6 +119,7 @@ def to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
         yield "lower-affine"
     if has_layouts:
         yield "lower-layouts"
+    yield from workarounds_before("llvm", found)
     if found.has(*_VIEWS):
         yield "expand-strided-metadata"
     if found.has("affine"):
@@ -133,6 +143,7 @@ def bound_stack(found: Inventory) -> Iterator[str]:
 def to_branches(found: Inventory) -> Iterator[str]:
     if found.has("scf"):
         refuse_control_flow_outside_functions(found.root)
+        yield from workarounds_before("branches", found)
         # To be able to roll back, the conversion would keep a record that grows with the square of a block's length.
         yield "convert-scf-to-cf" + "{allow-pattern-rollback=false}" * capabilities.CONVERTS_WITHOUT_ROLLBACK
 
@@ -172,6 +183,7 @@ def _to_llvm(found: Inventory) -> Iterator[str]:
     if found.has("vector", "x86vector"):
         x86 = " enable-x86vector" if found.has("x86vector") else ""
         yield f"convert-vector-to-llvm{{force-32bit-vector-indices=false{x86}}}"
+    yield from after_all_folding(found)
     yield "convert-to-llvm"
     if found.has("omp"):
         yield in_each_module(found, "convert-openmp-to-llvm")
@@ -179,4 +191,4 @@ def _to_llvm(found: Inventory) -> Iterator[str]:
         yield "reconcile-unrealized-casts"
     # The conversions pass over unreachable blocks.
     if not found.is_lowered():
-        yield "canonicalize"
+        yield "simplify"

@@ -7,8 +7,16 @@ from hclopt.ir.inventory import Inventory, find
 from hclopt.native import capabilities
 from hclopt.native.installation import too_old_for
 from hclopt.passes.gpu.check_nvvm_lowered import is_nvvm_op
-from hclopt.pipelines import Pipeline, Stage, before_any_folding, in_each_module
-from hclopt.pipelines.bufferize import Bufferize
+from hclopt.pipelines import (
+    Pipeline,
+    Stage,
+    after_all_folding,
+    before_any_folding,
+    in_each_module,
+    inside_gpu_modules_too,
+    workarounds_before,
+)
+from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 from hclopt.pipelines.lower_llvm import math_for_the_host, to_loops, to_plain_buffers, uses_layouts
 from hclopt.support.diagnostics import UsageError
@@ -31,10 +39,11 @@ class LowerNvvm(Pipeline):
         if not all(map(is_nvvm_op, found.counts)):
             if found.has("transform"):
                 yield "drop-transform-scripts"
-            yield from before_any_folding(found)
             yield from LowerHcl().stages(found)
             has_layouts = uses_layouts(found)
-            yield from Bufferize().stages(found)
+            yield from before_any_folding(found)
+            if has_tensors(found):
+                yield from inside_gpu_modules_too(found, tensors_to_buffers(found))
             yield Stage("kernels")
             yield from _to_kernels(found)
             yield Stage("nvvm")
@@ -82,9 +91,11 @@ def _to_nvvm(found: Inventory) -> Iterator[str]:
     if found.has("nvgpu"):
         yield "convert-nvgpu-to-nvvm"
     if found.has("scf"):
+        yield from workarounds_before("branches", found)
         yield "convert-scf-to-cf"
     if found.has("vector"):
         yield "convert-vector-to-llvm{force-32bit-vector-indices=false}"
+    yield from after_all_folding(found)
     if found.has("gpu.module"):
         yield "convert-gpu-to-nvvm"
     if found.has("nvvm"):

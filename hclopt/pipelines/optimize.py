@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from hclopt.ir.inventory import Inventory
 from hclopt.native import capabilities
 from hclopt.passes.optimize.settings import Settings
-from hclopt.pipelines import Pipeline, before_any_folding, inside_gpu_modules_too
+from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, inside_gpu_modules_too
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
 
@@ -21,8 +21,8 @@ class Optimize(Settings, Pipeline):
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
-        yield from before_any_folding(found)
         yield from LowerHcl().stages(found)
+        yield from before_any_folding(found)
         if found.has("affine.for"):
             yield "drop-empty-loops"
         if has_tensors(found) or found.has("linalg.softmax"):
@@ -38,9 +38,10 @@ class Optimize(Settings, Pipeline):
         if self.fast_math:
             yield "expand-constant-powers,allow-fast-math"
         if found.has("scf", "affine"):
-            yield f"canonicalize,cse,hoist-invariants,optimize-loops{{{self._options(Settings)}}}"
+            yield f"simplify,cse,hoist-invariants,optimize-loops{{{self._options(Settings)}}}"
         if self.fast_math and found.has("math"):
             yield "approximate-math"
+        yield from after_all_folding(found)
 
     def _options(self, of: type[Settings]) -> str:
         changed = [each.name for each in dataclasses.fields(of) if getattr(self, each.name) != each.default]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from hclopt.hcl import dialect
 from hclopt.ir.inventory import Inventory
 from hclopt.passes.hcl.define_library_functions import library_declarations
-from hclopt.pipelines import Pipeline, before_any_folding, in_each_module
+from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.schedule import Schedule
 
@@ -16,7 +16,6 @@ class PrepareHls(Pipeline):
     def stages(self, found: Inventory) -> Iterator[str]:
         if found.has("transform"):
             yield "drop-transform-scripts"
-        yield from before_any_folding(found)
         yield from Schedule().stages(found)
         for names, step in (
             (dialect.with_role("handle", "hint", "schedule"), "drop-schedule-hints"),
@@ -28,6 +27,7 @@ class PrepareHls(Pipeline):
                 yield step
         if library_declarations(found.root):
             yield "define-library-functions"
+        yield from before_any_folding(found)
         if found.has("cf.br", "cf.cond_br", "cf.switch"):
             yield in_each_module(found, "lift-cf-to-scf")
         if has_tensors(found) or found.has("linalg.softmax"):
@@ -45,3 +45,4 @@ class PrepareHls(Pipeline):
             yield in_each_module(found, "convert-math-to-funcs,lift-cf-to-scf")
         if found.has("math.clampf"):
             yield "math-expand-ops{ops=clampf}"
+        yield from after_all_folding(found)

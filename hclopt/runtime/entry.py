@@ -12,6 +12,7 @@ from hclopt.runtime.slots import Entry, Mapped, Slot
 from hclopt.support.diagnostics import HcloptError
 
 _MOST_LISTED = 12
+_RUNNABLE = ("func.func", "llvm.func", "ml_program.func", "ml_program.subgraph")
 
 
 def select(root: ir.Operation, wanted: str | None, lends_tensors: bool = False) -> Entry:
@@ -83,7 +84,7 @@ def manages_memory(root: ir.Operation) -> bool:
 
 def find_function(root: ir.Operation, wanted: str | None) -> ir.Operation:
     """`wanted` is a name or a path such as `outer::inner::name`."""
-    defined = [op for op in find(root, ("func.func", "llvm.func")) if not ops.is_declaration(op)]
+    defined = [op for op in find(root, _RUNNABLE) if ops.blocks(op)]
     if wanted is not None:
         path = "::" + "::".join(f"@{part.removeprefix('@')}" for part in wanted.split("::"))
         candidates = [op for op in defined if f"::{ops.symbol_path(op)}".endswith(path)]

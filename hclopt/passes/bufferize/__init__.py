@@ -9,7 +9,6 @@ PASSES = {
     "drop-tensor-guards": "passes.bufferize.guard_tensors:DropTensorGuards",
     "free-temporaries": "passes.bufferize.free_temporaries:FreeTemporaries",
     "guard-tensors": "passes.bufferize.guard_tensors:GuardTensors",
-    "inline-boolean-weights": "passes.bufferize.inline_boolean_weights:InlineBooleanWeights",
     "lift-tensor-branches": "passes.bufferize.lift_tensor_branches:LiftTensorBranches",
     "lower-ml-program": "passes.bufferize.lower_ml_program:LowerMlProgram",
     "lower-quant": "passes.bufferize.lower_quant:LowerQuant",

@@ -11,6 +11,7 @@ from hclopt.passes import Pass
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 from hclopt.passes.bufferize.ownership import Contract, Family, Ownership
 from hclopt.passes.optimize import OPTIMIZED
+from hclopt.passes.workarounds.simplify import SIMPLIFY
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, note
 
 _HIDDEN = "hclopt.hidden"
@@ -48,7 +49,7 @@ class _Freer:
         self._contracts: dict[str, Contract] = {}
         # Away from its callees a function cannot be verified.
         self._deallocate = NativePipeline("func.func", "ownership-based-buffer-deallocation", verify=False)
-        self._simplify = NativePipeline("func.func", "canonicalize,buffer-deallocation-simplification", verify=False)
+        self._simplify = NativePipeline("func.func", f"{SIMPLIFY},buffer-deallocation-simplification", verify=False)
 
     def contract(self, name: str) -> Contract:
         if name not in self._contracts:

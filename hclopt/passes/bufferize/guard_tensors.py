@@ -14,9 +14,9 @@ from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize import switches
 from hclopt.passes.bufferize.tensors import copy, is_dense
+from hclopt.passes.workarounds import fences
 from hclopt.support.diagnostics import Report
 
-_GUARD = "hclopt.guard"
 _LOOPS = ("scf.for", "scf.while")
 _UNDERSTOOD_REGIONS = (
     *("scf.for", "scf.if", "scf.execute_region", "scf.forall", "scf.forall.in_parallel"),
@@ -55,11 +55,11 @@ class GuardTensors(Pass):
 
 @dataclass(frozen=True)
 class DropTensorGuards(Pass):
-    """After bufferization, remove the ops that guard-tensors added."""
+    """After bufferization, remove the ops that guard-tensors and work-around added for it."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        for op in ops.walk(root, ("linalg.generic",)):
-            if _GUARD in op.attributes:
+        for op in ops.walk(root, ("linalg.generic", CAST)):
+            if fences.GUARD in op.attributes:
                 ops.replace(op, list(op.operands)[: len(op.results)])
 
 
@@ -168,7 +168,7 @@ def _visit_elements(build: Builder, tensor: ir.Value, writes: bool) -> ir.Operat
         indexing_maps=ir.ArrayAttr.get([ir.AffineMapAttr.get(ir.AffineMap.get_identity(rank))]),
         iterator_types=ir.ArrayAttr.get([ir.Attribute.parse("#linalg.iterator_type<parallel>")] * rank),
         **(segments(0, 1) if writes else segments(1, 0)),
-        **{_GUARD: ir.UnitAttr.get()},
+        **{fences.GUARD: ir.UnitAttr.get()},
     )
     block = generic.regions[0].blocks.append()
     element = block.add_argument(tensor.type.element_type, build.location)

@@ -6,6 +6,7 @@ from hclopt.ir.context import error_at
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.passes.workarounds.simplify import SIMPLIFY
 from hclopt.support.diagnostics import Report
 
 BRANCHES = ("cf.br", "cf.cond_br", "cf.switch")
@@ -22,8 +23,8 @@ class LiftTensorBranches(Pass):
         for function in ops.walk(root, ("func.func",)):
             if not ops.walk(function, BRANCHES) or not _uses_tensors(function):
                 continue
-            # Lifting rejects unreachable blocks, which canonicalize removes.
-            run_passes(function, "canonicalize,lift-cf-to-scf", verify=False)
+            # Lifting rejects unreachable blocks, which simplifying removes.
+            run_passes(function, f"{SIMPLIFY},lift-cf-to-scf", verify=False)
             if left := ops.walk(function, BRANCHES):
                 message = "cannot bufferize tensors across this branch"
                 raise error_at(left[0], message, help="end every path through the function with a return")

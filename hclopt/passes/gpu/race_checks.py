@@ -1,7 +1,7 @@
 """Tells `support.races` of each access that device code makes."""
 
 from hclopt.analysis.effects import effects_of
-from hclopt.ir import affine, effects, ops
+from hclopt.ir import addresses, affine, effects, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import warning_at
 from hclopt.native.bindings import ir
@@ -74,10 +74,6 @@ def _bytes(buffer: ir.Value) -> int:
 
 
 def _address(build: Builder, buffer: ir.Value, indices: list[ir.Value]) -> ir.Value:
-    index, type_ = ir.IndexType.get(), buffer.type
-    results = [ir.MemRefType.get([], type_.element_type, None, type_.memory_space), *[index] * (1 + 2 * type_.rank)]
-    _, offset, *rest = build.op("memref.extract_strided_metadata", [buffer], results).results
-    for each, stride in zip(indices, rest[type_.rank :], strict=True):
-        offset = build.arith("addi", offset, build.arith("muli", each, stride))
-    base = build.value("memref.extract_aligned_pointer_as_index", [buffer], index)
+    offset = addresses.offset_of(build, addresses.metadata(build, buffer), indices)
+    base = build.value("memref.extract_aligned_pointer_as_index", [buffer], ir.IndexType.get())
     return build.arith("addi", base, build.arith("muli", offset, build.index(_bytes(buffer))))

@@ -1,7 +1,7 @@
 from dataclasses import dataclass
 
-from hclopt.ir import layouts, ops
-from hclopt.ir.builder import Builder, segments
+from hclopt.ir import addresses, layouts, ops
+from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
@@ -61,23 +61,10 @@ def _element_at(
     op: ir.Operation, build: Builder, buffer: ir.Value, indices: list[ir.Value], distance: ir.Value
 ) -> ir.Value:
     """A view of the one element that lies `distance` elements behind `buffer[indices]` in memory."""
-    type_, index = buffer.type, ir.IndexType.get()
+    type_ = buffer.type
     strided = layouts.strides_and_offset(type_)
     if strided is None or strided[0][-1:] not in ([], [1]):
         raise error_at(op, f"cannot lower a DMA on {type_}, whose rows are not contiguous", help="use memref.copy")
-    base = ir.MemRefType.get([], type_.element_type, None, type_.memory_space)
-    metadata = build.op("memref.extract_strided_metadata", [buffer], [base, *[index] * (1 + 2 * type_.rank)])
-    storage, offset, *sizes_and_strides = metadata.results
-    offset = build.arith("addi", offset, distance)
-    for position, stride in zip(indices, sizes_and_strides[type_.rank :], strict=True):
-        offset = build.arith("addi", offset, build.arith("muli", position, stride))
-    dynamic, nothing = ir.ShapedType.get_dynamic_stride_or_offset(), ir.DenseI64ArrayAttr.get([])
-    return build.value(
-        "memref.reinterpret_cast",
-        [storage, offset],
-        ir.MemRefType.get([], type_.element_type, ir.StridedLayoutAttr.get(dynamic, []), type_.memory_space),
-        static_offsets=ir.DenseI64ArrayAttr.get([dynamic]),
-        static_sizes=nothing,
-        static_strides=nothing,
-        **segments(1, 1, 0, 0),
-    )
+    parts = addresses.metadata(build, buffer)
+    offset = build.arith("addi", addresses.offset_of(build, parts, indices), distance)
+    return addresses.cell_at(build, parts.base, offset)

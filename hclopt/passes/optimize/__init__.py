@@ -5,7 +5,6 @@ OPTIMIZED = "hclopt.optimized"
 
 PASSES = {
     "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
-    "drop-empty-loops": "passes.optimize.drop_empty_loops:DropEmptyLoops",
     "hoist-invariants": "passes.optimize.hoist_invariants:HoistInvariants",
     "inline-small-functions": "passes.optimize.inline_small_functions:InlineSmallFunctions",
     "optimize-loops": "passes.optimize.optimize_loops:OptimizeLoops",

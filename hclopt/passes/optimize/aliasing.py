@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Sequence
 
 from hclopt.analysis.aliases import may_alias
+from hclopt.ir import addresses
 from hclopt.ir.builder import Builder, integer
 from hclopt.native.bindings import ir
 
@@ -31,11 +32,10 @@ def _extent(build: Builder, buffer: ir.Value) -> tuple[ir.Value, ir.Value]:
     # LLVM pads an element to a power of two.
     size = build.index(8 if element == index else 1 << ((element.width + 7) // 8 - 1).bit_length())
     start = build.value("memref.extract_aligned_pointer_as_index", [buffer], index)
-    results = [ir.MemRefType.get([], element), *[index] * (1 + 2 * type_.rank)]
-    _, offset, *rest = build.op("memref.extract_strided_metadata", [buffer], results).results
+    _, offset, sizes, strides = addresses.metadata(build, buffer)
     zero, one = build.index(0), build.index(1)
     low, high = offset, build.arith("addi", offset, one)
-    for extent, stride in zip(rest[: type_.rank], rest[type_.rank :], strict=True):
+    for extent, stride in zip(sizes, strides, strict=True):
         reach = build.arith("muli", build.arith("subi", extent, one), stride)
         low = build.arith("addi", low, build.arith("minsi", reach, zero))
         high = build.arith("addi", high, build.arith("maxsi", reach, zero))

@@ -4,6 +4,7 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.passes.workarounds.combining import combiner
 from hclopt.support.diagnostics import Report
 
 
@@ -20,17 +21,7 @@ class ExpandEmptyReductions(Pass):
             (source, accumulator), parent = op.operands, op.parent.operation
             whole = parent if parent.name == "vector.mask" else op
             build = Builder.before(whole)
-            combined = build.arith(_combiner(op), accumulator, source)
+            combined = build.arith(combiner(op, source.type.element_type), accumulator, source)
             if whole is parent:
                 combined = build.select(parent.operands[0], combined, accumulator)
             ops.replace(whole, [combined])
-
-
-def _combiner(op: ir.Operation) -> str:
-    def kind_is(name: str) -> bool:
-        return bool(op.attributes["kind"] == ir.Attribute.parse(f"#vector.kind<{name}>"))
-
-    suffix = "f" if isinstance(op.result.type.element_type, ir.FloatType) else "i"
-    same_in_arith = ("minsi", "minui", "maxsi", "maxui", "minimumf", "maximumf", "minnumf", "maxnumf")
-    names = {name: name + suffix for name in ("add", "mul", "and", "or", "xor")} | {n: n for n in same_in_arith}
-    return next(arith for kind, arith in names.items() if kind_is(kind))

@@ -3,6 +3,7 @@
 // DEFINE: %{run} = --run --arg -7 --arg 2 | FileCheck %s --check-prefix=RESULT --match-full-lines
 // RUN: hclopt %s %{run}
 // RUN: hclopt %s -expand-wide-floor-division %{run}
+// RUN: hclopt %s -convert-to-llvm --run --arg -7 --arg 2 | FileCheck %s --check-prefix=UPSTREAM
 
 func.func @main(%a: i128, %b: i128) -> i128 {
   // CHECK-NOT: arith.floordivsi
@@ -12,3 +13,4 @@ func.func @main(%a: i128, %b: i128) -> i128 {
 }
 
 // RESULT: -4
+// UPSTREAM: 18446744073709551612

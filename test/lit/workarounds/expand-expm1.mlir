@@ -3,6 +3,7 @@
 // DEFINE: %{run} = --run --arg 1e-20 | FileCheck %s --check-prefix=RESULT --match-full-lines
 // RUN: hclopt %s %{run}
 // RUN: hclopt %s -expand-expm1 %{run}
+// RUN: hclopt %s -convert-math-to-llvm --run --arg 1e-20 | FileCheck %s --check-prefix=UPSTREAM
 
 func.func @main(%x: f64) -> f64 {
   // CHECK-NOT: math.expm1
@@ -12,3 +13,4 @@ func.func @main(%x: f64) -> f64 {
 }
 
 // RESULT: 1e-20
+// UPSTREAM: {{^}}0.0

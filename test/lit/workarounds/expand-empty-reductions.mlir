@@ -4,6 +4,7 @@
 // RUN: hclopt %s %{run}
 // RUN: hclopt %s --pipeline=cleanup %{run}
 // RUN: hclopt %s --pipeline=optimize %{run}
+// RUN: hclopt %s -canonicalize --run --arg '[1, 50, 3]' --arg '[10, 20, 30]' | FileCheck %s --check-prefix=UPSTREAM
 
 !v = vector<3xi32>
 func.func @main(%source: !v, %start: !v) -> (!v, !v) {
@@ -17,3 +18,4 @@ func.func @main(%source: !v, %start: !v) -> (!v, !v) {
   %least = vector.mask %mask { vector.multi_reduction <minsi>, %source, %start [] : !v to !v } : vector<3xi1> -> !v
   return %sum, %least : !v, !v
 }
+// UPSTREAM: [1, 50, 3]

@@ -1,0 +1,71 @@
+"""Ways round the faults of MLIR 22, for the pipelines that hclopt chooses. A pass that the user names gets none.
+
+Each has a file in test/lit/workarounds whose UPSTREAM lines show the fault. When those fail, it can go.
+"""
+
+from typing import NamedTuple
+
+from hclopt.ir.inventory import Inventory
+
+PASSES = {
+    "drop-empty-loops": "passes.workarounds.drop_empty_loops:DropEmptyLoops",
+    "drop-fences": "passes.workarounds.fences:DropFences",
+    "expand-empty-reductions": "passes.workarounds.expand_empty_reductions:ExpandEmptyReductions",
+    "expand-expm1": "passes.workarounds.expand_expm1:ExpandExpm1",
+    "expand-wide-floor-division": "passes.workarounds.expand_wide_floor_division:ExpandWideFloorDivision",
+    "inline-boolean-weights": "passes.workarounds.inline_boolean_weights:InlineBooleanWeights",
+    "simplify": "passes.workarounds.simplify:Simplify",
+    "work-around": "passes.workarounds.work_around:WorkAround",
+}
+
+
+class Workaround(NamedTuple):
+    module: str
+    """A file of this package, with a function `apply` that takes an `Inventory`."""
+    ops: tuple[str, ...]
+    """It is needed only where one of these ops or dialects is present,"""
+    hint: bytes = b""
+    """and the printed IR matches this, as for `Inventory.has_op`."""
+
+    def may_apply(self, found: Inventory) -> bool:
+        return found.has(*self.ops) and (not self.hint or found.mentions(self.hint))
+
+
+_TOSA_FOLDS = Workaround("tosa_folds", ("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"))
+
+BEFORE = {
+    "folding": (
+        Workaround("ml_program_functions", ("ml_program.func", "ml_program.subgraph")),
+        Workaround("affine_divisions", ("affine",), rb" mod |(floor|ceil)div [^\d]"),
+        Workaround("complex_folds", ("complex",)),
+        Workaround("masked_duplicates", ("vector.mask",)),
+        Workaround("reinterpreted_strides", ("memref.reinterpret_cast",), rb"strided<[^>]*\?"),
+        Workaround("shrinking_reallocs", ("memref.realloc",)),
+        Workaround("strided_slice_folds", ("vector.insert_strided_slice",)),
+        Workaround("transfer_folds", ("vector.transfer_write",), rb"tensor<"),
+        Workaround("truncation_flags", ("arith.trunci",), rb"arith\.trunci [^:]*overflow"),
+        _TOSA_FOLDS,
+    ),
+    "tosa": (
+        _TOSA_FOLDS,
+        Workaround("tosa_slices", ("tosa.slice",)),
+        Workaround("tosa_unsigned", ("tosa",), rb"[<x]ui\d"),
+        Workaround("tosa_extremes", ("tosa.reduce_max", "tosa.reduce_min", "tosa.argmax", "tosa.max_pool2d")),
+    ),
+    "bufferizing": (
+        Workaround("empty_pieces", ("tensor.concat",), rb"[<x]0x"),
+        Workaround("unsigned_tensors", ("builtin.unrealized_conversion_cast", "tensor.bitcast")),
+        Workaround("partial_writes", ("linalg", "vector.transfer_write")),
+    ),
+    "loops": (
+        Workaround("contractions", ("vector.contract",)),
+        Workaround("masked_reductions", ("vector.mask",)),
+        Workaround("vector_positions", ("vector.extract", "vector.insert"), rb"vector\.(extract|insert) [^:]*\[[^:]*%"),
+    ),
+    "llvm": (
+        Workaround("float_classes", ("math.isinf", "math.isnormal")),
+        Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
+    ),
+    "branches": (Workaround("wide_switches", ("scf.index_switch",)),),
+}
+"""By the step that would go wrong, in the order in which a lowering meets them."""
