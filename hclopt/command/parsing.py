@@ -41,6 +41,7 @@ def request_from(given: dict[str, Any]) -> Request:
         "inputs": given["inputs"] or ("-",),
         "requests": requests,
         "config": config.find(given.get("config")),
+        "triple": given.get("target_triple"),
         "cpu": given.get("target_cpu"),
         "known_flags": (*(flag.long_name for flag in flags.BY_NAME.values()), *hcl_opt.FLAGS),
     }

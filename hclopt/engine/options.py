@@ -42,6 +42,7 @@ class Tuning(NamedTuple):
     threads: int | None = None
     remarks: bool = False
     cpu: str | None = None
+    triple: str | None = None
 
 
 class PassOptions(NamedTuple):

@@ -22,8 +22,10 @@ def is_tuned(steps: Iterable[Step]) -> bool:
 
 
 def refuse_unheeded_tuning(steps: Iterable[Step], tuning: Tuning) -> None:
-    # The CPU may be meant for the code generator.
-    flags = [name.replace("_", "-") for name, value in tuning._replace(cpu=None)._asdict().items() if value]
+    # The CPU and the triple may be meant for the code generator.
+    flags = [
+        name.replace("_", "-") for name, value in tuning._replace(cpu=None, triple=None)._asdict().items() if value
+    ]
     if flags and not is_tuned(steps):
         raise UsageError(
             Diagnostic(f"--{name} needs the {_TUNED} pipeline", help=f"add --pipeline={_TUNED}") for name in flags

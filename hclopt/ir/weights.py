@@ -60,7 +60,8 @@ def printed_blob(resource: ir.Attribute) -> memoryview:
 
 def make_resource(data: memoryview, type_: ir.Type, name: str) -> ir.Attribute:
     """A dense_resource that keeps `data` alive and does not copy it. MLIR makes the name unique."""
-    return ir.DenseResourceElementsAttr.get_from_buffer(data.cast("B"), name, type_, alignment=data.itemsize)
+    alignment = element_size(type_.element_type) or 1
+    return ir.DenseResourceElementsAttr.get_from_buffer(data.cast("B"), name, type_, alignment=alignment)
 
 
 def element_size(element: ir.Type) -> int | None:

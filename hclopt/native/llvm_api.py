@@ -88,6 +88,9 @@ class TargetMachine:
         is_host = not cpu and self.triple.partition("-")[0] == host_triple().partition("-")[0]
         name = _call("GetHostCPUName", c_char_p) if is_host else (cpu or "").encode(errors="replace")
         features = _call("GetHostCPUFeatures", c_char_p) if is_host else b""
+        self.is_host, self.is_x86 = is_host, self.triple.startswith(("x86", "amd64", "i386", "i686"))
+        self.features: list[str] = features.decode().split(",") if features else []
+        """Of the host, each with + or -. A named CPU has its own, which LLVM does not tell."""
         with native_stderr() as complaints:
             self._machine = _call(
                 "CreateTargetMachine",
@@ -101,15 +104,19 @@ class TargetMachine:
                 0,
             )
         if cpu and complaints.text:
-            examples = (
-                "x86-64, x86-64-v3, skylake, znver3"
-                if self.triple.startswith("x86")
-                else "generic, neoverse-n1, apple-m1"
-            )
+            examples = "x86-64, x86-64-v3, skylake, znver3" if self.is_x86 else "generic, neoverse-n1, apple-m1"
             raise UsageError(f"LLVM knows no CPU '{cpu}' for {self.triple}", help=f"for example: {examples}")
         layout = _call("CreateTargetDataLayout", c_void_p, self._machine)
         self.data_layout: bytes = _call("CopyStringRepOfTargetData", c_char_p, layout)
         self.pointer_bits: int = 8 * _call("PointerSize", c_int, layout)
+
+    def vector_bits(self) -> int:
+        """The width of the widest vector registers."""
+        if self.is_host:
+            return 512 if "+avx512f" in self.features else 256 if "+avx" in self.features else 128
+        # The C API does not tell a named CPU's features, but the code for it does.
+        assembly = self.object_file(_WIDE_SUM, _ASSEMBLY) if self.is_x86 else b""
+        return 512 if b"%zmm" in assembly else 256 if b"%ymm" in assembly else 128
 
     def optimized_text(self, llvm_ir: bytes) -> bytes:
         return bytes(_call("PrintModuleToString", c_char_p, self._optimize(llvm_ir)))
@@ -134,16 +141,6 @@ class TargetMachine:
         if error := _call("RunPasses", c_void_p, module, passes, self._machine, tuning):
             raise _failure(c_char_p(_call("GetErrorMessage", c_char_p, error)))
         return module
-
-
-def vector_bits(cpu: str | None) -> int:
-    """The width of the widest vector registers of a CPU, or of the host."""
-    if cpu is None:
-        features = _call("GetHostCPUFeatures", c_char_p).split(b",")
-        return 512 if b"+avx512f" in features else 256 if b"+avx" in features else 128
-    # The C API does not tell a named CPU's features, but the code for it does.
-    assembly = TargetMachine(cpu, 0).object_file(_WIDE_SUM, _ASSEMBLY)
-    return 512 if b"%zmm" in assembly else 256 if b"%ymm" in assembly else 128
 
 
 def _failure(message: c_char_p) -> HcloptError:

@@ -45,7 +45,7 @@ class Optimize(Settings, Pipeline):
 
     def _options(self, of: type[Settings]) -> str:
         changed = [each.name for each in dataclasses.fields(of) if getattr(self, each.name) != each.default]
-        return " ".join(f"{name.replace('_', '-')}={getattr(self, name)}".lower() for name in changed)
+        return " ".join(f"{name.replace('_', '-')}={getattr(self, name)}".replace("=True", "") for name in changed)
 
     def _on_tensors(self, found: Inventory) -> Iterator[str]:
         if found.has("linalg") and capabilities.TELLS_INDEXING_MAPS:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from hclopt.analysis.effects import effects_of
 from hclopt.ir import constants, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
@@ -32,7 +33,7 @@ class CompileGraphs(Settings, Pass):
     fast_math: bool = field(default=False, metadata={"help": "Also reorder sums, and use Winograd's convolution"})
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        target, programs = machine.describe(self.cpu, self.vector_bits), dict[ir.Block, Program]()
+        target, programs = machine.describe(self, root), dict[ir.Block, Program]()
         remarks: list[Diagnostic] = []
         for function in find(root, ("func.func",)):
             if ops.enclosing(function, ("gpu.module",)) is not None:
@@ -41,8 +42,6 @@ class CompileGraphs(Settings, Pass):
                 programs[function.block] = Program(function.block, self.threads)
             for block in list(_blocks(function)):
                 _Block(self, target, programs[function.block], remarks).compile(block)
-            if find(function, ("bufferization.to_buffer",)):
-                _protect_from_writes(function)
         for program in programs.values():
             program.finish()
         for remark in sorted(remarks, key=lambda each: each.position or ()) if self.remarks else ():
@@ -57,7 +56,7 @@ def _blocks(op: ir.Operation) -> Iterator[ir.Block]:
 
 
 class _Block:
-    """A graph ends at the first other op that needs one of its values."""
+    """A graph ends at the first other op that needs one of its values, or that may change a buffer which it reads."""
 
     def __init__(
         self, settings: CompileGraphs, target: machine.Machine, program: Program, remarks: list[Diagnostic]
@@ -76,7 +75,7 @@ class _Block:
                 continue
             has_to_wait = self._checked and not op.name.startswith(("arith.constant", "tensor."))
             used = ops.captured_values(op) if self._pending and op.regions else list(op.operands)
-            if has_to_wait or any(value in self._pending for value in used):
+            if has_to_wait or any(value in self._pending for value in used) or (self._pending and _may_write(op)):
                 self._end_graph(op)
         self._clean_up()
 
@@ -134,8 +133,9 @@ class _Block:
                 op.erase()
 
 
-def _protect_from_writes(function: ir.Operation) -> None:
-    """A to_buffer of a to_tensor is folded away, and bufferization would then not see that a graph reads the tensor."""
-    for op in ops.walk(function, ("bufferization.to_tensor",)):
-        if "writable" in op.attributes and any(user.name != "func.return" for user, _ in ops.uses(op.result)):
-            del op.attributes["writable"]
+def _may_write(op: ir.Operation) -> bool:
+    """A tensor may be backed by any buffer, also one of a caller."""
+    return any(
+        (touched := effects_of(each)) is None or any(effect.writes and effect.buffer is not None for effect in touched)
+        for each in ops.walk(op)
+    )

@@ -70,7 +70,7 @@ def can_evaluate(part: Expression, approximately: bool = False) -> bool:
     """Of this one part, given its operands."""
     if isinstance(part, Apply):
         types = {part.type, *(operand.type for operand in part.operands)}
-        if "bf16" in types or "roundingmode" in part.attributes:
+        if "bf16" in types or "rounds" in part.modifiers.flags:
             return False
         if part.name in ("arith.cmpi", "arith.cmpf"):
             return part.operands[0].type != "i1" and _relation(part) != "-"
@@ -84,7 +84,7 @@ def can_evaluate(part: Expression, approximately: bool = False) -> bool:
 
 
 def _relation(comparison: Apply) -> str:
-    return _RELATIONS[comparison.name[6:]].split()[comparison.predicate]
+    return _RELATIONS[comparison.name[6:]].split()[comparison.modifiers.predicate or 0]
 
 
 def folded(tensor: Tensor, approximately: bool) -> Tensor:
@@ -148,11 +148,12 @@ def evaluate(
 
 
 def _apply(op: Apply, operands: list[Any]) -> Any:
+    predicate = op.modifiers.predicate or 0
     if op.name == "arith.cmpi":
-        return getattr(operator, _relation(op))(*(map(_unsigned, operands) if op.predicate >= 6 else operands))
+        return getattr(operator, _relation(op))(*(map(_unsigned, operands) if predicate >= 6 else operands))
     if op.name == "arith.cmpf":
         is_unordered = np.isnan(operands[0]) | np.isnan(operands[1])
-        return np.where(is_unordered, op.predicate >= 8, getattr(operator, _relation(op))(*operands))
+        return np.where(is_unordered, predicate >= 8, getattr(operator, _relation(op))(*operands))
     return (_EXACT.get(op.name) or _APPROXIMATE[op.name])(*operands)
 
 

@@ -6,12 +6,16 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hclopt.ir.arithmetic import Modifiers
 from hclopt.ir.constants import Array
 from hclopt.native.bindings import ir
 from hclopt.passes.graph.index import Axis, Index
 
 BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
 """The element types. `index` counts as i64."""
+MOST_QUOTIENTS = 12
+"""In the subscripts of one element. Those that nest ever deeper would grow exponentially."""
+_PLAIN = Modifiers()
 
 
 @dataclass(eq=False)
@@ -74,8 +78,7 @@ class Accumulator(Expression):
 @dataclass(frozen=True, eq=False)
 class Apply(Expression):
     name: str
-    attributes: str = ""
-    predicate: int = 0
+    modifiers: Modifiers = _PLAIN
 
 
 @dataclass(frozen=True, eq=False)
@@ -231,8 +234,11 @@ def is_view(tensor: Tensor) -> bool:
     formula = tensor.formula
     if formula is None or formula.steps or formula.checks or formula.value.operands:
         return False
-    # Subscripts that nest ever deeper would grow exponentially.
-    return sum(len(index.quotients) for index in formula.value.indices) <= 12
+    return count_quotients(formula.value.indices) <= MOST_QUOTIENTS
+
+
+def count_quotients(indices: Iterable[Index]) -> int:
+    return sum(len(index.quotients) for index in indices)
 
 
 def element(tensor: Tensor, indices: Iterable[Index]) -> Expression:

@@ -26,6 +26,9 @@ class FuseElementwise(Pass):
                 # Upstream would move its loads behind a later store.
                 for user, number in [use for result in op.results for use in ops.uses(result)]:
                     fences.fence_operand(user, number, _BARRIER)
+        for op in ops.walk(root, ("bufferization.to_buffer",)):
+            # Folded into a to_tensor, it would no longer show bufferization that the tensor is read.
+            fences.fence_operand(op, 0, _BARRIER)
         run_passes(root, "linalg-fuse-elementwise-ops", verify=False)
         for barrier in fences.marked(root, _BARRIER):
             fences.drop(barrier)

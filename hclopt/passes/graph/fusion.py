@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from hclopt.native.bindings import ir
 from hclopt.passes.graph.expressions import (
+    MOST_QUOTIENTS,
     Apply,
     Choice,
     Expression,
@@ -17,6 +18,7 @@ from hclopt.passes.graph.expressions import (
     Read,
     Tensor,
     Within,
+    count_quotients,
     is_view,
     parts,
     rewriter,
@@ -126,6 +128,8 @@ def _can_inline(tensor: Tensor, formula: Formula, uses: Sequence[_Use]) -> bool:
     if any(use.read.operands for use in uses):
         return False
     value, found = formula.value, formula.parts
+    if any(_nests_too_deep(formula, use.read) for use in uses):
+        return False
     if isinstance(value, Apply) and value.name in _WIDENING and len(found) == 2 and not formula.steps:
         return True
     if len(_distinct(uses)) > 1:
@@ -146,6 +150,14 @@ def _can_inline(tensor: Tensor, formula: Formula, uses: Sequence[_Use]) -> bool:
     cut = {part.indices[0].substitute(at).only_term for part in found if isinstance(part, Within)}
     may_cut = not (is_inner or group.is_rigid) and group.cuts + len(tensor.pieces) <= _MOST_CUTS
     return not cut or (may_cut and all(isinstance(axis, Axis) for axis in cut))
+
+
+def _nests_too_deep(formula: Formula, read: Read) -> bool:
+    if not count_quotients(read.indices):
+        return False
+    at = dict(zip(formula.axes, read.indices, strict=True))
+    placed = ([index.substitute(at) for index in part.indices] for part in formula.parts)
+    return any(count_quotients(indices) > 4 * MOST_QUOTIENTS for indices in placed)
 
 
 def _extent(index: Index) -> int | None:

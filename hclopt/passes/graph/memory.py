@@ -1,4 +1,4 @@
-"""Places the temporaries of a graph in one arena, by their lifetimes, and its constants in one pool."""
+"""Places the temporaries of a graph in one arena, by their lifetimes, and its constants in pools."""
 
 import mmap
 from collections.abc import Sequence

@@ -8,10 +8,10 @@ from hclopt.ir.builder import Builder, integer, quoted, segments
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
 from hclopt.passes.graph import emission, memory, threads
-from hclopt.passes.graph.expressions import Buffer, Tensor
+from hclopt.passes.graph.expressions import BYTES, Buffer, Tensor
 from hclopt.passes.graph.planning import Kernel
 from hclopt.passes.graph.threads import Call
-from hclopt.passes.optimize import OPTIMIZED
+from hclopt.passes.optimize import OPTIMIZED, pool
 
 _COUNTERS = "%zero = arith.constant 0 : i64\n%one = arith.constant 1 : i64"
 _LEAST_SHARED_WORK = 20_000
@@ -47,7 +47,7 @@ class Program:
         functions = [emission.function(kernel, self._threads) for kernel in kernels]
         outside = {*inputs.values(), *results.values()}
         used = [[each for each in f.parameters if isinstance(each, Buffer) and each not in outside] for f in functions]
-        constants, data = memory.pool(list(dict.fromkeys(each for found in used for each in found if each.contents)))
+        constants = list(dict.fromkeys(each for found in used for each in found if each.contents))
         temporaries, size = memory.arena([[each for each in found if not each.contents] for found in used])
         state = threads.state_bytes(len(kernels), self._threads) if self._threads > 1 else 0
 
@@ -60,10 +60,12 @@ class Program:
         given |= {each: each for f in functions for each in f.parameters if not isinstance(each, Buffer)}
         if size + state:
             given["arena"] = _allocate(build, ir.MemRefType.get([size + state], integer(8)))
-        if constants:
-            given["pool"] = self._global(build, data)
         places = {each: ("arena", offset) for each, offset in temporaries.items()}
-        places |= {each: ("pool", offset) for each, offset in constants.items()}
+        # With a pool for each width, it is LLVM that puts the bytes in the target's order.
+        for width in dict.fromkeys(BYTES[each.type] for each in constants):
+            offsets, data = memory.pool([each for each in constants if BYTES[each.type] == width])
+            given[f"pool{width}"] = self._global(build, data, width)
+            places |= {each: (f"pool{width}", offset) for each, offset in offsets.items()}
         places |= {"state": ("arena", size)} if state else {}  # type: ignore[dict-item]
         name = self._entry(kernels, functions, given, places)
         build.op("func.call", list(given.values()), callee=ir.Attribute.parse(name))
@@ -73,15 +75,15 @@ class Program:
             for value, buffer in results.items()
         }
 
-    def _global(self, build: Builder, data: memoryview) -> ir.Value:
-        name, shape = self._name("graph_constants"), [len(data)]
-        type_ = ir.MemRefType.get(shape, integer(8))
+    def _global(self, build: Builder, data: memoryview, width: int) -> ir.Value:
+        name, shape, element = self._name("graph_constants"), [len(data) // width], integer(8 * width)
+        type_ = ir.MemRefType.get(shape, element)
         Builder.at_start(self._symbols, build.location).op(
             "memref.global",
             sym_name=ir.StringAttr.get(name),
             sym_visibility=ir.StringAttr.get("private"),
             type=ir.TypeAttr.get(type_),
-            initial_value=weights.make_resource(data, ir.RankedTensorType.get(shape, integer(8)), name),
+            initial_value=weights.make_resource(data, ir.RankedTensorType.get(shape, element), name),
             constant=ir.UnitAttr.get(),
             alignment=ir.IntegerAttr.get(integer(64), memory.ALIGNMENT),
         )
@@ -133,19 +135,20 @@ class Program:
             work = threads.shared(here, *self._thread_helpers(), self._threads)
             worker = self._define("share", "\n".join([f"({parameters}) {{", *setup, *work, "return", "}"]))
             size = threads.state_bytes(len(here), self._threads)
-            yield threads.started(worker, ", ".join(inputs), ", ".join(inputs.values()), size, self._threads)
+            starter, task = (f"@{self._name(stem)}" for stem in ("start", "task"))
+            self._texts.append(pool.starter(starter, task, worker, list(inputs.values()), self._threads))
+            yield threads.started(starter, ", ".join(inputs), ", ".join(inputs.values()), size)
 
     def _thread_helpers(self) -> tuple[str, str]:
         if self._helpers is None:
             self._helpers = (f"@{self._name('claim_share')}", f"@{self._name('finish_shares')}")
-            can_yield = "sched_yield" not in self._taken
-            self._texts += ["llvm.func @sched_yield() -> i32"] * can_yield
-            self._texts.append(threads.helpers(*self._helpers, self._threads, can_yield))
+            self._texts.append(threads.helpers(*self._helpers, self._threads))
+            pool.link(self._symbols)
         return self._helpers
 
     def finish(self) -> None:
         """Adds the functions."""
-        parsed = ir.Module.parse("\n".join(self._texts))
+        parsed = ir.Module.parse("\n".join([*self._texts, pool.DECLARATIONS]))
         located = [(op, op.location) for op in ops.walk(parsed.operation, ("cf.assert", "func.call"))]
         run_passes(parsed.operation, "strip-debuginfo", verify=False)
         for op, location in located:
@@ -154,7 +157,7 @@ class Program:
         for function in ops.children(parsed.operation):
             if function.name == "func.func":
                 function.attributes[OPTIMIZED] = ir.UnitAttr.get()
-            self._symbols.append(function)
+                self._symbols.append(function)
 
 
 def _memref(tensor: ir.Value) -> ir.Type:

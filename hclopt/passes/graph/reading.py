@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hclopt.ir import constants, layouts, ops
+from hclopt.ir import arithmetic, constants, layouts, ops
 from hclopt.native.bindings import ir
 from hclopt.passes.graph import evaluation
 from hclopt.passes.graph.expressions import (
@@ -213,9 +213,7 @@ def _apply(op: ir.Operation, operands: Sequence[Expression]) -> Expression:
         if type_ == operands[0].type:
             return operands[0]
         name = _INDEX_CASTS[name] if type_ == "i64" else "arith.trunci"
-    attributes = {key: value for key, value in ops.attributes(op).items() if not isinstance(value, ir.UnitAttr)}
-    text = ", ".join(f"{ir.StringAttr.get(key)} = {value}" for key, value in attributes.items())
-    return Apply(type_, name, text, getattr(attributes.get("predicate"), "value", 0), operands=tuple(operands))
+    return Apply(type_, name, arithmetic.modifiers(op), operands=tuple(operands))
 
 
 def _extraction(tensor: Tensor, subscripts: Sequence[Expression]) -> Expression:

@@ -140,7 +140,7 @@ class Writer:
 
     def _value(self, part: Expression, operands: list[Held], indices: list[Index], lane: Axis) -> Held:
         if isinstance(part, Apply):
-            return self.apply(part.name, part.type, operands, part.attributes)
+            return self.apply(part.name, part.type, operands, part.modifiers.text)
         if isinstance(part, Literal):
             return Held(self.op(f"arith.constant {part.bits:#x} : {part.type}"), part.type)
         if isinstance(part, Scalar):

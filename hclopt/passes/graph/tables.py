@@ -100,9 +100,23 @@ def with_constants_combined(formula: Formula) -> Formula:
             arith("mulf", scale, constant) if part.name == "arith.mulf" else scale,
             arith(part.name[6:], shift, constant),
         )
-        if length >= 2 and is_table(scale) and is_table(shift):
+        if length >= 2 and is_table(scale) and is_table(shift) and _stay_in_range([scale, shift]):
             part = arith("addf", arith("mulf", base, scale), shift)
         forms[part] = (base, scale, shift, length + 1)
         return part
 
     return formula.rewritten(change)
+
+
+def _stay_in_range(tables: Sequence[Expression]) -> bool:
+    """Whether no step in computing them overflows or underflows, or meets an infinity or a NaN."""
+    axes = list(frozenset().union(*map(axes_of, tables)))
+    for part in (each for each in parts(tables) if isinstance(each, Apply) and each.name in _LINEAR):
+        values = evaluation.evaluate(part, axes)
+        is_sound = np.isfinite(values)
+        if part.name == "arith.mulf":
+            left, right = (evaluation.evaluate(operand, axes) for operand in part.operands)
+            is_sound &= (abs(values) >= np.finfo(values.dtype).tiny) | (left == 0) | (right == 0)
+        if not is_sound.all():
+            return False
+    return True

@@ -30,8 +30,7 @@ def _stride(threads: int) -> int:
     return -(-(8 + threads) // _LINE) * _LINE
 
 
-def helpers(claim: str, finish: str, threads: int, can_yield: bool) -> str:
-    pause = "llvm.call @sched_yield() : () -> i32" if can_yield else ""
+def helpers(claim: str, finish: str, threads: int) -> str:
     return f"""
     func.func private {claim}(%state: !llvm.ptr, %thread: i64, %turn: i64, %tasks: i64) -> (i1, i64, i64) {{
       %count = arith.constant {threads} : i64
@@ -65,7 +64,7 @@ def helpers(claim: str, finish: str, threads: int, can_yield: bool) -> str:
       %is_long = arith.cmpi ugt, %tries, %patience : i64
       cf.cond_br %is_long, ^give_way, ^look(%more : i64)
     ^give_way:
-      {pause}
+      llvm.call @sched_yield() : () -> i32
       cf.br ^look(%more : i64)
     ^leave:
       return
@@ -92,24 +91,13 @@ def shared(calls: Sequence[Call], claim: str, finish: str, threads: int) -> Iter
         func.call {finish}(%state{n}, %shares{n}) : (!llvm.ptr, i64) -> ()"""
 
 
-def started(callee: str, arguments: str, types: str, size: int, threads: int) -> str:
-    """Zeroes `%state`, and calls a function of `shared` on each thread."""
+def started(starter: str, arguments: str, types: str, size: int) -> str:
+    """Zeroes `%state`, and has a function of `shared` called on each thread."""
     return f"""
     scf.execute_region {{
       %size = arith.constant {size} : i64
       %nothing = arith.constant 0 : i8
       "llvm.intr.memset"(%state, %nothing, %size) <{{isVolatile = false}}> : (!llvm.ptr, i8, i64) -> ()
-      %others = arith.constant {threads - 1} : index
-      %count = arith.constant {threads} : i64
-      %group = async.create_group %others : !async.group
-      scf.for %thread = %one to %count step %one : i64 {{
-        %token = async.execute {{
-          func.call {callee}(%thread, {arguments}) : (i64, {types}) -> ()
-          async.yield
-        }}
-        async.add_to_group %token, %group : !async.token
-      }}
-      func.call {callee}(%zero, {arguments}) : (i64, {types}) -> ()
-      async.await_all %group
+      func.call {starter}({arguments}) : ({types}) -> ()
       scf.yield
     }}"""

@@ -1,15 +1,18 @@
 """The buffers that a nest is given, and which of their elements it may touch."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
+from hclopt.analysis import aliases
 from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.ir import effects, layouts, ops
-from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.forms import Polynomial
 from hclopt.passes.optimize.tree import Buffer, Cell
+
+_IN_TURN = ("affine.for", "affine.if", "scf.for", "scf.if", "scf.while")
 
 
 def described(name: str, type_: ir.MemRefType, products: Sequence[tuple[str, ...]]) -> Buffer | None:
@@ -48,20 +51,22 @@ def is_in_range(cell: Cell, context: Context) -> bool:
     return all(extent is not None and not context.open([index, extent - index - 1]) for index, extent in pairs)
 
 
-def has_distinct_elements(value: ir.Value) -> bool:
-    maker = ops.defining_op(value)
-    if maker is not None and maker.name == "memref.subview" and all(n > 0 for n in maker.attributes["static_strides"]):
-        return has_distinct_elements(maker.operands[0])
-    return layouts.has_distinct_elements(value.type)
-
-
-def may_be_constant(value: ir.Value, user: ir.Operation) -> bool:
-    """Writing back even an unchanged element of a constant would fault."""
-    maker, module = ops.defining_op(effects.root(value)), ops.enclosing(user, CONTAINERS)
-    if module is None or (maker is not None and maker.name in effects.ALLOCATIONS):
+def is_unshared(store: ir.Operation) -> bool:
+    """Whether the buffer is surely writable, and no other thread can be using it."""
+    buffer = store.operands[1]
+    maker = ops.defining_op(effects.root(buffer))
+    if maker is None or not aliases.is_private(buffer):
         return False
-    constants = [op for op in ops.children(module) if op.name == "memref.global" and "constant" in op.attributes]
-    return any(op.attributes["type"].value.element_type == value.type.element_type for op in constants)
+    between = itertools.takewhile(lambda op: op != maker.parent.operation, ops.ancestors(store))
+    return all(op.name in _IN_TURN for op in between) and not _reaches_a_task(maker.result)
+
+
+def _reaches_a_task(buffer: ir.Value) -> bool:
+    return any(
+        ops.enclosing(user, ("async.execute",)) is not None
+        or (user.name in effects.VIEWS and _reaches_a_task(user.result))
+        for user, _ in ops.uses(buffer)
+    )
 
 
 def is_temporary(value: ir.Value, run: Sequence[ir.Operation]) -> bool:

@@ -58,6 +58,7 @@ def match(context: Context, loop: Loop) -> Contraction | None:
 def _accumulates(store: Store) -> bool:
     return (
         store.target.in_memory
+        and not store.is_masked
         and store.target in store.reads
         and costs.has_vector_form(store)
         and not costs.gathers(store)

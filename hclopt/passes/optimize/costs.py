@@ -60,9 +60,7 @@ def work(context: Context, nodes: Iterable[Node]) -> int:
     total = 0
     for node in nodes:
         if isinstance(node, Store):
-            total += len(node.cells) + sum(
-                _CALL_CYCLES if is_call(op) or "afn" in op.attributes else 1 for op in node.ops
-            )
+            total += len(node.cells) + sum(_CALL_CYCLES if is_call(op) or "afn" in op.flags else 1 for op in node.ops)
         elif isinstance(node, Loop):
             total += trips(context, node) * work(context.inside(node), node.body)
         else:
@@ -135,7 +133,7 @@ def runs_along(cell: Cell, name: str) -> bool:
 
 
 def is_call(op: Apply) -> bool:
-    is_inline = op.name in _INLINE_MATH or "afn" in op.attributes
+    is_inline = op.name in _INLINE_MATH or "afn" in op.flags
     return op.name == "arith.remf" or (op.name.startswith("math.") and not is_inline)
 
 
@@ -150,7 +148,7 @@ def may_trap(name: str) -> bool:
 
 def has_vector_form(store: Store) -> bool:
     return all(cell.type in BYTES or (cell.type == "i1" and not cell.in_memory) for cell in store.cells) and all(
-        (op.name.startswith("arith.") or op.name in (*_VECTOR_MATH, tree.GATHER) or "afn" in op.attributes)
+        (op.name.startswith("arith.") or op.name in (*_VECTOR_MATH, tree.GATHER) or "afn" in op.flags)
         and not may_trap(op.name)
         and all(type_ in BYTES or type_ == "i1" for type_ in (op.type, *(each.type for each in op.operands)))
         for op in store.ops
@@ -189,10 +187,10 @@ def is_vector_reduction(loop: Loop) -> bool:
     found = tree.stores(loop.body)
     return (
         not any(is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
-        and not any(is_call(op) or "afn" in op.attributes for store in found for op in store.ops)
+        and not any(is_call(op) or "afn" in op.flags for store in found for op in store.ops)
         and all(loop.name not in s.target.variables for s, chain in zip(found, _chains(loop), strict=True) if chain)
         and all(
-            op.name in _ASSOCIATIVE or ("reassoc" in op.attributes and op.name != "arith.cmpf")
+            op.name in _ASSOCIATIVE or ("reassoc" in op.flags and op.name != "arith.cmpf")
             for chain in _chains(loop)
             for op in chain
         )

@@ -10,12 +10,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from hclopt.analysis.linear import Linear, number
-from hclopt.passes.optimize import costs, shuffles, tree
+from hclopt.passes.optimize import costs, pool, shuffles, tree
 from hclopt.passes.optimize.forms import WIDTHS
 from hclopt.passes.optimize.shuffles import Typed
 from hclopt.passes.optimize.tree import BYTES, Apply, Body, Buffer, Cell, Given, If, Index, Loop, Scope, Store, Value
 
 LABEL = "hclopt.label"
+_THREAD = "thread"
 _MOST_STACK_BYTES = 32 << 10
 
 
@@ -99,7 +100,9 @@ class _Writer:
 
     def _write(self, body: Body) -> None:
         for node in body:
-            if isinstance(node, Store):
+            if isinstance(node, Store) and node.is_masked and isinstance(node.value, Apply):
+                self._store_masked(node.target, *self._values(node.value.operands[:2]))
+            elif isinstance(node, Store):
                 self._store(node.target, self._value(node.value))
             elif isinstance(node, If):
                 self._condition(node)
@@ -122,6 +125,9 @@ class _Writer:
         return self._pure(f"vector.broadcast {held[0]} : {held[1]} to {self._vector(held[1])}"), self._vector(held[1])
 
     def _value(self, value: Value) -> Typed:
+        return self._values([value])[0]
+
+    def _values(self, values: Sequence[Value]) -> list[Typed]:
         @functools.cache
         def visit(part: Value) -> Typed:
             if isinstance(part, Cell):
@@ -137,11 +143,12 @@ class _Writer:
             return self._apply(part, list(map(visit, part.operands)))
 
         # Operands first, since a long chain would be too deep for recursion.
-        likes = {part.operands[0] for part in tree.parts(value) if isinstance(part, Apply) and part.name == tree.GATHER}
-        for part in tree.parts(value):
+        parts = [part for value in values for part in tree.parts(value)]
+        likes = {part.operands[0] for part in parts if isinstance(part, Apply) and part.name == tree.GATHER}
+        for part in parts:
             if part not in likes:
                 visit(part)
-        return visit(value)
+        return list(map(visit, values))
 
     def _gathered(self, like: Cell, computed: Mapping[int, Typed]) -> Typed:
         def address(cell: Cell, lane: int) -> str:
@@ -279,6 +286,20 @@ class _Writer:
         self._now.forget({cell.buffer})
         self._now.loaded[cell] = held
 
+    def _store_masked(self, cell: Cell, mask: Typed, held: Typed) -> None:
+        stride, lanes = costs.stride(cell, self._now.lane_variable), self._each_lane()
+        if stride in (1, -1):
+            mask, held = (
+                self._widen(each) if stride == 1 else self._reversed(self._widen(each)) for each in (mask, held)
+            )
+            place, _, type_ = self._address(cell.substitute(lanes[0 if stride == 1 else -1])).partition(" : ")
+            self._lines.append(f"vector.maskedstore {place}, {mask[0]}, {held[0]} : {type_}, {mask[1]}, {held[1]}")
+        else:
+            for count, each in enumerate(map(cell.substitute, lanes) if self._varies(cell) else [cell]):
+                is_on, element = self._lane(mask, count, "i1"), self._lane(held, count, cell.type)
+                self._lines.append(f"scf.if {is_on} {{ memref.store {element}, {self._address(each)} }}")
+        self._now.forget({cell.buffer})
+
     def _written(self, body: Body) -> list[Cell]:
         return list(dict.fromkeys(store.target for store in tree.stores(body)))
 
@@ -376,45 +397,30 @@ class _Writer:
             del self._now.names[buffer]
 
     def _on_threads(self, loop: Loop) -> None:
-        """Each thread calls a function with its share of the iterations. This thread takes a share too."""
-        start, end = self._index(*loop.lower, extreme="max"), self._index(*loop.upper, extreme="min")
-        step, count = self._index(number(loop.step)), self._index(number(loop.threads))
-        share: dict[str | Buffer, str] = dict.fromkeys(("start", "end", "step"), "index")
+        """Each thread calls a function that finds its share of the iterations. This thread takes a share too."""
         registers = {cell: type_ for cell, (_, type_) in self._now.registers.items()}
-        worker = _Writer(self._symbols, share | {key: held[1] for key, held in self._now.names.items()}, registers)
-        worker._loop(loop, (worker._now.names["start"][0], worker._now.names["end"][0], worker._now.names["step"][0]))
+        names = {key: held[1] for key, held in self._now.names.items()}
+        worker = _Writer(self._symbols, {_THREAD: "i64", **names}, registers)
+        worker._loop(loop, worker._share(loop))
+        passed, starter = [*self._now.names.values(), *self._now.registers.values()], next(self._symbols)
+        types = [type_ for _, type_ in passed]
         self.helpers += [worker.function((), ()), *worker.helpers]
-        passed = [*self._now.names.values(), *self._now.registers.values()]
+        self.helpers.append(pool.starter(starter, next(self._symbols), worker.symbol, types, loop.threads))
+        self._lines.append(f"func.call {starter}({', '.join(name for name, _ in passed)}) : ({_types(passed)}) -> ()")
+        self._now.forget({cell.buffer for cell in self._written(loop.body)})
+
+    def _share(self, loop: Loop) -> tuple[str, str, str]:
+        start, end = self._index(*loop.lower, extreme="max"), self._index(*loop.upper, extreme="min")
+        thread = self._op(f"arith.index_cast {self._now.names.pop(_THREAD)[0]} : i64 to index")
         # Where iterations differ in length, dealing them out in turn evens the load.
-        in_turns = tree.steers(loop.name, loop.body)
+        if tree.steers(loop.name, loop.body):
+            first = self._op(f"affine.apply affine_map<(a, t) -> (a + t * {loop.step})>({start}, {thread})")
+            return first, end, self._index(number(loop.step * loop.threads))
         fair = f"((b - a) ceildiv {loop.step * loop.threads}) * {loop.step}"
         size = self._op(f"affine.apply affine_map<(a, b) -> ({fair})>({start}, {end})")
-
-        def call(thread: str) -> str:
-            offset = self._op(f"arith.muli {thread}, {step if in_turns else size} : index")
-            first = self._op(f"arith.addi {start}, {offset} : index")
-            if in_turns:
-                bounds = [first, end, self._op(f"arith.muli {step}, {count} : index")]
-            else:
-                bounds = [
-                    first,
-                    self._op(f"affine.min affine_map<(a, b, c) -> (a + b, c)>({first}, {size}, {end})"),
-                    step,
-                ]
-            arguments = [*((name, "index") for name in bounds), *passed]
-            return (
-                f"func.call {worker.symbol}({', '.join(name for name, _ in arguments)}) : ({_types(arguments)}) -> ()"
-            )
-
-        zero, one, thread = self._index(number(0)), self._index(number(1)), next(self._fresh)
-        group = self._op(f"async.create_group {self._index(number(loop.threads - 1))} : !async.group")
-        self._lines.append(f"scf.for {thread} = {one} to {count} step {one} {{")
-        text = call(thread)
-        token = self._op(f"async.execute {{\n{text}\nasync.yield\n}}")
-        self._op(f"async.add_to_group {token}, {group} : !async.token")
-        self._lines.append("}")
-        self._lines += [call(zero), f"async.await_all {group}"]
-        self._now.forget({cell.buffer for cell in self._written(loop.body)})
+        first = self._op(f"arith.addi {start}, {self._op(f'arith.muli {thread}, {size} : index')} : index")
+        last = self._op(f"affine.min affine_map<(a, b, c) -> (a + b, c)>({first}, {size}, {end})")
+        return first, last, self._index(number(loop.step))
 
 
 def _surely_set(body: Sequence[tree.Node]) -> set[Cell]:

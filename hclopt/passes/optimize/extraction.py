@@ -6,9 +6,9 @@ import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from hclopt.analysis import affine_forms
+from hclopt.analysis import affine_forms, aliases
 from hclopt.analysis.linear import ZERO, Linear, number, tightest, variable
-from hclopt.ir import affine, ops
+from hclopt.ir import affine, arithmetic, ops
 from hclopt.native.bindings import ir
 from hclopt.passes.optimize import buffers, costs, ranges, tree
 from hclopt.passes.optimize.dependences import Context
@@ -53,7 +53,9 @@ class Extraction:
         self.forms = Forms()
         self._context = Context()
         self._mask: Value | None = None
-        """Inside a branch on data, whether it is taken. Both sides are computed, and a store keeps the old value."""
+        """Inside a branch on data, whether it is taken. Both sides are computed, and a store is masked."""
+        self._stored: set[Cell] = set()
+        """The elements that are sure to be written here."""
         self._touched: list[Cell] = []
         """The elements that are sure to exist here."""
         self._written = {op.operands[1] for each in run for op in ops.walk(each, _STORES)}
@@ -75,6 +77,7 @@ class Extraction:
             elif op.name == "affine.if":
                 map_, equalities = affine.constraints_of(op)
                 sides = self._map(op, map_, list(op.operands))
+                self._need_room(op, sides)
                 self._condition(
                     op, [*sides, *(-side for side, is_equal in zip(sides, equalities, strict=True) if is_equal)]
                 )
@@ -112,12 +115,11 @@ class Extraction:
 
     def _apply(self, op: ir.Operation, operands: Sequence[Value]) -> Value:
         """As data, index arithmetic stays as written, because it may wrap around. Its affine form serves addresses."""
-        attributes = ", ".join(f'"{name}" = {op.attributes[name]}' for name in op.attributes if name.isidentifier())
-        applied = Apply(op.name, tuple(operands), str(op.result.type), attributes)
+        applied = Apply(op.name, tuple(operands), str(op.result.type), *arithmetic.modifiers(op))
         if op.name in ("arith.constant", "index.constant") and applied.type in WIDTHS:
             self.forms.note_exact(applied, number(int(op.attributes["value"].value)))
         else:
-            self.forms.note(applied, getattr(ops.attribute(op, "predicate"), "value", None), self._context)
+            self.forms.note(applied, self._context)
         if self._mask is not None and (costs.may_trap(op.name) or costs.is_call(applied)):
             remedy = "" if costs.may_trap(op.name) else "--fast-math allows it"
             raise Unsupported(op, f"'{op.name}' under a condition on data cannot be computed in any case", remedy)
@@ -134,13 +136,17 @@ class Extraction:
             raise Unsupported(op, "an index or a bound in it is not affine")
         return [each for each in found if each is not None]
 
+    def _need_room(self, op: ir.Operation, linears: Iterable[Linear]) -> None:
+        if not self.forms.has_room(linears, self._context.loops):
+            raise Unsupported(op, "an index or a bound in it could wrap around")
+
     def _buffer(self, op: ir.Operation, value: ir.Value, products: Sequence[tuple[str, ...]] = ()) -> Buffer:
         if value not in self.buffers:
             found = buffers.described(f"m{len(self.buffers)}", value.type, products)
             if found is None or not is_scalar(value.type.element_type):
                 raise Unsupported(op, f"it accesses a buffer of type {value.type}")
             self.buffers[value] = found
-        if ACCESSES[op.name] and not buffers.has_distinct_elements(value):
+        if ACCESSES[op.name] and not aliases.has_distinct_elements(value):
             raise Unsupported(op, f"two indices of {value.type} may be one element")
         return self.buffers[value]
 
@@ -160,6 +166,7 @@ class Extraction:
         flat = self.forms.polynomial(subscripts[0]) if len(subscripts) == 1 else None
         buffer = self._buffer(op, memref, buffers.products_of(flat or {}))
         indices = [self.forms.linear(each) for each in subscripts]
+        self._need_room(op, filter(None, indices))
         if buffer.products:
             cell = Cell(buffer, tuple((flat and buffers.unflattened(buffer, flat)) or ()))
             if not cell.indices or (memref in self._written and not buffers.is_unambiguous(cell, self._context)):
@@ -189,9 +196,10 @@ class Extraction:
         # Reading it back is cheaper than computing it again, and spares a register if it read this buffer.
         reads_back = stored in self._pending and bool(cell.buffer in reads or (reads and isinstance(value, Apply)))
         if self._mask is not None and not is_fresh:
-            if cell.in_memory and buffers.may_be_constant(op.operands[1], op):
-                raise Unsupported(op, "a store under a condition on data may be to a constant")
-            value, reads_back = Apply("arith.select", (self._mask, value, cell), cell.type), False
+            value, reads_back = tree.masked(self._mask, value, cell), False
+            if cell.in_memory and buffers.is_unshared(op):
+                value = _unmasked(value)
+        self._stored.add(cell)
         self._save_readers({cell.buffer}, but=stored if reads_back else None)
         self._nodes.append(Store(cell, value))
         if reads_back:
@@ -223,7 +231,8 @@ class Extraction:
         self, block: ir.Block, context: Context, registers: Sequence[Cell] = (), arguments: Sequence[ir.Value] = ()
     ) -> Body:
         """What the block yields goes into the registers, which its last `arguments` stand for."""
-        outside = self._pending, self._nodes, self._context, self._touched
+        outside = self._pending, self._nodes, self._context, self._touched, self._stored
+        self._stored = set(self._stored)
         self._pending, self._nodes, self._context, self._touched = [], [], context, list(self._touched)
         for argument, register in zip(arguments, registers, strict=False):
             self._define(argument, register)
@@ -234,7 +243,7 @@ class Extraction:
             self._save_readers({register.buffer})
             self._nodes.append(Store(register, value))
         body = tuple(self._nodes)
-        self._pending, self._nodes, self._context, self._touched = outside
+        self._pending, self._nodes, self._context, self._touched, self._stored = outside
         return body
 
     def _condition(self, op: ir.Operation, conditions: Sequence[Linear], holds: bool = True) -> None:
@@ -258,14 +267,20 @@ class Extraction:
             return
         outer, taken, sides = self._mask, self._held(test) if ops.walk(op, _STORES) else test, []
         false, true = (Apply("arith.constant", (), "i1", f"value = {word}") for word in ("false", "true"))
+        first, before, stored = len(self._nodes), self._stored, []
         for block, values in zip(ops.blocks(op), ((true, false), (false, true)), strict=False):
+            self._stored = set(before)
             # Unlike `and`, a select does not pass on the poison of a test that was never meant to be made.
             own = Apply("arith.select", (taken, *values), "i1")
             self._mask = own if outer is None else Apply("arith.select", (outer, own, false), "i1")
             *inside, ending = ops.ops_in(block)
             self._read_all(inside)
             sides.append([self._use(ending, value) for value in ending.operands])
-        self._mask = outer
+            stored.append(self._stored)
+        self._mask, self._stored = outer, stored[0] & stored[1] if len(stored) == 2 else before
+        for place, node in enumerate(self._nodes[first:] if outer is None else (), first):
+            if isinstance(node, Store) and node.is_masked and node.target in self._stored:
+                self._nodes[place] = Store(node.target, _unmasked(node.value))
         for result, *choices in zip(op.results, *sides, strict=False):
             self._define(result, Apply("arith.select", (taken, *choices), str(result.type)))
 
@@ -278,6 +293,7 @@ class Extraction:
             found = ranges.of_affine(op, lambda map_, operands: self._map(op, map_, operands))
         else:
             found = ranges.of_scf(op, lambda value, joiner: self._bounds(op, value, joiner))
+        self._need_room(op, (bound for lower, upper, _ in found for bound in (*lower, *upper)))
         arguments = list(ops.body(op).arguments)
         if len(arguments) - len(found) != len(op.results):
             raise Unsupported(op, f"it has a reduction in '{op.name}'")
@@ -316,6 +332,10 @@ class Extraction:
             return [linear]
 
         return visit(self._use(op, value))
+
+
+def _unmasked(select: Value) -> Value:
+    return replace(select, flags=frozenset()) if isinstance(select, Apply) else select
 
 
 def _is_costly(op: Apply) -> bool:

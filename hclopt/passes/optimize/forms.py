@@ -1,7 +1,8 @@
 """Recognises the integers of a nest that are affine in its indices, or polynomial as `i * n + k` is."""
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from hclopt.analysis import affine_forms
 from hclopt.analysis.linear import ZERO, Linear, number, variable
@@ -16,7 +17,9 @@ Test = tuple[list[Linear], bool]
 WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
 _CASTS = ("arith.index_cast", "arith.extsi", "arith.trunci", "index.casts")
 _UNSIGNED_CASTS = ("arith.index_castui", "arith.extui", "index.castu")
-_LIMITS = (1 << 63, 1 << 28, 1 << 15, 1 << 10)
+_ROOM = 1 << 56
+"""Bounds, conditions and subscripts stay below this, so that their sums and multiples cannot wrap around."""
+_LIMITS = (1 << 63, 1 << 49, 1 << 28, 1 << 15, 1 << 10)
 _RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
@@ -26,7 +29,7 @@ class Forms:
         self._tests: dict[Value, Test] = {}
         self._widths: dict[str, int] = {}
         self.limits: dict[str, int] = {}
-        """Narrow arithmetic does not wrap around if these parameters stay below these magnitudes."""
+        """Arithmetic does not wrap around if these parameters stay below these magnitudes."""
 
     def polynomial(self, value: Value) -> Polynomial | None:
         if isinstance(value, Index):
@@ -47,9 +50,9 @@ class Forms:
         if abs(linear.constant) < affine_forms.LARGEST_CONSTANT:
             self._polynomials[value] = {(): linear}
 
-    def note(self, op: Apply, predicate: int | None, context: Context) -> None:
+    def note(self, op: Apply, context: Context) -> None:
         if op.type == "i1":
-            if (test := self._test(op, predicate, context)) is not None:
+            if (test := self._test(op, context)) is not None:
                 self._tests[op] = test
         elif op.type in WIDTHS and (found := self._result(op, context.loops)) is not None:
             sizes = [abs(n) for each in found.values() for n in (each.constant, *each.terms.values())]
@@ -79,13 +82,21 @@ class Forms:
     def _fits(self, found: Polynomial, op: Apply, loops: Sequence[Loop]) -> bool:
         is_unsigned = op.name in _UNSIGNED_CASTS
         widens = op.name in (*_CASTS, *_UNSIGNED_CASTS) and WIDTHS[op.type] >= WIDTHS[op.operands[0].type]
-        if not is_unsigned and (WIDTHS[op.type] == 64 or widens or "overflow<nsw" in op.attributes):
+        if not is_unsigned and (WIDTHS[op.type] == 64 or widens or "nsw" in op.flags):
             return True
         half = 1 << WIDTHS[op.type] - 1
+        return self._limit(found, loops, 0 if is_unsigned else -half, half)
+
+    def has_room(self, linears: Iterable[Linear], loops: Sequence[Loop]) -> bool:
+        """Whether the machine's integers are as good as true ones for these, given `limits`."""
+        return all(self._limit({(): part}, loops, -_ROOM, _ROOM) for each in linears for part in _with_dividends(each))
+
+    def _limit(self, found: Polynomial, loops: Sequence[Loop], least: int, end: int) -> bool:
+        """Limits the parameters so that the value stays in that range, if it can."""
         for limit in _LIMITS:
             used: set[str] = set()
             low, high = self._range(found, loops, limit, used)
-            if (0 if is_unsigned else -half) <= low and high < half:
+            if least <= low and high < end:
                 self.limits |= {name: min(limit, self.limits.get(name, limit)) for name in used if limit < _LIMITS[0]}
                 return True
         return False
@@ -93,6 +104,7 @@ class Forms:
     def _range(self, found: Polynomial, loops: Sequence[Loop], limit: int, used: set[str]) -> tuple[int, int]:
         by_name = {loop.name: loop for loop in loops}
 
+        @functools.cache
         def of_name(name: str) -> tuple[int, int]:
             if name in by_name:
                 return of_linear(by_name[name].lower[0])[0], of_linear(by_name[name].upper[0])[1] - 1
@@ -115,14 +127,16 @@ class Forms:
         )
         return low - spread, high + spread
 
-    def _test(self, op: Apply, predicate: int | None, context: Context) -> Test | None:
+    def _test(self, op: Apply, context: Context) -> Test | None:
         if op.name in ("arith.andi", "arith.ori"):
             # An `or` is the negation of an `and` of negations.
             wanted = op.name == "arith.andi"
             sides = [_as(self._tests.get(each), wanted) for each in op.operands]
             return None if sides[0] is None or sides[1] is None else (sides[0] + sides[1], wanted)
         left, right = map(self.linear, op.operands) if op.name == "arith.cmpi" else (None, None)
-        if left is None or right is None or predicate is None:
+        if left is None or right is None or (predicate := op.predicate) is None:
+            return None
+        if not self.has_room([left, right], context.loops):
             return None
         if predicate >= len(_RELATIONS) and not (context.implies(left) and context.implies(right)):
             return None
@@ -130,6 +144,13 @@ class Forms:
         if relation in ("eq", "ne"):
             return context.open([more, -more]) or [number(0)], relation == "eq"
         return [{"lt": -more - 1, "le": -more, "gt": more - 1, "ge": more}[relation]], True
+
+
+def _with_dividends(linear: Linear) -> Iterator[Linear]:
+    yield linear
+    for term in linear.terms:
+        if not isinstance(term, str):
+            yield from _with_dividends(term.dividend)
 
 
 def _as(test: Test | None, holds: bool) -> list[Linear] | None:

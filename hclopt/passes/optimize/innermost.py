@@ -128,4 +128,4 @@ def _is_worth_gathering(loop: Loop) -> bool:
     scattered = [cell for cell in tree.cells(loop.body) if costs.is_scattered(cell, loop.name)]
     apart = sum(cell in written or not costs.short_stride(cell, loop.name) for cell in scattered)
     ops = [op for store in tree.stores(loop.body) for op in store.ops]
-    return not any(map(costs.is_call, ops)) and 8 * apart < sum(20 if "afn" in op.attributes else 1 for op in ops)
+    return not any(map(costs.is_call, ops)) and 8 * apart < sum(20 if "afn" in op.flags else 1 for op in ops)

@@ -5,7 +5,10 @@ import os
 import sys
 from typing import NamedTuple
 
+from hclopt.ir import ops
 from hclopt.native import llvm_api
+from hclopt.native.bindings import ir
+from hclopt.passes.optimize.settings import Settings
 from hclopt.passes.optimize.tree import BYTES
 
 # glibc's numbers for sysconf, which Python has no names for.
@@ -23,12 +26,15 @@ class Machine(NamedTuple):
         return self.vector_bytes // BYTES[element]
 
 
-def describe(cpu: str, vector_bits: int) -> Machine:
-    """The host, unless a CPU is named."""
-    bits = vector_bits or (llvm_api.vector_bits(cpu or None) if llvm_api.available() else 128)
-    is_x86 = os.uname().machine in ("x86_64", "amd64")
-    machine = Machine(bits // 8, 16 if is_x86 and bits < 512 else 32)
-    if not cpu and sys.platform == "linux":
+def describe(settings: Settings, root: ir.Operation) -> Machine:
+    """The host, unless a CPU is named, or a target of another architecture."""
+    cpu, triple = settings.cpu or None, settings.triple or ops.string_attribute(root, "llvm.target_triple") or None
+    if not llvm_api.available() or (triple and not settings.triple and not llvm_api.has_target(triple)):
+        return Machine((settings.vector_bits or 128) // 8, 16)
+    target = llvm_api.TargetMachine(cpu, 0, triple)
+    bits = settings.vector_bits or target.vector_bits()
+    machine = Machine(bits // 8, 16 if target.is_x86 and bits < 512 else 32)
+    if target.is_host and sys.platform == "linux":
         with contextlib.suppress(OSError, ValueError):
             if min(sizes := (os.sysconf(_LEVEL_1_DATA), os.sysconf(_LEVEL_2))) > 0:
                 return machine._replace(level_1=sizes[0], level_2=sizes[1])

@@ -58,7 +58,7 @@ def _range(op: Apply, known: dict[Value, tuple[int, int]]) -> tuple[int, int] | 
     if op.name in _BYTES:
         return _BYTES[op.name] if op.operands[0].type == "i8" else None
     if op.name == "arith.constant":
-        spelt = re.search(r'"value" = (-?\d+) :', op.attributes)
+        spelt = re.search(r"value = (-?\d+) :", op.attributes)
         return spelt and (int(spelt[1]), int(spelt[1]))
     if not all(each in known for each in op.operands):
         return None

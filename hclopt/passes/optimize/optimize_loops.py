@@ -8,7 +8,7 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, aliasing, buffers, costs, emission, machine, runs, tree
+from hclopt.passes.optimize import OPTIMIZED, aliasing, buffers, costs, emission, machine, magnitudes, pool, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal
@@ -32,7 +32,7 @@ class OptimizeLoops(Settings, Pass):
     assumes_valid_accesses = True
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        target = machine.describe(self.cpu, self.vector_bits)
+        target = machine.describe(self, root)
         remarks: list[Diagnostic] = []
         say = remarks.append
 
@@ -107,13 +107,17 @@ def _optimize(
         return None
     parameters: dict[str | tree.Buffer, str] = {buffer: buffer.type for buffer in read.buffers.values()}
     parameters |= {given.name: given.type for given in read.scalars.values()}
-    parsed = ir.Module.parse("\n".join(emission.functions(names, parameters, body, list(read.results.values()))))
+    texts = emission.functions(names, parameters, body, list(read.results.values()))
+    parsed = ir.Module.parse("\n".join([*texts, pool.DECLARATIONS]))
+    if any(loop.threads > 1 for loop in tree.loops(body)):
+        pool.link(function.block)
     relocate(parsed.operation, run[0].location)
     for loop in reversed(ops.walk(parsed.operation, ("scf.for",))):
         if emission.LABEL in loop.attributes:
             loop.location = read.loops[ops.string_attribute(loop, emission.LABEL)].location
             del loop.attributes[emission.LABEL]
-    added = [op.clone(ir.InsertionPoint(function)).operation for op in ops.children(parsed.operation)]
+    defined = [op for op in ops.children(parsed.operation) if op.name == "func.func"]
+    added = [op.clone(ir.InsertionPoint(function)).operation for op in defined]
     for op in added:
         op.attributes[OPTIMIZED] = ir.UnitAttr.get()
     return ops.symbol_name(added[0])
@@ -134,11 +138,15 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
     def call(at: Builder) -> ir.Operation:
         return at.op("func.call", inputs, types, callee=ir.FlatSymbolRefAttr.get(callee))
 
-    limits = {value: read.forms.limits.get(given.as_index) for value, given in read.scalars.items()}
-    if is_tested := doubtful or any(limits.values()):
+    limits = {
+        value: limit
+        for value, given in read.scalars.items()
+        if (limit := read.forms.limits.get(given.as_index)) and not magnitudes.is_below(value, limit)
+    }
+    if is_tested := doubtful or limits:
         is_safe = aliasing.all_apart(build, doubtful)
         for value, limit in limits.items():
-            is_safe = build.arith("andi", is_safe, _is_below(build, value, limit)) if limit else is_safe
+            is_safe = build.arith("andi", is_safe, _is_below(build, value, limit))
         replacement = build.op("scf.if", [is_safe], types, regions=2)
         fast, slow = (Builder.at_end(region.blocks.append(), build.location) for region in replacement.regions)
         fast.op("scf.yield", list(call(fast).results))

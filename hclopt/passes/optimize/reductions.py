@@ -26,21 +26,21 @@ def _reduction(store: Store) -> Reduction | None:
     if len(terms) != 1 or len(op.operands) < 2 or total in tree.reads_of(terms[0]):
         return None
     name, neutral = op.name.removeprefix("arith."), None
-    if name in _NEUTRAL and (name[-1] == "i" or "reassoc" in op.attributes):
+    if name in _NEUTRAL and (name[-1] == "i" or "reassoc" in op.flags):
         neutral = Apply("arith.constant", (), op.type, f"value = {_NEUTRAL[name]} : {op.type}")
     elif name not in _IDEMPOTENT and not (name == "select" and _is_extreme(op.operands[0], total, terms[0])):
         return None
     sides: dict[Value, Value] = {total: Given("left", op.type), terms[0]: Given("right", op.type)}
     # Another order may overflow where this one does not.
     combined = tree.rewrite(op, sides.get) if name == "select" else Apply(op.name, tuple(sides.values()), op.type)
-    return None if "overflow<n" in op.attributes else Reduction(total, neutral, combined)
+    return None if op.flags & {"nsw", "nuw"} else Reduction(total, neutral, combined)
 
 
 def _is_extreme(test: Value, total: Cell, term: Value) -> bool:
     if not isinstance(test, Apply) or set(test.operands) != {total, term}:
         return False
-    is_ordering = any(f'"predicate" = {n} ' in test.attributes for n in _ORDERINGS.get(test.name, ()))
-    return is_ordering and (test.name == "arith.cmpi" or "reassoc" in test.attributes)
+    is_ordering = test.predicate in _ORDERINGS.get(test.name, ())
+    return is_ordering and (test.name == "arith.cmpi" or "reassoc" in test.flags)
 
 
 def apart(loop: Loop, found: tuple[Reduction, ...]) -> Loop:

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from hclopt.native.bindings import ir
 from hclopt.passes.optimize import dependences, tree
 from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.tree import Body, Cell, If, Loop, Node, Store
+from hclopt.passes.optimize.tree import Apply, Body, Cell, If, Loop, Node, Store, Value
 
 _MOST = 24
 
@@ -45,7 +46,8 @@ def within(context: Context, loop: Loop) -> Loop:
 def _keep(context: Context, nodes: Body, wanted: Sequence[Cell]) -> Body:
     found = dependences.sites(nodes)
     written = {site.store.target for site in found}
-    surely_written = {site.store.target for site in found if not site.is_guarded}
+    surely_reached = {site.store.target for site in found if not site.is_guarded}
+    surely_written = {site.store.target for site in found if not site.is_guarded and not site.store.is_masked}
 
     def is_alone(cell: Cell) -> bool:
         # The register stands for the element throughout, so no condition on one of its uses may be assumed.
@@ -57,13 +59,24 @@ def _keep(context: Context, nodes: Body, wanted: Sequence[Cell]) -> Body:
             if other.buffer is cell.buffer and other != cell
         )
 
-    # Writing back what the program may never write could fault on memory that is read-only.
-    wanted = [cell for cell in wanted if cell in surely_written or cell not in written]
+    wanted = [cell for cell in wanted if cell in surely_reached or cell not in written]
     held = {cell: tree.register(cell.type, context.indices) for cell in wanted[:_MOST] if is_alone(cell)}
     if not held:
         return nodes
-    return (
-        *(Store(register, cell) for cell, register in held.items()),
-        *tree.redirect(nodes, held.get),
-        *(Store(cell, register) for cell, register in held.items() if cell in written),
-    )
+    loads, saves = [], []
+    for cell, register in held.items():
+        loads.append(Store(register, cell))
+        if cell in surely_written:
+            saves.append(Store(cell, register))
+        elif cell in written:
+            # What the program may never write could be read-only, or another thread's.
+            loads.append(Store(initial := tree.register(cell.type, context.indices), register))
+            saves.append(Store(cell, tree.masked(_differ(register, initial), register, cell)))
+    return (*loads, *tree.redirect(nodes, held.get), *saves)
+
+
+def _differ(first: Value, second: Value) -> Value:
+    """In any bit."""
+    if isinstance(type_ := ir.Type.parse(first.type), ir.FloatType):
+        first, second = (Apply("arith.bitcast", (each,), f"i{type_.width}") for each in (first, second))
+    return Apply("arith.cmpi", (first, second), "i1", "predicate = 1 : i64", predicate=1)

@@ -12,6 +12,7 @@ class Settings:
     threads: int = field(default=1, metadata={"help": "Run parallel loops on this many threads"})
     remarks: bool = field(default=False, metadata={"help": "Say what was done to each loop nest, or why not"})
     cpu: str = field(default="", metadata={"help": "Tune for this CPU rather than the host"})
+    triple: str = field(default="", metadata={"help": "The target that the CPU belongs to. Default: the module's."})
     vector_bits: int = field(default=0, metadata={"help": "The width of a vector; 0 asks the CPU"})
 
     def __post_init__(self) -> None:

@@ -14,6 +14,8 @@ BYTES = {"f32": 4, "f64": 8, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "index": 8}
 GATHER = "memref.load"
 SHIFT = "vector.shuffle"
 """An op that moves each lane of its second operand up by one, and puts its first into the lowest."""
+MASKS = "masks"
+"""The flag of a select between a new value and the old one, which in a given buffer must not be written back."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +72,8 @@ class Apply:
     operands: tuple[Value, ...]
     type: str
     attributes: str = ""
+    flags: frozenset[str] = frozenset()
+    predicate: int | None = None
 
     @functools.cached_property
     def variables(self) -> frozenset[str]:
@@ -119,6 +123,11 @@ class Store:
     @property
     def cells(self) -> tuple[Cell, ...]:
         return (self.target, *self.reads)
+
+    @property
+    def is_masked(self) -> bool:
+        """Where its condition fails, the element may be read-only or another thread's."""
+        return self.target.buffer.kind == "given" and isinstance(self.value, Apply) and MASKS in self.value.flags
 
 
 class Reduction(NamedTuple):
@@ -297,7 +306,7 @@ def rewrite(value: Value, change: Callable[[Value], Value | None]) -> Value:
         if (changed := change(part)) is not None:
             return changed
         if isinstance(part, Apply) and part.operands:
-            return Apply(part.name, tuple(map(visit, part.operands)), part.type, part.attributes)
+            return replace(part, operands=tuple(map(visit, part.operands)))
         return part
 
     return visit(value)
@@ -348,6 +357,10 @@ def scratch(element: str, shape: Sequence[Linear]) -> Buffer:
 
 def register(element: str, around: Iterable[Linear]) -> Cell:
     return Cell(Buffer("scalar", element, "register"), tuple(around))
+
+
+def masked(condition: Value, new: Value, old: Value) -> Apply:
+    return Apply("arith.select", (condition, new, old), old.type, flags=frozenset({MASKS}))
 
 
 def zero(type_: str) -> Value:

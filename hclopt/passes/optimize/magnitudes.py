@@ -1,0 +1,37 @@
+"""How large an integer from outside a nest can be, as far as its making shows."""
+
+from hclopt.ir import ops
+from hclopt.native.bindings import ir
+
+# No address space holds more elements.
+_LARGEST_EXTENT = 1 << 47
+_WIDENING = ("arith.index_cast", "arith.extsi", "index.casts")
+_UNSIGNED_WIDENING = ("arith.index_castui", "arith.extui", "index.castu")
+_MOST_DEPTH = 6
+
+
+def is_below(value: ir.Value, limit: int) -> bool:
+    """Whether it is sure to be from `-limit` up to, and without, `limit`."""
+    return _most(value, _MOST_DEPTH) < limit
+
+
+def _most(value: ir.Value, depth: int) -> int:
+    by_type = 1 << getattr(value.type, "width", 64) - 1
+    maker = ops.defining_op(value)
+    if not depth or by_type > 1 << 63:
+        return by_type
+    if maker is None:
+        loop = value.owner.owner.operation
+        is_counter = loop.name == "scf.for" and value.arg_number == 0 and "unsignedCmp" not in loop.attributes
+        return max(_most(bound, depth - 1) for bound in list(loop.operands)[:2]) if is_counter else by_type
+    if maker.name == "arith.constant":
+        return abs(int(maker.attributes["value"].value))
+    if maker.name in ("memref.dim", "tensor.dim"):
+        return _LARGEST_EXTENT
+    if maker.name in _WIDENING:
+        return min(by_type, _most(maker.operands[0], depth - 1))
+    if maker.name in _UNSIGNED_WIDENING:
+        return min(by_type, 1 << getattr(maker.operands[0].type, "width", 64))
+    if maker.name in ("arith.addi", "arith.subi", "arith.minsi", "arith.maxsi"):
+        return min(by_type, sum(_most(operand, depth - 1) for operand in maker.operands))
+    return by_type
