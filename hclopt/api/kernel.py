@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
+import contextlib
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from hclopt.support.diagnostics import Diagnostic, HcloptError, count
@@ -46,41 +46,58 @@ class Kernel:
     def _call(self, arguments: Sequence[ArrayLike]) -> list[Array]:
         import numpy as np
 
+        from hclopt.api import arrays
         from hclopt.runtime import arguments as conversion
         from hclopt.runtime import marshal
 
         entry, slots = self._entry, self._entry.arguments
         if len(arguments) != len(slots):
             raise entry.refusal(f"@{entry.name} takes {count(len(slots), 'argument')}, but got {len(arguments)}")
-        arrays = {
-            n: each for n, each in enumerate(arguments) if isinstance(each, np.ndarray) and slots[n].form == "memref"
-        }
-        borrowed = {n for n, each in arrays.items() if marshal.can_lend(slots[n], each) and not entry.manages_memory}
-        lent = {
+        memories = {}
+        for number, given in enumerate(arguments):
+            if slots[number].form in ("memref", "tensor"):
+                with self._blaming(number):
+                    memories[number] = arrays.memory_of(given)
+        places = {n: each for n, each in memories.items() if each is not None and slots[n].form == "memref"}
+        borrowed = {
             n
-            for n, (slot, each) in enumerate(zip(slots, arguments, strict=True))
-            if slot.is_only_read
-            and isinstance(each, np.ndarray)
-            and marshal.can_lend(slot, each)
-            and not any(np.may_share_memory(each, buffer) for buffer in arrays.values())
+            for n, each in memories.items()
+            if each is not None
+            and marshal.can_lend(slots[n], each)
+            and not (entry.frees_arguments and n in places)
+            and (n in places or not any(np.may_share_memory(each, place) for place in places.values()))
         }
         values = []
-        for number, (given, slot) in enumerate(zip(arguments, slots, strict=True)):
-            try:
-                values.append(conversion.fit(np.asarray(given), slot, convert=number not in borrowed | lent))
-            except ValueError as error:
-                raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
-        outcome = self._program.call(values, read_back=len(arrays) > len(borrowed), borrowed=borrowed | lent)
-        copies = {n: outcome.arguments[n] for n in arrays.keys() - borrowed}
-        changed = {n for n, after in copies.items() if after.tobytes() != values[n].astype(after.dtype).tobytes()}
-        for pair in itertools.combinations(arrays, 2):
-            is_doubtful = changed.intersection(pair) or len(borrowed.intersection(pair)) == 1
-            if is_doubtful and np.shares_memory(arrays[pair[0]], arrays[pair[1]]):
-                help = "pass C-contiguous arrays of the exact type, which need no copy"
-                raise entry.refusal(f"arguments {pair[0]} and {pair[1]} overlap, but had to be copied apart", help)
-        for number in sorted(changed):
-            try:
-                np.copyto(arrays[number], copies[number], "same_kind")
-            except (TypeError, ValueError) as error:
-                raise entry.refusal(f"argument {number} was written, but its array cannot take that: {error}") from None
+        for number, given in enumerate(arguments):
+            with self._blaming(number):
+                array = np.asarray(given) if (memory := memories.get(number)) is None else memory
+                values.append(conversion.fit(array, slots[number], convert=number not in borrowed))
+        copied = places.keys() - borrowed
+        self._refuse_overlap(places, [(a, b) for a in copied for b in places.keys() & borrowed])
+        outcome = self._program.call(values, read_back=bool(copied), borrowed=borrowed)
+        changes = {n: arrays.changes(values[n], outcome.arguments[n]) for n in copied}
+        written = sorted(n for n, changed in changes.items() if changed.any())
+        self._refuse_overlap(places, [(a, b) for a in written for b in copied if a != b])
+        updates = []
+        for number in written:
+            with self._blaming(number, "was written, but "):
+                updates.append(arrays.update(places[number], outcome.arguments[number], changes[number]))
+        for update in updates:
+            update()
         return outcome.results
+
+    @contextlib.contextmanager
+    def _blaming(self, number: int, lead: str = "") -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            slot = self._entry.arguments[number]
+            raise self._entry.refusal(f"argument {number} ({slot.text}): {lead}{error}") from None
+
+    def _refuse_overlap(self, places: Mapping[int, Array], pairs: Iterable[tuple[int, int]]) -> None:
+        import numpy as np
+
+        for first, second in map(sorted, pairs):
+            if np.shares_memory(places[first], places[second]):
+                help = "pass aligned, C-contiguous arrays of the exact type, which need no copy"
+                raise self._entry.refusal(f"arguments {first} and {second} overlap, but had to be copied apart", help)

@@ -3,17 +3,22 @@
 import ctypes
 import functools
 import os
+import struct
 import threading
 
 from hclopt.api.kernel import Kernel
-from hclopt.runtime import manifest
+from hclopt.runtime import cpu_features, heap_log, manifest
 from hclopt.runtime.calls import Compiled
 from hclopt.support.diagnostics import HcloptError, Position
+
+_ELF_HEADER = struct.Struct("=5s35xQ10xHH")
 
 
 class _Loaded(Compiled):
     def __init__(self, library: ctypes.CDLL, found: manifest.Manifest, number: int) -> None:
-        super().__init__(found.functions[number], found.assertions, lambda _: None)
+        has_log = hasattr(library, heap_log.SYMBOL)
+        log = heap_log.HeapLog(heap_log.Record.in_dll(library, heap_log.SYMBOL)) if has_log else None
+        super().__init__(found.functions[number], found.assertions, lambda _: None, log)
         self._thunk = library[manifest.thunk_name(number)]
         self._thunk.restype = None
 
@@ -24,7 +29,17 @@ class _Loaded(Compiled):
 @functools.cache
 def _opened(path: str) -> tuple[ctypes.CDLL, threading.Lock, tuple[int, int]]:
     """A library has one way out of a failed assertion, so all its functions share a lock."""
+    _check_whole(path)
     return ctypes.CDLL(path), threading.Lock(), _version(path)
+
+
+def _check_whole(path: str) -> None:
+    """The system's loader faults on a file that is cut short. The table of sections comes last in it."""
+    with open(path, "rb") as file:
+        header, size = file.read(_ELF_HEADER.size).ljust(_ELF_HEADER.size), file.seek(0, os.SEEK_END)
+    magic, table, entry_size, entries = _ELF_HEADER.unpack(header)
+    if magic == b"\x7fELF\x02" and size < table + entry_size * entries:
+        raise OSError(f"it is cut short, at {size} bytes")
 
 
 def _version(path: str) -> tuple[int, int]:
@@ -48,6 +63,9 @@ def load(path: str | os.PathLike[str], entry: str | None = None) -> Kernel:
     text = ctypes.string_at(ctypes.addressof(ctypes.c_char.in_dll(library, manifest.SYMBOL)))
     if (found := manifest.decode(text)) is None:
         raise HcloptError("a later version of hclopt built this library", where, "upgrade hclopt, or build it again")
+    if lacking := cpu_features.missing(library, found.cpu_features):
+        help = "build it on this machine, or with a --target-cpu that both have, such as x86-64-v3"
+        raise HcloptError(f"this library is for a CPU with {', '.join(lacking)}, which this one lacks", where, help)
     names = [each.name for each in found.functions]
     wanted = [entry.removeprefix("@")] if entry else ["main", "top", *names[: len(names) == 1]]
     if (name := next((each for each in wanted if each in names), None)) is None:

@@ -116,9 +116,9 @@ class Module:
             raise UsageError(f"opt_level must be from 0 to 3, not {opt_level}")
         with _working(self._context, self._unit.source) as (report, said):
             unit = self._unit.clone()
-            function = entries.select(unit.root, entry, lends_tensors=True)
+            function = entries.select(unit.root, entry, for_python=True)
             _run(pipeline, configuration.Config(), unit, report, will_execute=True)
             _run(lowering_for_run(unit), configuration.Config(), unit, report)
             libraries = [os.fspath(each) for each in shared_libs]
-            program = jit.Program(unit.module, function, opt_level, None, libraries, lambda _: None)
+            program = jit.Program(unit.module, function, opt_level, None, libraries, lambda _: None, is_guest=True)
         return Kernel(program, function, unit.source.locate, said)

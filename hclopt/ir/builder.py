@@ -123,6 +123,15 @@ class Builder:
     def cast(self, value: ir.Value, type_: ir.Type) -> ir.Value:
         return value if value.type == type_ else self.value(CAST, [value], type_)
 
+    def llvm_number(self, number: int) -> ir.Value:
+        return self.value("llvm.mlir.constant", [], integer(64), value=ir.IntegerAttr.get(integer(64), int(number)))
+
+    def llvm_call(
+        self, callee: str, operands: Sequence[ir.Value] = (), results: Sequence[ir.Type] = ()
+    ) -> ir.Operation:
+        bundles = {"op_bundle_sizes": ir.DenseI32ArrayAttr.get([]), **segments(len(operands), 0)}
+        return self.op("llvm.call", operands, results, callee=ir.FlatSymbolRefAttr.get(callee), **bundles)
+
     def snippet(
         self, text: str, inputs: Mapping[str, ir.Value], outputs: Mapping[str, ir.Type] | None = None
     ) -> list[ir.Value]:

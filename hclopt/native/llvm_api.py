@@ -3,7 +3,7 @@
 import contextlib
 import ctypes
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
@@ -118,6 +118,21 @@ class TargetMachine:
         assembly = self.object_file(_WIDE_SUM, _ASSEMBLY) if self.is_x86 else b""
         return 512 if b"%zmm" in assembly else 256 if b"%ymm" in assembly else 128
 
+    def has_features(self, names: Sequence[str]) -> list[str]:
+        """Those of them that the CPU has. LLVM inlines a function only where its caller has all that it may use."""
+        own = "".join(f"{each}," for each in self.features)
+        probes = "".join(
+            f"""define void @needs{n}(ptr %p) "target-features"="{own}+{name}" {{
+                  store volatile i8 0, ptr %p
+                  ret void }}
+                define void @asks{n}(ptr %p) {{ call void @needs{n}(ptr %p) ret void }}
+            """
+            for n, name in enumerate(names)
+        )
+        module = self._optimize(f'target triple = "{self.triple}"\n{probes}'.encode(), b"cgscc(inline)")
+        callees = (_call("GetNamedFunction", c_void_p, module, b"needs%d" % n) for n in range(len(names)))
+        return [name for name, callee in zip(names, callees, strict=True) if not _call("GetFirstUse", c_void_p, callee)]
+
     def optimized_text(self, llvm_ir: bytes) -> bytes:
         return bytes(_call("PrintModuleToString", c_char_p, self._optimize(llvm_ir)))
 
@@ -128,7 +143,7 @@ class TargetMachine:
             raise _failure(problem)
         return ctypes.string_at(_call("GetBufferStart", c_void_p, buffer), _call("GetBufferSize", c_size_t, buffer))
 
-    def _optimize(self, llvm_ir: bytes) -> c_void_p:
+    def _optimize(self, llvm_ir: bytes, passes: bytes = b"") -> c_void_p:
         name = b"LLVMDialectModule"
         buffer = _call("CreateMemoryBufferWithMemoryRangeCopy", c_void_p, llvm_ir, c_size_t(len(llvm_ir)), name)
         module, problem = c_void_p(), c_char_p()
@@ -137,7 +152,7 @@ class TargetMachine:
         tuning = _call("CreatePassBuilderOptions", c_void_p)
         for vectorizer in ("LoopVectorization", "SLPVectorization"):
             _call(f"PassBuilderOptionsSet{vectorizer}", None, tuning, self.opt_level > 1)
-        passes = f"default<O{self.opt_level}>".encode()
+        passes = passes or f"default<O{self.opt_level}>".encode()
         if error := _call("RunPasses", c_void_p, module, passes, self._machine, tuning):
             raise _failure(c_char_p(_call("GetErrorMessage", c_char_p, error)))
         return module

@@ -4,15 +4,19 @@ Upstream lowers one to `puts(message); abort()`, which sends the message to a bu
 """
 
 import itertools
+import re
 
-from hclopt.ir import ops
-from hclopt.ir.builder import Builder, integer, quoted, relocate
+from hclopt.ir import linking, ops
+from hclopt.ir.builder import Builder, condition_type, integer, quoted, relocate
 from hclopt.ir.context import position
+from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import element_of
 from hclopt.native.bindings import ir
-from hclopt.runtime.notices import Request
+from hclopt.runtime.notices import DIVISION, Request
 from hclopt.support.diagnostics import Position
 
 _FAIL = "hclopt_fail"
+_DIVISIONS = ("llvm.sdiv", "llvm.udiv", "llvm.srem", "llvm.urem")
 _HOST, _WATCH = "hclopt.messages.Host", "hclopt.records.Watch"
 _RELEASES = (("hclopt.kernels.release", "%has_failed", "i64"), ("hclopt.scheduler.release", "", ""))
 # Compiled code has no exceptions, so the way out of it is a long jump. A caller from C sets no hook.
@@ -38,6 +42,17 @@ llvm.func internal @{_FAIL}(%message: !llvm.ptr, %site: i64) {{
 ^stay:
   llvm.return
 }}
+llvm.mlir.global internal constant @hclopt_division("{DIVISION}\\00")
+llvm.func internal @hclopt_check_division(%traps: i1, %site: i64) attributes {{always_inline}} {{
+  llvm.cond_br %traps weights([1, 100000]), ^fail, ^leave
+^fail:
+  %message = llvm.mlir.addressof @hclopt_division : !llvm.ptr
+  llvm.call @{_FAIL}(%message, %site) : (!llvm.ptr, i64) -> ()
+  llvm.intr.trap
+  llvm.unreachable
+^leave:
+  llvm.return
+}}
 llvm.func internal @hclopt_guarded(%thunk: !llvm.ptr, %table: !llvm.ptr) attributes {{no_inline, optimize_none}} {{
   %holder = llvm.mlir.addressof @hclopt_hook : !llvm.ptr
   %hook = llvm.load %table : !llvm.ptr -> !llvm.ptr
@@ -60,16 +75,24 @@ llvm.func internal @hclopt_guarded(%thunk: !llvm.ptr, %table: !llvm.ptr) attribu
 """
 
 
-def redirect(root: ir.Operation) -> list[Position | None]:
-    """Returns the place of each assertion. Thunks then have to be given to `guard`."""
+def redirect(root: ir.Operation, is_guest: bool = False) -> list[Position | None]:
+    """Returns the place of each assertion. Thunks then have to be given to `guard`.
+
+    A guest must not end its process, so its divisions are checked, and it can leave an OpenMP loop.
+    """
     present = {ops.symbol_name(op) for op in ops.children(root)}
     sites = _redirect_assertions(root) if {"puts", "abort"} <= present else []
+    for division in ops.walk(root, _DIVISIONS) if is_guest else ():
+        if _check_division(division, len(sites)):
+            sites.append(position(division.location))
     if sites or _HOST in present:
         support = ir.Module.parse(_SUPPORT + _attachment(present)).operation
         relocate(support, root.location)
-        for op in ops.children(support):
-            if ops.symbol_name(op) not in present:
-                op.clone(ir.InsertionPoint(ops.body(root)))
+        linking.add(support, ops.body(root))
+        if is_guest and Inventory(root).has("omp.parallel"):
+            from hclopt.runtime import parallel_failures
+
+            parallel_failures.contain(root, _FAIL)
     return sites
 
 
@@ -110,16 +133,38 @@ def _redirect_assertions(root: ir.Operation) -> list[Position | None]:
         callees = [ops.string_attribute(call, "callee") for call in (first, second)]
         if callees == ["puts", "abort"] and first.location == second.location and not first.results:
             build = Builder.before(first)
-            site = build.value("llvm.mlir.constant", [], integer(64), value=ir.IntegerAttr.get(integer(64), len(sites)))
-            build.op(
-                "llvm.call",
-                [first.operands[0], site],
-                callee=ir.FlatSymbolRefAttr.get(_FAIL),
-                operandSegmentSizes=ir.DenseI32ArrayAttr.get([2, 0]),
-                op_bundle_sizes=ir.DenseI32ArrayAttr.get([]),
-            )
+            build.llvm_call(_FAIL, [first.operands[0], build.llvm_number(len(sites))])
             sites.append(position(first.location))
     return sites
+
+
+def _check_division(op: ir.Operation, site: int) -> bool:
+    """The CPU would end the process. False where there is nothing to check."""
+    type_, maker = op.result.type, ops.defining_op(op.operands[1])
+    constant = maker.attributes["value"] if maker is not None and maker.name == "llvm.mlir.constant" else None
+    is_safe = constant is not None and not re.search(r"(?<!\w)(0|-1|false|true)\b", str(constant))
+    if is_safe or any(ops.symbol_name(each).startswith("hclopt.") for each in ops.ancestors(op)):
+        return False
+    flag, lowest = condition_type(type_), -(1 << element_of(type_).width - 1)
+
+    def number(value: int) -> str:
+        return f"llvm.mlir.constant({f'dense<{value}>' if flag != 'i1' else value} : {type_}) : {type_}"
+
+    is_signed = op.name in ("llvm.sdiv", "llvm.srem")
+    text = f"""%zero = {number(0)}
+        %minus_one = {number(-1 if is_signed else 0)}
+        %lowest = {number(lowest)}
+        %by_zero = llvm.icmp "eq" %b, %zero : {type_}
+        %by_minus_one = llvm.icmp "eq" %b, %minus_one : {type_}
+        %of_lowest = llvm.icmp "eq" %a, %lowest : {type_}
+        %overflows = llvm.and %by_minus_one, %of_lowest : {flag}
+        %traps = llvm.or %by_zero, %overflows : {flag}"""
+    build = Builder.before(op)
+    (traps,) = build.snippet(text, dict(zip("ab", op.operands, strict=True)), {"traps": ir.Type.parse(flag)})
+    if flag != "i1":
+        traps = build.value("llvm.intr.vector.reduce.or", [traps], integer(1))
+    build.llvm_call("hclopt_check_division", [traps, build.llvm_number(site)])
+    return True
 
 
 def guard(thunk: ir.Operation) -> ir.Operation:

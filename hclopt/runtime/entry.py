@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hclopt.hcl import dialect, partitions, streams, types
-from hclopt.ir import layouts, ops
+from hclopt.ir import effects, layouts, ops
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native.bindings import ir
@@ -12,16 +12,68 @@ from hclopt.runtime.slots import Entry, Mapped, Slot
 from hclopt.support.diagnostics import HcloptError
 
 _MOST_LISTED = 12
+_ALIGNED_ACCESSES = (
+    *("memref.load", "memref.store", "vector.load", "vector.store", "vector.maskedload", "vector.maskedstore"),
+    *("vector.gather", "vector.scatter", "vector.expandload", "vector.compressstore"),
+)
+_WRITABLE, _LAYOUT = "bufferization.writable", "bufferization.buffer_layout"
 _RUNNABLE = ("func.func", "llvm.func", "ml_program.func", "ml_program.subgraph")
 
 
-def select(root: ir.Operation, wanted: str | None, lends_tensors: bool = False) -> Entry:
+def select(root: ir.Operation, wanted: str | None, for_python: bool = False) -> Entry:
     """Also pins the function: no pass may remove it."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
     described = describe(function)._replace(manages_memory=manages_memory(root))
-    return with_tensors_protected(function, described) if lends_tensors else described
+    return (
+        Lending(root).described(function, described)
+        if for_python
+        else _aligned(described, function, _assumptions(root))
+    )
+
+
+class Lending:
+    """What a caller has to know to lend a program its own arrays, and to clean up after it."""
+
+    def __init__(self, root: ir.Operation) -> None:
+        from hclopt.runtime import heap_tracking
+
+        found, self._assumptions = Inventory(root), _assumptions(root)
+        self._frees_arguments, self._keeps = heap_tracking.frees_arguments(found), heap_tracking.kept(found)
+
+    def described(self, function: ir.Operation, entry: Entry) -> Entry:
+        entry = _aligned(with_tensors_protected(function, entry), function, self._assumptions)
+        return entry._replace(frees_arguments=self._frees_arguments, keeps=self._keeps)
+
+
+def _assumptions(root: ir.Operation) -> list[tuple[ir.Value, int]]:
+    """Each buffer that the program takes to be aligned, unless it has made that buffer itself."""
+    found = Inventory(root)
+    may_assume = found.has("memref.assume_alignment") or (
+        found.has(*_ALIGNED_ACCESSES) and found.mentions(b"alignment")
+    )
+    return [
+        (buffer, int(op.attributes["alignment"].value))
+        for op in (found.all("memref.assume_alignment", *_ALIGNED_ACCESSES) if may_assume else ())
+        for buffer in (effects.root(value) for value in op.operands if ops.is_buffer(value.type))
+        if isinstance(ops.attribute(op, "alignment"), ir.IntegerAttr)
+        and (
+            (maker := ops.defining_op(buffer)) is None or maker.name not in (*effects.ALLOCATIONS, "memref.get_global")
+        )
+    ]
+
+
+def _aligned(entry: Entry, function: ir.Operation, assumptions: list[tuple[ir.Value, int]]) -> Entry:
+    """A buffer that is not plainly one argument may be any."""
+    parameters = list(ops.body(function).arguments)
+    marks = _argument_marks(function, len(parameters))
+    slots = []
+    for slot, parameter, mark in zip(entry.arguments, parameters, marks, strict=True):
+        assumed = [size for buffer, size in assumptions if buffer == parameter or buffer not in parameters]
+        assumed += [int(mark["llvm.align"].value)] if "llvm.align" in mark else []
+        slots.append(replace(slot, alignment=max(assumed, default=1)))
+    return entry._replace(arguments=tuple(slots))
 
 
 def describe(function: ir.Operation) -> Entry:
@@ -41,9 +93,20 @@ def signature_of(function: ir.Operation) -> Entry:
         ops.symbol_name(function),
         ops.symbol_path(function),
         position(function.location),
-        _slots(function, inputs, ops.string_attribute(function, "itypes")),
+        _with_layouts(function, inputs, _slots(function, inputs, ops.string_attribute(function, "itypes"))),
         _slots(function, results, ops.string_attribute(function, "otypes")),
     )
+
+
+def _with_layouts(function: ir.Operation, types: list[ir.Type], slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
+    """A tensor argument may name the layout of the buffer that it is to become."""
+    laid_out = []
+    for slot, type_, mark in zip(slots, types, _argument_marks(function, len(slots)), strict=True):
+        if isinstance(type_, ir.RankedTensorType) and _LAYOUT in mark:
+            (buffer,) = _slots(function, [ir.MemRefType.get(type_.shape, type_.element_type, mark[_LAYOUT])], "")
+            slot = replace(slot, strided=buffer.strided, mapped=buffer.mapped)
+        laid_out.append(slot)
+    return tuple(laid_out)
 
 
 def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
@@ -51,7 +114,7 @@ def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
     slots = entry.arguments
     marks = _argument_marks(function, len(slots))
     chosen = [
-        s.form == "tensor" and s.shape is not None and not any(k.startswith("bufferization.") for k in m)
+        s.form == "tensor" and s.shape is not None and not (_WRITABLE in m and m[_WRITABLE].value)
         for s, m in zip(slots, marks, strict=True)
     ]
     protect_tensors(function, chosen)
@@ -62,7 +125,7 @@ def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
 
 def protect_tensors(function: ir.Operation, chosen: list[bool]) -> None:
     if any(chosen):
-        protection = {"bufferization.writable": ir.BoolAttr.get(False)}
+        protection = {_WRITABLE: ir.BoolAttr.get(False)}
         pairs = zip(_argument_marks(function, len(chosen)), chosen, strict=True)
         marks = [ir.DictAttr.get(mark | protection if is_chosen else mark) for mark, is_chosen in pairs]
         function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)

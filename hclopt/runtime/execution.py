@@ -42,15 +42,17 @@ class Runner:
         """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""
         self._supervisor.announce(f"running @{execution.entry.name}", "program")
         program.on_warning = self._report
-        program.catch_exit(lambda status: self._exited(status, execution.entry, read_back))
+        program.catch_exit(lambda status: self._exited(status, program, execution.entry, read_back))
         outcome = program.call(execution.values, read_back)
         program.on_warning, program.watch = (lambda _: None), (lambda _: None)
         for _ in range(times - 1):
             program.call(execution.values)
+        program.destroy(has_returned=True)
         process.check_printed()
         return outcome
 
-    def _exited(self, status: int, function: Entry, needs_outcome: bool) -> NoReturn:
+    def _exited(self, status: int, program: jit.Program, function: Entry, needs_outcome: bool) -> NoReturn:
+        program.destroy(has_returned=False)
         if status or needs_outcome:
             self._fail(Diagnostic(f"exited with status {status} while running @{function.name}", function.position))
         try:

@@ -10,6 +10,7 @@ from hclopt.ir import ops
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
 from hclopt.native.installation import library_path
+from hclopt.support import libc
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
 
 # Smallest first: the last two bring in all of libMLIR.
@@ -29,6 +30,11 @@ def _open(path: str | None) -> ctypes.CDLL:
         return ctypes.CDLL(path)
     except OSError as error:
         raise HcloptError(f"cannot load this library: {error}", Position(path or "")) from None
+
+
+def loaded_from(library: str) -> str:
+    """The JIT would seek a bare name in the working folder, and not where the system's loader does."""
+    return library if os.sep in library else libc.path_of(_open(library)) or library
 
 
 def load_compiler_support() -> None:

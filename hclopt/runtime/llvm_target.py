@@ -4,15 +4,18 @@ import contextlib
 import math
 import platform
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from hclopt.ir import ops
 from hclopt.ir.builder import integer
 from hclopt.ir.context import collected_errors, error_at
+from hclopt.ir.inventory import Inventory
 from hclopt.native import llvm_api
 from hclopt.native.bindings import ir
 from hclopt.native.capture import native_stderr
+from hclopt.runtime import bf16, cpu_features
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.support.supervisor import Supervisor
 
@@ -39,9 +42,12 @@ def named_triple(root: ir.Operation) -> str | None:
 
 
 def _refuse_foreign_coroutines(root: ir.Operation, triple: str | None) -> None:
-    architecture, host = (name.replace("arm64", "aarch64") for name in (triple or "", platform.machine()))
-    if triple and not architecture.startswith(host) and _SWITCH in map(ops.symbol_name, ops.children(root)):
-        raise HcloptError(f"kernels that run side by side need the host's architecture, and {triple} is another")
+    if not triple or _SWITCH not in map(ops.symbol_name, ops.children(root)):
+        return
+    architecture, host = (name.replace("arm64", "aarch64") for name in (triple, platform.machine()))
+    systems = ("darwin", "macos") if sys.platform == "darwin" else (sys.platform,)
+    if not architecture.startswith(f"{host}-") or not any(system in triple for system in systems):
+        raise HcloptError(f"kernels that run side by side need the host's architecture and system, not {triple}")
 
 
 def prepare(root: ir.Operation, triple: str | None, cpu: str | None) -> None:
@@ -51,20 +57,22 @@ def prepare(root: ir.Operation, triple: str | None, cpu: str | None) -> None:
     """
     _refuse_foreign_coroutines(root, triple or named_triple(root))
     _check_constants(root)
-    chosen = triple or named_triple(root)
+    chosen, features = triple or named_triple(root), []
     if llvm_api.available() and (triple or not chosen or llvm_api.has_target(chosen)):
         machine = llvm_api.TargetMachine(cpu, triple=chosen)
         root.attributes[_TRIPLE] = ir.StringAttr.get(machine.triple)
         if triple or not ops.string_attribute(root, _LAYOUT):
             root.attributes[_LAYOUT] = ir.StringAttr.get(machine.data_layout)
+        if machine.is_x86 and bf16.is_used(found := Inventory(root)) and not bf16.names_instructions(found):
+            features = [*machine.features, *(f"-{name}" for name in bf16.FLUSHING_FEATURES)]
         if machine.pointer_bits != 64:
             _refuse_wide_sizes(root, machine)
     elif not chosen and not ops.string_attribute(root, _LAYOUT):
         root.attributes[_LAYOUT] = ir.StringAttr.get(_COMMON_LAYOUT)
-    if cpu:
+    if cpu or features:
         for function in ops.children(root):
             if function.name == "llvm.func" and not ops.is_declaration(function):
-                _tune(function, cpu)
+                _tune(function, cpu, features)
 
 
 def _refuse_wide_sizes(root: ir.Operation, machine: llvm_api.TargetMachine) -> None:
@@ -88,13 +96,14 @@ def _check_constants(root: ir.Operation) -> None:
             raise error_at(op, f"this constant has more elements than the limit of {_MOST_ELEMENTS}")
 
 
-def _tune(function: ir.Operation, cpu: str) -> None:
-    function.attributes["target_cpu"] = ir.StringAttr.get(cpu)
+def _tune(function: ir.Operation, cpu: str | None, features: list[str]) -> None:
+    if cpu and ops.symbol_name(function) != cpu_features.CPUID:
+        function.attributes["target_cpu"] = ir.StringAttr.get(cpu)
     if "target_features" not in function.attributes:
         # An empty list means the CPU's own features; none at all would mean the host's.
-        no_features = ir.Attribute.parse('["target-features", ""]')
+        listed = ir.ArrayAttr.get([ir.StringAttr.get(each) for each in ("target-features", ",".join(features))])
         earlier = ops.attribute(function, "passthrough") or []
-        function.attributes["passthrough"] = ir.ArrayAttr.get([*earlier, no_features])
+        function.attributes["passthrough"] = ir.ArrayAttr.get([*earlier, listed])
 
 
 @contextlib.contextmanager

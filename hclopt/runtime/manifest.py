@@ -9,16 +9,17 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from hclopt.runtime.elements import Complex, Element, FixedPoint, Integer, Real
-from hclopt.runtime.slots import Entry, Slot
+from hclopt.runtime.slots import Entry, Kept, Slot
 from hclopt.support.diagnostics import Position
 
 SYMBOL = "hclopt_manifest"
-_FORMAT = 1
+_FORMAT = 2
 
 
 class Manifest(NamedTuple):
     functions: Sequence[Entry]
     assertions: Sequence[Position | None]
+    cpu_features: Sequence[str] = ()
 
 
 def thunk_name(number: int) -> str:
@@ -30,20 +31,28 @@ def encode(manifest: Manifest) -> bytes:
         each._asdict() | {side: list(map(dataclasses.asdict, getattr(each, side))) for side in ("arguments", "results")}
         for each in manifest.functions
     ]
-    return json.dumps({"format": _FORMAT, "functions": functions, "assertions": manifest.assertions}).encode()
+    return json.dumps({"format": _FORMAT, **manifest._asdict(), "functions": functions}).encode()
 
 
 def decode(data: bytes) -> Manifest | None:
     """None if a later hclopt wrote it."""
     if (held := json.loads(data))["format"] > _FORMAT:
         return None
-    functions = [
-        Entry(**each | {side: tuple(map(_slot, each[side])) for side in ("arguments", "results")})._replace(
-            position=each["position"] and Position(*each["position"])
-        )
-        for each in held["functions"]
-    ]
-    return Manifest(functions, [each and Position(*each) for each in held["assertions"]])
+    if held["format"] == 1:
+        held["cpu_features"] = []
+        for function in held["functions"]:
+            function |= {"frees_arguments": function["manages_memory"], "keeps": Kept.ANYTHING}
+    assertions = [each and Position(*each) for each in held["assertions"]]
+    return Manifest(list(map(_entry, held["functions"])), assertions, held["cpu_features"])
+
+
+def _entry(fields: dict[str, Any]) -> Entry:
+    return Entry(**fields)._replace(
+        position=fields["position"] and Position(*fields["position"]),
+        arguments=tuple(map(_slot, fields["arguments"])),
+        results=tuple(map(_slot, fields["results"])),
+        keeps=Kept(fields["keeps"]),
+    )
 
 
 def _slot(fields: dict[str, Any]) -> Slot:

@@ -19,10 +19,10 @@ _HUGE_PAGES_FROM = 4 << 20
 _libc = ctypes.CDLL(None)
 
 
-def allocate(size: int) -> int:
+def allocate(size: int, alignment: int = 1) -> int:
     """Zeroed memory from the C heap, because a program may free its arguments."""
-    address = ctypes.c_void_p()
-    if _libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(_ALIGNMENT), ctypes.c_size_t(max(size, 1))):
+    address, alignment = ctypes.c_void_p(), max(alignment, _ALIGNMENT)
+    if _libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(alignment), ctypes.c_size_t(max(size, 1))):
         raise MemoryError
     if size >= _HUGE_PAGES_FROM and hasattr(mmap, "MADV_HUGEPAGE"):
         _libc.madvise(address, ctypes.c_size_t(size), mmap.MADV_HUGEPAGE)
@@ -34,16 +34,27 @@ def release(address: int) -> None:
     _libc.free(ctypes.c_void_p(address))
 
 
-def allocation_of(descriptor: int) -> int | None:
-    """None for a constant, which MLIR marks with this address."""
+def blocks_of(slot: Slot, result: int) -> list[int]:
+    """What would be freed with a returned buffer: its memory, and the descriptor of one of unknown rank."""
+    descriptor = result if slot.shape is not None else _read_words(result, 2)[1]
     (address,) = _read_words(descriptor, 1)
-    return None if address == 0xDEADBEEF else address
+    # MLIR marks a constant with this address.
+    return [each for each in (address, descriptor) if each not in (0xDEADBEEF, result)]
 
 
-def place(data: bytes, allocate: Callable[[int], int]) -> int:
-    address = allocate(len(data))
-    ctypes.memmove(address, data, len(data))
-    return address
+class Frame:
+    """The table of a thunk, with the parameters and the room for results that it points to."""
+
+    def __init__(self, hook: int, parameters: Sequence[bytes], result_sizes: Sequence[int]) -> None:
+        sizes = [*map(len, parameters), *result_sizes]
+        # A vector is aligned to its size.
+        step = max(16, 1 << (max(sizes, default=1) - 1).bit_length())
+        self._memory = ctypes.create_string_buffer(step * (len(sizes) + 1) + 8 * (len(sizes) + 1))
+        start = -(-ctypes.addressof(self._memory) // step) * step
+        places = range(start, start + step * len(sizes), step)
+        self.results, self.table = places[len(parameters) :], places.stop
+        data = b"".join(each.ljust(step, b"\0") for each in parameters).ljust(step * len(sizes), b"\0")
+        ctypes.memmove(start, data + words(hook, *places), len(data) + 8 * (len(sizes) + 1))
 
 
 def words(*numbers: int) -> bytes:
@@ -61,6 +72,8 @@ class View(NamedTuple):
     offset: int
     shape: tuple[int, ...]
     strides: tuple[int, ...]
+    block: int = 0
+    """What `free` would be given, where that is not `address`."""
 
     @staticmethod
     def at(descriptor: int, rank: int) -> "View":
@@ -68,7 +81,7 @@ class View(NamedTuple):
         return View(address, offset, tuple(rest[:rank]), tuple(rest[rank:]))
 
     def fields(self) -> tuple[int, ...]:
-        return (self.address, self.address, self.offset, *self.shape, *self.strides)
+        return (self.block or self.address, self.address, self.offset, *self.shape, *self.strides)
 
     def span(self) -> tuple[int, int]:
         """The first element that the view can reach, and the one after the last."""
@@ -124,7 +137,7 @@ def result_size(slot: Slot) -> int:
     return 8 * (3 + 2 * stored_rank(slot))
 
 
-def pass_argument(slot: Slot, values: Array, allocate: Callable[[int], int]) -> tuple[list[bytes], View | None]:
+def pass_argument(slot: Slot, values: Array, allocate: Callable[[int, int], int]) -> tuple[list[bytes], View | None]:
     """The bytes of each LLVM parameter, and the buffer if there is one."""
     data = slot.element.encode(values)
     if slot.form == "scalar":
@@ -136,23 +149,28 @@ def pass_argument(slot: Slot, values: Array, allocate: Callable[[int], int]) -> 
     strides, offset = slot.strided or ([None] * len(shape), 0)
     view = View(0, offset or 0, shape, _choose_strides(shape, strides))
     first, end = view.span()
-    before = -min(first, 0) * size
-    view = view._replace(address=allocate(before + end * size) + before)
+    before = -(min(first, 0) * size // slot.alignment) * slot.alignment
+    block = allocate(before + end * size, slot.alignment)
+    view = view._replace(address=block + before, block=block)
     view.array(size)[_stored_indices(slot)] = np.frombuffer(data, f"V{size}").reshape(values.shape)
     if slot.shape is None:
-        return [words(len(shape)), words(place(words(*view.fields()), allocate))], view
+        descriptor = words(*view.fields())
+        ctypes.memmove(address := allocate(len(descriptor), 1), descriptor, len(descriptor))
+        return [words(len(shape)), words(address)], view
     return [words(field) for field in view.fields()], view
 
 
 def can_lend(slot: Slot, values: Array) -> bool:
     """Whether the array's own memory is laid out as the program expects."""
     element = slot.element
-    is_whole_bytes = isinstance(element, Integer) and element.width in (8, 16, 32, 64)
-    kinds = "iu" if is_whole_bytes else "f" if element.llvm_type in ("f16", "f32", "f64") else ""
+    kinds = "f" if element.llvm_type in ("f16", "f32", "f64") else ""
+    if isinstance(element, Integer) and element.width in (8, 16, 32, 64):
+        kinds = "i" if element.signed else "u"
     may_use = slot.is_only_read or (slot.form == "memref" and values.flags.writeable)
     is_plain = may_use and slot.shape is not None and not slot.strided and not slot.mapped
     has_type = values.dtype.kind in kinds and values.itemsize == element.size and values.dtype.isnative
-    return is_plain and has_type and values.flags.c_contiguous and values.flags.aligned
+    is_aligned = values.flags.aligned and (slot.alignment == 1 or values.ctypes.data % slot.alignment == 0)
+    return is_plain and has_type and values.flags.c_contiguous and is_aligned
 
 
 def lend(values: Array) -> tuple[list[bytes], View]:

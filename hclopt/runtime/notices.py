@@ -8,6 +8,7 @@ from typing import Any
 
 from hclopt.support.diagnostics import Diagnostic, Position, Report, note
 
+DIVISION = "integer division by zero, or of the lowest integer by -1"
 _LISTENER = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_char_p, ctypes.c_char_p)
 
 
@@ -17,6 +18,8 @@ class Request(enum.IntEnum):
     STOP = -1
     ATTACH_HOST = -2
     ATTACH_WATCH = -3
+    LEAVE = -4
+    """After a failure that the hook has already heard of."""
 
 
 def record_at(address: int, record: Any) -> Any:

@@ -6,11 +6,13 @@ import os
 from collections.abc import Sequence
 
 from hclopt.ir import ops
-from hclopt.ir.builder import relocate
+from hclopt.ir.builder import integer, relocate
 from hclopt.native.bindings import ir
+from hclopt.runtime import libraries
 
 _NAMES = ("libomp.so", "libomp.so.5", "libiomp5.so", "libomp.dylib")
 _PROOF = "__kmpc_fork_call"
+_HIDDEN = 1
 _TYPES = {"p": "!llvm.ptr", "4": "i32", "8": "i64"}
 
 # With one thread, these do no more than answer. A letter of `_TYPES` stands for each parameter.
@@ -109,7 +111,7 @@ def find_library(given: tuple[str, ...]) -> str | None:
 def provide(root: ir.Operation, shared_libs: Sequence[str]) -> list[str]:
     """Returns the libraries that the program now needs."""
     if found := find_library(tuple(shared_libs)):
-        return list(dict.fromkeys([*shared_libs, found]))
+        return list(dict.fromkeys([*shared_libs, libraries.loaded_from(found)]))
     present = {ops.symbol_name(op): op for op in ops.children(root)}
     answers = {f"__kmpc_{name}": each for name, each in _ANSWERS.items()}
     answers |= {name: ("", n) for name, n in _USERS_CALLS.items() if name in present and ops.is_external(present[name])}
@@ -119,6 +121,9 @@ def provide(root: ir.Operation, shared_libs: Sequence[str]) -> list[str]:
     for op in ops.children(runtime.operation):
         if ops.symbol_name(op) in present:
             present[ops.symbol_name(op)].erase()
+        if op.name == "llvm.func":
+            # Exported, it would take the real runtime's place in a program that links this one.
+            op.attributes["visibility_"] = ir.IntegerAttr.get(integer(64), _HIDDEN)
         op.clone(ir.InsertionPoint(ops.body(root)))
     return list(shared_libs)
 

@@ -1,5 +1,6 @@
 """A function's signature, as a caller needs to know it. Nothing here imports MLIR."""
 
+import enum
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -30,6 +31,18 @@ class Slot:
     mapped: Mapped | None = None
     is_only_read: bool = False
     """Whether the function is sure to leave this argument as it is."""
+    alignment: int = 1
+    """In bytes, what the program assumes of this argument's address."""
+
+
+class Kept(str, enum.Enum):
+    """Which of the buffers that a program has allocated it may still use after a call."""
+
+    NOTHING = "nothing"
+    UNRETURNED = "unreturned"
+    IN_TASKS = "in tasks"
+    """Those that it does not return, and after a failure its arguments too."""
+    ANYTHING = "anything"
 
 
 class Entry(NamedTuple):
@@ -40,6 +53,8 @@ class Entry(NamedTuple):
     results: tuple[Slot, ...]
     manages_memory: bool = True
     """Whether the program may free an argument, or keep a buffer that it returns as a tensor."""
+    frees_arguments: bool = True
+    keeps: Kept = Kept.ANYTHING
 
     def refusal(self, message: str, help: str = "") -> HcloptError:
         arguments, results = (", ".join(slot.text for slot in slots) for slots in (self.arguments, self.results))

@@ -1,11 +1,13 @@
 """Calls into the C library. They share one handle, since each new one makes a class."""
 
 import ctypes
+import os
 import signal
 import sys
 
 _PR_SET_PDEATHSIG = 1
 _LINE_BUFFERED = 1
+_LINK_MAP = 2
 _libc = ctypes.CDLL(None)
 
 
@@ -27,6 +29,14 @@ def set_allocator_option(parameter: int, value: int) -> bool:
     """False if it is refused, or this C library has no such call."""
     mallopt = getattr(_libc, "mallopt", None)
     return bool(mallopt and mallopt(parameter, value))
+
+
+def path_of(library: ctypes.CDLL) -> str | None:
+    """None where the loader does not tell."""
+    record = ctypes.POINTER(ctypes.c_char_p)()
+    if not hasattr(_libc, "dlinfo") or _libc.dlinfo(ctypes.c_void_p(library._handle), _LINK_MAP, ctypes.byref(record)):
+        return None
+    return os.fsdecode(record[1])
 
 
 def buffer_stdout_by_line() -> None:

@@ -66,7 +66,9 @@ class _Compiled(Target):
                 help="use --emit=llvm without -O, and compile the result with clang or llc",
             )
         level = llvm_target.DEFAULT_OPT_LEVEL if self.code.opt_level is None else self.code.opt_level
-        return llvm_api.TargetMachine(self.code.target_cpu, level, llvm_target.named_triple(root))
+        return llvm_api.TargetMachine(
+            self.code.target_cpu, level, self.code.target_triple or llvm_target.named_triple(root)
+        )
 
 
 class LlvmIr(_Compiled):
@@ -108,7 +110,7 @@ class SharedLibrary(ObjectFile):
 
             given = tuple(openmp.provide(root, given))
         needed = libraries.needed(root, given, must_resolve=False)
-        loadable.add_manifest(root, self._described, self._source)
+        loadable.add_manifest(root, self._described, self._source, self._machine(root))
         with tempfile.TemporaryDirectory() as name:
             # The weights go straight to the assembler, which spares two copies of them here.
             folder, detached = Path(name), self._detach(root)
@@ -120,8 +122,12 @@ class SharedLibrary(ObjectFile):
 
 
 def _link_shared(folder: Path, inputs: Sequence[str], paths: Sequence[str]) -> bytes:
-    # Without -Bsymbolic, a call to one of the library's own functions would go to any namesake in the process.
-    command = [*shlex.split(os.environ.get("CC") or "cc"), "-shared", "-Wl,-Bsymbolic", "-o", "library", *inputs]
+    compiler, *options = shlex.split(os.environ.get("CC") or "") or ["cc"]
+    # The linker runs in another folder.
+    command = [os.path.abspath(compiler) if os.sep in compiler else compiler, *options, "-shared", "-o", "library"]
+    # Without -Bsymbolic, a call to one of the library's own functions would go to any namesake in the process. It is
+    # never unloaded, since a thread of --threads may still be in it.
+    command += ["-Wl,-Bsymbolic,-z,nodelete", "-pthread", *inputs]
     for path in paths:
         home = os.path.dirname(path)
         command += [path, "-Xlinker", "-rpath", "-Xlinker", home] if home else [f"-l:{path}"]

@@ -14,7 +14,8 @@ from hclopt.support.diagnostics import HcloptError, Report
 _REALS = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
 _OPENING = """\
 /* Written by hclopt. The element at [i, j] of a buffer is data[offset + i * strides[0] + j * strides[1]].
-   A buffer whose type names no layout must be row-major, with offset 0. */
+   A buffer whose type names no layout must be row-major, with offset 0. A tensor argument is never changed.
+   A returned tensor is yours to free, unless its `allocated` is an argument's, or 0xDEADBEEF for a constant. */
 #pragma once
 
 #include <stdint.h>
@@ -42,7 +43,7 @@ def export(root: ir.Operation, report: Report) -> list[Entry]:
             report(warning_at(function, "this function is left out of the header: C has no form for its name or types"))
             continue
         function.attributes["llvm.emit_c_interface"] = ir.UnitAttr.get()
-        exported.append(described)
+        exported.append(entry.with_tensors_protected(function, described))
     if not exported:
         raise HcloptError("there is no public func.func that a header could declare")
     return exported
@@ -67,7 +68,8 @@ def _declaration(function: Entry, types: dict[str, str]) -> str:
     ]
     results, returned = [_type(slot, types) for slot in function.results], "void"
     if len(results) > 1:
-        name, fields = f"{function.name}_results", "".join(f"  {each} result{n};\n" for n, each in enumerate(results))
+        name = f"{'hclopt_' if function.name[0].isdigit() else ''}{function.name}_results"
+        fields = "".join(f"  {each} result{n};\n" for n, each in enumerate(results))
         types[name] = f"typedef struct {{\n{fields}}} {name};"
         parameters.insert(0, f"{name} *results")
     elif results and function.results[0].form != "scalar":

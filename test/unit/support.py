@@ -21,6 +21,11 @@ WITHOUT_FRONTENDS = [
     "-c",
     "import shutil, hclopt.cli; shutil.which = lambda *_, **__: None; hclopt.cli.main()",
 ]
+WITHOUT_LIBOMP = [
+    sys.executable,
+    "-c",
+    "import hclopt.cli, hclopt.runtime.openmp as openmp; openmp.find_library = lambda _: None; hclopt.cli.main()",
+]
 
 
 def hclopt(text, *arguments, status=0, command=COMMAND, **options):
@@ -36,9 +41,12 @@ def arg_flags(values):
     return [f"--arg={value if isinstance(value, str) else json.dumps(value)}" for value in values]
 
 
-def run(text, *values, flags=()):
+def run(text, *values, flags=(), command=COMMAND):
     """The values that the program returns."""
-    return [json.loads(line) for line in hclopt(text, "--run", *flags, *arg_flags(values)).stdout.splitlines()]
+    return [
+        json.loads(line)
+        for line in hclopt(text, "--run", *flags, *arg_flags(values), command=command).stdout.splitlines()
+    ]
 
 
 def error(text, *arguments, status=1):

@@ -89,7 +89,7 @@ def test_a_failed_assertion_is_an_exception_and_the_kernel_stays_usable(shift):
         (lambda: hclopt.parse(SHIFT).compile(opt_level=7), "from 0 to 3"),
         (lambda: hclopt.parse(SHIFT).compile()([1]), "takes 3 arguments"),
         (lambda: hclopt.parse(SHIFT).compile()([[1]], [1], 1), "expected shape"),
-        (lambda: hclopt.parse(SHIFT).compile()([1.5], np.zeros(1, int), 1), "cannot take that"),
+        (lambda: hclopt.parse(SHIFT).compile()([1.5], np.zeros(1, int), 1), "cannot hold 1.5"),
         (lambda: hclopt.parse(SHIFT).compile()("text", [1], 1), "argument 0"),
     ],
 )

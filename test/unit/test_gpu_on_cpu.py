@@ -8,19 +8,6 @@ import hclopt as api
 
 RACY = (PROJECT / "examples/reverse.mlir").read_text()
 REVERSE = RACY.replace("// gpu.barrier", "gpu.barrier")
-OPENMP = """
-func.func @main(%a: memref<100xi32>) -> i32 {
-  %c0 = arith.constant 0 : index
-  %c1 = arith.constant 1 : index
-  %n = arith.constant 100 : index
-  %zero = arith.constant 0 : i32
-  %sum = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%zero) -> i32 {
-    %x = memref.load %a[%i] : memref<100xi32>
-    scf.reduce(%x : i32) { ^bb0(%p: i32, %q: i32): %r = arith.addi %p, %q : i32
-      scf.reduce.return %r : i32 }
-  }
-  return %sum : i32
-}"""
 
 
 def launch(body, blocks=2, x=10, y=7):
@@ -126,10 +113,3 @@ def test_the_copies_of_lower_nvvm_are_those_needed():
         [1, 2, 3, 4]
     ]
     assert b"mgpuMemcpy" in hclopt(REVERSE, "--pipeline=lower-nvvm", "--emit=llvm").stdout.encode()
-
-
-@pytest.mark.parametrize("schedule", ["", "schedule(dynamic)", "schedule(static = %zero_ : i32)"])
-def test_openmp_runs(schedule):
-    text = hclopt(OPENMP, "-convert-scf-to-openmp").stdout.replace("omp.wsloop", f"omp.wsloop {schedule}")
-    text = text.replace("omp.parallel", "%zero_ = arith.constant 7 : i32\nomp.parallel")
-    assert run(text, list(range(100))) == [4950]

@@ -27,14 +27,7 @@ class Library:
         """Returns the function's result as an i64, if it has one."""
         operands = [self.word(build, argument) for argument in arguments]
         results = [integer(64)] if translation.returns_word(function) else []
-        call = build.op(
-            "llvm.call",
-            operands,
-            results,
-            callee=ir.FlatSymbolRefAttr.get(self.refer(function)),
-            operandSegmentSizes=ir.DenseI32ArrayAttr.get([len(operands), 0]),
-            op_bundle_sizes=ir.DenseI32ArrayAttr.get([]),
-        )
+        call = build.llvm_call(self.refer(function), operands, results)
         return call.result if results else None
 
     def word(self, build: Builder, argument: Argument) -> ir.Value:

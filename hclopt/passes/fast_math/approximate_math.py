@@ -3,7 +3,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from hclopt.ir import ops
-from hclopt.ir.builder import Builder, quoted, segments
+from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.inventory import find
 from hclopt.ir.retype import element_of
 from hclopt.ir.symbols import Symbols
@@ -63,14 +63,7 @@ def _approximate(op: ir.Operation, symbols: Symbols) -> None:
 
 
 def _call(build: Builder, name: str, operands: list[ir.Value]) -> ir.Value:
-    return build.value(
-        "llvm.call",
-        operands,
-        operands[0].type,
-        callee=ir.FlatSymbolRefAttr.get(name),
-        op_bundle_sizes=ir.DenseI32ArrayAttr.get([]),
-        **segments(len(operands), 0),
-    )
+    return build.llvm_call(name, operands, [operands[0].type]).result
 
 
 def _function(op_name: str, arity: int, lanes: int | None, width: int, name: str) -> str:

@@ -1,10 +1,8 @@
 """Writes the calls that share work among threads. pool.mlir has the code that runs them."""
 
 from collections.abc import Sequence
-from importlib import resources
 
-from hclopt.ir import ops
-from hclopt.ir.builder import relocate
+from hclopt.ir import linking, ops
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 
@@ -57,14 +55,10 @@ def _lowered(spelling: str) -> str:
 
 
 def link(module: ir.Block) -> None:
-    present = {ops.symbol_name(op): op for op in ops.ops_in(module)}
-    if RUN in present:
+    if RUN in map(ops.symbol_name, ops.ops_in(module)):
         return
-    pool = ir.Module.parse(resources.files(__package__).joinpath("pool.mlir").read_text()).operation
-    relocate(pool, module.owner.location)
-    for op in ops.children(pool):
-        if (namesake := present.get(name := ops.symbol_name(op))) is None:
-            module.append(op)
-        elif namesake.name != op.name or ops.function_type(namesake) != ops.function_type(op):
-            help = f"rename this one, or declare it as `{op}`"
-            raise error_at(namesake, f"--threads needs the C library's @{name}", help=help)
+    pool = linking.parse(__package__, "pool.mlir", module.owner.location)
+    if (namesake := linking.conflict(pool, module)) is not None:
+        help = "rename this one, or declare it as an llvm.func of the C library's type"
+        raise error_at(namesake, f"--threads needs the C library's @{ops.symbol_name(namesake)}", help=help)
+    linking.add(pool, module)
