@@ -8,6 +8,7 @@ from typing import TypeAlias
 from hclopt.analysis.effects import effects_of
 from hclopt.hcl import dialect, streams
 from hclopt.ir import effects, ops
+from hclopt.ir.builder import Builder
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 
@@ -33,7 +34,7 @@ Uses = dict[Root, Use]
 
 
 class Touches:
-    """Different arguments of a function are taken not to overlap. Valid until the IR changes."""
+    """Different arguments of a function are different roots, though they may overlap. Valid until the IR changes."""
 
     def __init__(self) -> None:
         self._symbols = Symbols()
@@ -81,6 +82,15 @@ class Touches:
             self._roots[value] = list(dict.fromkeys(self._sources(value)))
         return self._roots[value]
 
+    def buffer_of(self, build: Builder, user: ir.Operation, root: Root) -> ir.Value:
+        if not isinstance(root, str):
+            return root
+        variable = self._symbols.lookup(user, root)
+        assert variable is not None
+        return build.value(
+            "memref.get_global", [], variable.attributes["type"].value, name=ir.FlatSymbolRefAttr.get(root)
+        )
+
     def _sources(self, value: ir.Value) -> Iterator[Root]:
         maker = ops.defining_op(value)
         if maker is not None and maker.name in _GLOBALS:
@@ -120,7 +130,7 @@ class Touches:
             yield from self._escaping([op.operands[0]])
         elif (known := effects_of(op)) is None:
             yield from self._escaping(op.operands)
-        elif op.name != "memref.dealloc":
+        elif op.name != "memref.dealloc" or not self.is_stream(op.operands[0]):
             buffers = [each for each in known if each.buffer is not None]
             yield from ((each.buffer, Use.READ | Use.WRITE if each.writes else Use.READ) for each in buffers)
 

@@ -13,7 +13,7 @@ from hclopt.driver.messages import Messages
 from hclopt.driver.steps import StepRunner
 from hclopt.driver.task import MessageOptions, ReadOptions, Task
 from hclopt.engine import config as configuration
-from hclopt.engine import definitions, plan
+from hclopt.engine import definitions, own_names, plan
 from hclopt.engine.options import PassOptions, PassRequest
 from hclopt.ir.context import entered, new_context
 from hclopt.native.bindings import ir
@@ -72,8 +72,12 @@ def _working(context: ir.Context, source: Source) -> Iterator[tuple[Report, list
 def _run(pipeline: str, config: configuration.Config, unit: Unit, report: Report, will_execute: bool = False) -> None:
     definitions.check_names(config)
     options = PassOptions((PassRequest("pipeline", pipeline),), config)
-    steps = plan.instrumented(plan.make(options), options, will_execute)
-    StepRunner(unit, report, Supervisor(Printer())).run(steps)
+    for note in own_names.notes(options):
+        report(note)
+    runner = StepRunner(unit, report, Supervisor(Printer()))
+    runner.run(plan.instrumented(plan.make(options), options, will_execute))
+    if will_execute:
+        runner.lower(lowering_for_run(unit))
 
 
 class Module:
@@ -118,7 +122,6 @@ class Module:
             unit = self._unit.clone()
             function = entries.select(unit.root, entry, for_python=True)
             _run(pipeline, configuration.Config(), unit, report, will_execute=True)
-            _run(lowering_for_run(unit), configuration.Config(), unit, report)
             libraries = [os.fspath(each) for each in shared_libs]
             program = jit.Program(unit.module, function, opt_level, None, libraries, lambda _: None, is_guest=True)
         return Kernel(program, function, unit.source.locate, said)

@@ -1,14 +1,20 @@
 """Does what a command line says."""
 
+import os
+import re
 from collections.abc import Sequence
 
 from hclopt.command import about, parsing
-from hclopt.command.words import diagnostics_form, expand_response_files
-from hclopt.process.launch import HandOver, launch
+from hclopt.command.words import diagnostics_form, expand_response_files, flags_typed, values_given
+from hclopt.engine import config, installed
+from hclopt.process.launch import HandOver, launch, names_of_passes
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, UsageError
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
+
+_ABOUT = ("h", "help", "help-all", "version")
+_NEVER_OWN = {"config", "load"}
 
 
 def dispatch(words: Sequence[str], hand_over: HandOver | None = None) -> int:
@@ -18,8 +24,14 @@ def dispatch(words: Sequence[str], hand_over: HandOver | None = None) -> int:
             from hclopt.server.starting import with_server
 
             return with_server(words[2:] if list(words[1:2]) == ["--"] else words[1:])
-        words = expand_response_files(words)
-        values = parsing.values_of(words)
+        words, response_files = expand_response_files(words)
+        supervisor = Supervisor(Printer(diagnostics_form(words)))
+        # Help is most wanted when the configuration is broken.
+        asks_about = len(words) == 1 and words[0].lstrip("-") in _ABOUT
+        defined = config.Config() if asks_about else config.find(next(reversed(values_given(words, "config")), None))
+        typed = flags_typed(words)
+        own_names = {*defined.pipelines, *installed.names(), *_loaded_names(words, typed, supervisor)} - _NEVER_OWN
+        values = parsing.values_of(words, own_names)
         if "with_server" in values:
             raise UsageError("--with-server has to be the first word, with the command after it")
         if values.get("version"):
@@ -27,8 +39,18 @@ def dispatch(words: Sequence[str], hand_over: HandOver | None = None) -> int:
         elif values.get("help") or values.get("help_all"):
             files.write("-", about.help_page(bool(values.get("help_all"))).encode())
         else:
-            supervisor = Supervisor(Printer(values.get("diagnostics", "text")))
-            return launch(parsing.request_from(values), supervisor, hand_over)
+            values |= {"response_files": tuple(response_files), "flags_in_use": tuple(typed - own_names)}
+            return launch(parsing.request_from(values, defined, own_names), supervisor, hand_over)
     except HcloptError as error:
         return Printer(diagnostics_form(words)).show_failure(error)
     return 0
+
+
+def _loaded_names(words: Sequence[str], typed: set[str], supervisor: Supervisor) -> list[str]:
+    """Asking means running the files once more, so it is done only where they mention a flag as they would a pass."""
+    if not (paths := values_given(words, "load")):
+        return []
+    spellings = "|".join(name.replace("-", "[-_]") for name in typed)
+    mention = re.compile(rf"""def\s+({spellings})\b|["']({spellings})["']""".encode())
+    texts = (files.as_utf8(path, files.read(path).data) for path in paths if os.path.isfile(path))
+    return names_of_passes(paths, supervisor) if any(map(mention.search, texts)) else []

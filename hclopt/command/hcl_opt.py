@@ -1,6 +1,6 @@
 """hcl-opt's flags, as a table over hclopt's own passes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from hclopt.engine.options import PassRequest
@@ -35,20 +35,27 @@ _TRUTH = {"": True, **TRUTH}
 FLAGS = (*_PASS_FLAGS, _UNCHECKED)
 
 
-def adapt(typed: Sequence[PassRequest]) -> tuple[tuple[PassRequest, ...], dict[str, Any]]:
+def adapt(
+    typed: Sequence[PassRequest], own_names: Collection[str] = ()
+) -> tuple[tuple[PassRequest, ...], dict[str, Any]]:
     """The requests with hcl-opt's flags replaced by what they stand for, and the settings that those imply."""
-    requests = [each for each in typed if _flag(each) != _UNCHECKED]
+    theirs = set(FLAGS).difference(own_names)
+
+    def flag_of(request: PassRequest) -> str | None:
+        return name if (name := _flag(request)) in theirs else None
+
+    requests = [each for each in typed if flag_of(each) != _UNCHECKED]
     implied: dict[str, Any] = {}
-    if any(_flag(each) not in (None, _ALSO_OURS) for each in requests):
-        if not all(map(_flag, requests)):
+    if any(flag_of(each) not in (None, _ALSO_OURS) for each in requests):
+        if not all(map(flag_of, requests)):
             raise _mixed(requests)
-        given = {_flag(each) for each in requests if _is_on(each)}
-        requests = [PassRequest("pipeline", passes) for flag, passes in _STEPS if flag in given]
+        given = {flag_of(each) for each in requests if _is_on(each)}
+        requests = [PassRequest("own", passes) for flag, passes in _STEPS if flag in given]
         implied["allow_unregistered_dialect"] = True
         if "jit" in given:
             implied |= {"run": True, "entry": "top"}
-    if any(_flag(each) == _UNCHECKED and _is_on(each) for each in typed):
-        requests.insert(0, PassRequest("pipeline", "uncheck-schedule"))
+    if any(flag_of(each) == _UNCHECKED and _is_on(each) for each in typed):
+        requests.insert(0, PassRequest("own", "uncheck-schedule"))
     return tuple(requests), implied
 
 

@@ -1,11 +1,11 @@
-"""The rules between flags: none is accepted and then ignored, and no output replaces an input by mistake."""
+"""The rules between flags: none is accepted and then ignored."""
 
 import os
 from collections.abc import Iterator
 
+from hclopt.command import overwriting
 from hclopt.native.print_flags import PrintFlags
 from hclopt.process.request import Request
-from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, UsageError
 
 Rule = tuple[object, str]
@@ -13,9 +13,10 @@ Rule = tuple[object, str]
 
 
 def check(request: Request) -> None:
-    rules = (*_running(request), *_emitting(request), *_many_files(request), *_overwriting(request))
-    if broken := [Diagnostic(message) for is_broken, message in rules if is_broken]:
-        raise UsageError(broken)
+    rules = (*_running(request), *_emitting(request), *_many_files(request))
+    broken = [message for is_broken, message in rules if is_broken] or list(overwriting.objections(request))
+    if broken:
+        raise UsageError(map(Diagnostic, broken))
 
 
 def _running(request: Request) -> Iterator[Rule]:
@@ -87,18 +88,3 @@ def _many_files(request: Request) -> Iterator[Rule]:
     yield request.task.run or debugging.reduce or debugging.save_temps, "--run, --reduce and --save-temps take one file"
     yield request.output_dir is not None and output != "-", "-o and --output-dir exclude each other"
     yield "-" in request.inputs, "--output-dir needs named files"
-
-
-def _overwriting(request: Request) -> Iterator[Rule]:
-    """-o may name the input, as with mlir-opt. No other flag may."""
-    task, emitting = request.task, request.task.emitting
-    written = {
-        "--results": task.running.results,
-        "--trace": task.running.trace,
-        "--header": f"{os.path.splitext(emitting.output)[0]}.h" if emitting.header else None,
-        "--mlir-pass-pipeline-crash-reproducer": request.debugging.crash_reproducer,
-    }
-    read = (*request.inputs, *task.invocation.arguments, *task.passes.load, *task.code.shared_libs)
-    for flag, path in written.items():
-        for source in read if path else ():
-            yield path and files.is_same_file(path, source), f"{flag} would overwrite the input {source}"

@@ -4,10 +4,12 @@ Left to itself, click would take `-canonicalize` for `-c -a -n -o nicalize`, and
 options. So each flag becomes `--name=value`, and each pass or pipeline the one repeated `--step=KIND:TEXT`.
 """
 
+import itertools
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
+from hclopt.command import hcl_opt
 from hclopt.command.flags import BY_NAME, REFUSED, Flag
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, UsageError
@@ -22,7 +24,8 @@ _TYPOGRAPHY = {
 }
 
 
-def normalise(words: Sequence[str]) -> Iterator[str]:
+def normalise(words: Sequence[str], own_names: Collection[str] = ()) -> Iterator[str]:
+    """`own_names` are those of the user's pipelines and passes, which win over flags."""
     pending = list(reversed(words))
     while pending:
         word = pending.pop()
@@ -34,6 +37,9 @@ def normalise(words: Sequence[str]) -> Iterator[str]:
             yield word
             continue
         spelt = word.removeprefix("-").removeprefix("-")
+        if spelt.partition("=")[0] in own_names:
+            yield f"--step=flag:{spelt}"
+            continue
         if joined := re.fullmatch(r"([Oj])=?(\d+)", spelt):
             spelt = f"{_JOINED[joined[1]]}={joined[2]}"
         name, equals, value = spelt.partition("=")
@@ -45,6 +51,23 @@ def normalise(words: Sequence[str]) -> Iterator[str]:
         value = (value or flag.bare or "") if equals else _next_value(flag, pending)
         is_step = flag.long_name in ("pipeline", "pass-pipeline")
         yield f"--step={flag.long_name}:{value}" if is_step else f"--{flag.long_name}={value}"
+
+
+def values_given(words: Sequence[str], name: str) -> list[str]:
+    """Of a flag that has to be known before the others can be told from the user's own names."""
+    before_files = list(itertools.takewhile("--".__ne__, words))
+    values = []
+    for word, following in itertools.zip_longest(before_files, before_files[1:]):
+        flag, equals, value = word.partition("=")
+        if flag in (f"-{name}", f"--{name}") and (equals or following is not None):
+            values.append(value if equals else following)
+    return values
+
+
+def flags_typed(words: Sequence[str]) -> set[str]:
+    """The names of hclopt's flags among the words."""
+    names = {word.lstrip("-").partition("=")[0] for word in words if word.startswith("-")}
+    return names & {*BY_NAME, *_ALIASES, *REFUSED, *hcl_opt.FLAGS}
 
 
 def _next_value(flag: Flag, pending: list[str]) -> str:
@@ -64,23 +87,23 @@ def _refuse_typography(word: str) -> None:
             raise UsageError(f"'{word}' has {what}, as text pasted from a web page may", help=help)
 
 
-def expand_response_files(words: Sequence[str]) -> list[str]:
-    """As in LLVM, an `@name` that is no file stays as it is: it may be a symbol."""
-    opened = 0
+def expand_response_files(words: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The words, and the files. As in LLVM, an `@name` that is no file stays as it is: it may be a symbol."""
+    opened: list[str] = []
 
     def expanded(inner: Sequence[str], within: tuple[str, ...]) -> Iterator[str]:
-        nonlocal opened
         for word in inner:
             if not (word.startswith("@") and os.path.exists(word[1:])):
                 yield word
                 continue
             if word in within:
                 raise UsageError(f"the response file {word[1:]} includes itself")
-            if (opened := opened + 1) > _MOST_RESPONSE_FILES or len(within) > _MOST_DEPTH:
+            opened.append(word[1:])
+            if len(opened) > _MOST_RESPONSE_FILES or len(within) > _MOST_DEPTH:
                 raise UsageError("too many response files")
             yield from expanded(_words_in(word[1:]), (*within, word))
 
-    return list(expanded(words, ()))
+    return list(expanded(words, ())), opened
 
 
 def _words_in(path: str) -> list[str]:

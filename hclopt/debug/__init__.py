@@ -1,5 +1,6 @@
 """Finding out what a pipeline does, and which pass goes wrong. This file imports no MLIR."""
 
+import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from hclopt.driver.task import Task
@@ -8,6 +9,9 @@ from hclopt.support.supervisor import Supervisor
 
 if TYPE_CHECKING:
     from hclopt.driver.steps import Observer
+
+SAVED_FILE = re.compile(r"\d{3,}-(before-.*|result)\.mlir")
+"""The name of a file of --save-temps."""
 
 
 class DebugOptions(NamedTuple):

@@ -6,12 +6,14 @@ import os
 import time
 from collections.abc import Iterator
 
+from hclopt.debug import SAVED_FILE
 from hclopt.driver.steps import Observer
 from hclopt.engine.tree import Step, short_name
 from hclopt.native.op_counts import count_ops
 from hclopt.native.print_flags import PrintFlags
 from hclopt.reader.unit import Unit
 from hclopt.support import files
+from hclopt.support.ledger import Ledger
 from hclopt.support.printer import Printer
 
 _LINE_STYLES = {"+": "green", "-": "red", "@": "cyan"}
@@ -72,17 +74,24 @@ class Timing(Observer):
 
 
 class SaveTemps(Observer):
-    """Each file holds the IR before a pass, and that pass as its reproducer."""
+    """Each file holds the IR before a pass, and that pass as its reproducer. An earlier run's files go."""
 
     def __init__(self, folder: str) -> None:
-        self._folder = folder
+        self._folder, self._ledger = folder, Ledger(folder)
         self._saved = 0
 
     def start(self, unit: Unit) -> None:
         files.make_folder(self._folder)
+        earlier = list(filter(SAVED_FILE.fullmatch, sorted(os.listdir(self._folder))))
+        for name in earlier:
+            self._ledger.check(name)
+        for name in earlier:
+            self._ledger.remove(name)
 
-    def _save(self, name: str, data: bytes) -> None:
-        files.write(os.path.join(self._folder, f"{self._saved:03}-{name}.mlir"), data)
+    def _save(self, stem: str, data: bytes) -> None:
+        name = f"{self._saved:03}-{stem}.mlir"
+        files.write(*self._ledger.note(name, data))
+        files.write(self._ledger.path(name), data)
         self._saved += 1
 
     @contextlib.contextmanager

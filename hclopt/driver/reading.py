@@ -65,7 +65,7 @@ def _with_reproducer(passes: PassOptions, external: resources.Resources, report:
         report(Diagnostic("--run-reproducer: this input names no pipeline", severity="warning"))
         return passes
     del external[resources.REPRODUCER]
-    return passes._replace(requests=(PassRequest("pass-pipeline", stored), *passes.requests))
+    return passes._replace(requests=(PassRequest("stored", stored), *passes.requests))
 
 
 def _read_module(source: Source, options: ReadOptions, pass_names: Collection[str], report: Report) -> ir.Module:

@@ -4,7 +4,7 @@ The kernels took turns, but the time shown is that of kernels which all run at o
 """
 
 import json
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
@@ -92,11 +92,15 @@ class Timeline:
             events.append({"name": "thread_name", "ph": "M", "pid": 1, "tid": number, "args": {"name": track.name}})
             events.append(_span(track.name, number, track.began, track.now if track.has_ended else end))
             events += [_span(track.awaits, number, track.now, end)] * bool(track.awaits)
-        for queue in self._queues.values():
+        namesakes = Counter(queue.name for queue in self._queues.values())
+        for number, queue in enumerate(self._queues.values()):
+            counter: dict[str, object] = {"name": queue.name, "ph": "C", "pid": 1}
+            if namesakes[queue.name] > 1:
+                counter["id"] = number
             held = 0
             for time, change in sorted(queue.changes):
                 held += change
-                events.append({"name": queue.name, "ph": "C", "pid": 1, "ts": time, "args": {"held": held}})
+                events.append(counter | {"ts": time, "args": {"held": held}})
         return json.dumps({"traceEvents": events + self._waits}).encode() + b"\n"
 
 

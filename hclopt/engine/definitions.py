@@ -3,15 +3,21 @@
 import re
 from collections.abc import Callable, Iterable
 
-from hclopt.engine import pipeline_text, registry
+from hclopt.engine import own_names, pipeline_text, registry
 from hclopt.engine.config import Config
 from hclopt.engine.pipeline_text import Element
-from hclopt.engine.reserved_names import is_reserved
 from hclopt.support.diagnostics import HcloptError, UsageError
 
 # Definitions that each use another twice grow exponentially.
 MOST_PASSES = 10_000
 _MOST_DEPTH = 100
+_OUTSIDE_EFFECTS = {
+    "toolkit": "names programs to run",
+    "opts": "gives arguments to a program",
+    "cmd-options": "gives arguments to a program",
+    "snapshot-op-locations": "writes a file",
+    "transform-library-paths": "loads scripts, which can run any pass",
+}
 
 Reach = Callable[[Element], tuple[Element, ...]]
 """Checks an element, and spells out where it runs."""
@@ -19,8 +25,8 @@ Reach = Callable[[Element], tuple[Element, ...]]
 
 def check_names(config: Config) -> None:
     for name in config.pipelines:
-        if is_reserved(name) or name in registry.USERS:
-            raise config.error(f"'{name}' is already a flag, a pass or a pipeline", f"{name}=")
+        if objection := f"'{name}' is already a pass of yours" if name in registry.USERS else own_names.objection(name):
+            raise config.error(objection, f"{name}=")
 
 
 class Definitions:
@@ -34,7 +40,7 @@ class Definitions:
         for element in elements:
             if element.children is not None:
                 passes.append(element._replace(children=self.expand(element.children)))
-            elif element.name not in self._config.pipelines:
+            elif element.name not in self._config.pipelines or self._extends_built_in(element.name):
                 passes.append(element)
             elif element.options:
                 raise UsageError(f"'{element.name}' takes no options", help=f"set them in {self._config.path}")
@@ -45,6 +51,10 @@ class Definitions:
         if _size(passes, MOST_PASSES) > MOST_PASSES:
             raise UsageError(f"this pipeline has more than {MOST_PASSES} passes")
         return tuple(passes)
+
+    def _extends_built_in(self, name: str) -> bool:
+        """In a pipeline's own definition, its name means the one that it hides."""
+        return self._open[-1:] == [name] and registry.is_built_in(name)
 
     def _passes_of(self, name: str) -> tuple[Element, ...]:
         if name in self._open:
@@ -65,9 +75,8 @@ class Definitions:
     def _step(self, name: str, text: str) -> list[Element]:
         passes: list[Element] = []
         try:
-            if re.search(r"\btoolkit\b\s*=", text):
-                raise UsageError("the option 'toolkit' names programs to run, so it works only on the command line")
             for element in self.expand(pipeline_text.parse(text)):
+                _refuse_outside_effects(element)
                 passes += self._reach(element)
         except HcloptError as error:
             problem = error.diagnostics[0]
@@ -79,6 +88,16 @@ class Definitions:
             error.diagnostics = self._config.error(problem.message, f"{name}=", *where, help=problem.help).diagnostics
             raise
         return passes
+
+
+def _refuse_outside_effects(element: Element) -> None:
+    """Upstream takes an option's name in quotes or braces too, and whole pipelines as values, but knows no escapes."""
+    for child in element.children or ():
+        _refuse_outside_effects(child)
+    words = [] if element.name in registry.USERS else [element.name, *re.findall(r"[\w-]+", element.options)]
+    for word in words:
+        if effect := _OUTSIDE_EFFECTS.get("cmd-options" if word.endswith("cmd-options") else word):
+            raise UsageError(f"'{word}' {effect}, so it works only on the command line")
 
 
 def _size(elements: Iterable[Element], enough: int) -> int:

@@ -1,5 +1,7 @@
 """Passes and options that upstream has renamed or removed."""
 
+from collections.abc import Callable
+
 from hclopt.engine import pipeline_text, upstream
 from hclopt.engine.pipeline_text import Element
 from hclopt.support.diagnostics import HcloptError
@@ -70,17 +72,17 @@ _REMOVED_OPTIONS = {
 }
 
 
-def current(elements: tuple[Element, ...]) -> tuple[Element, ...]:
+def current(elements: tuple[Element, ...], is_users: Callable[[str], bool]) -> tuple[Element, ...]:
     """In today's names. Raises for a pass that has no exact successor."""
-    return tuple(new for element in elements for new in _current(element))
+    return tuple(new for element in elements for new in _current(element, is_users))
 
 
-def _current(element: Element) -> list[Element]:
+def _current(element: Element, is_users: Callable[[str], bool]) -> list[Element]:
     name = element.name
     if element.children is not None:
-        return [element._replace(children=current(element.children))]
+        return [element._replace(children=current(element.children, is_users))]
     replacement = _TILING if name.startswith("linalg-strategy-") else _REPLACEMENTS.get(name)
-    if (replacement is None and name not in _SUCCESSORS) or upstream.exists(name):
+    if (replacement is None and name not in _SUCCESSORS) or upstream.exists(name) or is_users(name):
         return [element._replace(options=_current_options(name, element.options))]
     if replacement is not None:
         help = f"it was replaced by {replacement}" if replacement else "nothing replaced it"

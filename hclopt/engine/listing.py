@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hclopt.engine import plugins, registry, tree, upstream
+from hclopt.engine import installed, plugins, registry, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.ir.context import native_errors
 from hclopt.native.bindings import PassManager, ir
@@ -49,7 +49,7 @@ def names() -> list[str]:
         *PIPELINES,
         *registry.PASSES,
         *registry.USERS,
-        *plugins.installed_names(),
+        *installed.names(),
         *(entry.name for section in native.values() for entry in section),
     ]
 
@@ -70,7 +70,7 @@ def pipelines(config: Config) -> str:
 
 def passes(word: str) -> str:
     native = _upstream_entries()
-    for name in plugins.installed_names():
+    for name in installed.names():
         if name not in registry.USERS:
             plugins.load_installed(name)
     ours = {name: registry.built_in(name) for name in registry.PASSES} | registry.USERS

@@ -6,9 +6,13 @@ from hclopt.engine.config import Config
 
 
 class PassRequest(NamedTuple):
-    """One pass flag, `--pipeline` or `--pass-pipeline`, as it was typed."""
+    """One pass flag, `--pipeline` or `--pass-pipeline`, as it was typed.
 
-    kind: Literal["flag", "pipeline", "pass-pipeline"]
+    `own` is `--pipeline` text of hclopt's, in which no name is the user's. `stored` is a reproducer's `--pass-pipeline`
+    text, which names no pipeline of theirs.
+    """
+
+    kind: Literal["flag", "pipeline", "pass-pipeline", "own", "stored"]
     text: str
 
 

@@ -13,8 +13,7 @@ import traceback
 import types
 from collections.abc import Callable, Iterator
 
-from hclopt.engine import config, registry
-from hclopt.engine.reserved_names import is_reserved
+from hclopt.engine import config, installed, own_names, registry
 from hclopt.ir import ops
 from hclopt.ir.context import collected_errors, open_context, position
 from hclopt.native import installation
@@ -22,8 +21,6 @@ from hclopt.native.bindings import ir, use_op_classes
 from hclopt.passes import Pass
 from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
-
-GROUP = "hclopt.passes"
 
 _OPTION_TYPES = (bool, int, float, str, tuple)
 _MOST_FRAMES = 10
@@ -38,9 +35,9 @@ def define(function: Callable[..., object], name: str | None, anchor: str) -> No
             f"a pass needs a name such as my-pass and an anchor such as func.func, not {name} and {anchor}"
         )
     with open_context(lambda _: None):
-        is_taken = is_reserved(name)
-    if is_taken:
-        raise ValueError(f"'{name}' is already a flag, a pass or a pipeline")
+        objection = own_names.objection(name)
+    if objection:
+        raise ValueError(objection)
     parameters = list(inspect.signature(function).parameters.values())
     if not parameters:
         raise TypeError("a pass takes the op that it runs on")
@@ -91,13 +88,9 @@ def load_file(path: str) -> None:
         raise HcloptError("this file defines no pass", Position(path), "decorate a function with @hclopt.define_pass")
 
 
-def installed_names() -> list[str]:
-    return sorted(importlib.metadata.entry_points(group=GROUP).names)
-
-
 def load_installed(name: str) -> None:
     """A package's code runs only once its pass is asked for."""
-    for point in importlib.metadata.entry_points(group=GROUP, name=name):
+    for point in importlib.metadata.entry_points(group=installed.GROUP, name=name):
         with _users_code(f"loading {point.value}"):
             loaded = point.load()
             if name not in registry.USERS and inspect.isfunction(loaded):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hclopt import dynamic
-from hclopt.engine import former_names, pipeline_text, registry, tree, upstream
+from hclopt.engine import former_names, installed, pipeline_text, registry, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.engine.options import PassRequest
 from hclopt.engine.pipeline_text import Element
@@ -21,39 +21,41 @@ class UnknownPass(UsageError):
 
 def pipeline(text: str) -> list[Step]:
     """hclopt's own `--pipeline` text, in which no name of the user's can take the place of one of ours."""
-    return Resolver(Config(), with_users_passes=False).steps([PassRequest("pipeline", text)])
+    return Resolver(Config()).steps([PassRequest("own", text)])
 
 
 def exists(name: str) -> bool:
-    if registry.is_built_in(name) or name in registry.USERS or upstream.exists(name):
-        return True
+    return _is_users(name) or registry.is_built_in(name) or upstream.exists(name)
 
-    from hclopt.engine import plugins
 
-    plugins.load_installed(name)
+def _is_users(name: str) -> bool:
+    if name not in registry.USERS and name in installed.names() and not upstream.exists(name):
+        from hclopt.engine import plugins
+
+        plugins.load_installed(name)
     return name in registry.USERS
 
 
 class Resolver:
-    def __init__(
-        self, config: Config, root: str = ROOT, flags: Sequence[str] = (), with_users_passes: bool = True
-    ) -> None:
+    def __init__(self, config: Config, root: str = ROOT, flags: Sequence[str] = ()) -> None:
         """`flags` are offered for a misspelt pass."""
-        self._config, self._root, self._flags, self._with_users_passes = config, root, flags, with_users_passes
+        self._config, self._root, self._flags = config, root, flags
+        self._is_own_text = False
         self._is_in_flag = False
 
     def steps(self, requests: Iterable[PassRequest]) -> list[Step]:
         steps: list[Step] = []
         for kind, text in requests:
             elements = (pipeline_text.parse_flag(text),) if kind == "flag" else pipeline_text.parse(text)
-            if self._config.pipelines:
+            self._is_own_text = kind == "own"
+            if self._config.pipelines and kind not in ("own", "stored"):
                 from hclopt.engine.definitions import Definitions
 
                 self._is_in_flag = False
                 elements = Definitions(self._config, self._spelt_out).expand(elements)
             self._is_in_flag = kind == "flag"
             for element in self._below_root(elements):
-                is_exact = kind == "pass-pipeline"
+                is_exact = kind in ("pass-pipeline", "stored")
                 steps.append(self._as_written(element, (self._root,)) if is_exact else self._with_full_reach(element))
         return steps
 
@@ -61,7 +63,7 @@ class Resolver:
         return pipeline_text.parse(tree.text(map(self._with_full_reach, self._below_root((element,)))))
 
     def _below_root(self, elements: tuple[Element, ...]) -> tuple[Element, ...]:
-        elements = former_names.current(elements)
+        elements = former_names.current(elements, _is_users)
         if len(elements) == 1 and elements[0].name in (self._root, "any") and not elements[0].options:
             return elements if elements[0].children is None else elements[0].children
         return elements
@@ -94,12 +96,12 @@ class Resolver:
     def _call(self, element: Element) -> tuple[Step, tuple[str, ...]]:
         """The step, and the ops that it can run on (none for any)."""
         name, options = element.name, element.options
-        if not exists(name):
-            raise self._unknown(name)
-        if name in registry.USERS and (self._with_users_passes or not registry.is_built_in(name)):
+        if not self._is_own_text and _is_users(name):
             created = registry.USERS[name].create(options)
         elif registry.is_built_in(name):
             created = registry.built_in(name).create(options)
+        elif not upstream.exists(name):
+            raise self._unknown(name)
         else:
             upstream.check_options(native := NativePass(name, options))
             return native, upstream.anchors(name)

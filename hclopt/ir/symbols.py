@@ -25,6 +25,9 @@ class Symbols:
     def lookup(self, user: ir.Operation, name: str) -> ir.Operation | None:
         return self._table(user)[1].get(name)
 
+    def fresh_name(self, user: ir.Operation, stem: str) -> str:
+        return ops.fresh_name(stem, self._table(user)[1])
+
     def add(self, symbol: ir.Operation) -> None:
         self._table(symbol)[1][ops.symbol_name(symbol)] = symbol
 

@@ -25,6 +25,7 @@ class LowerHcl(Pipeline):
         yield from Schedule().stages(found)
         has_types, has_streams = found.has_type(_is_stand_in, _STAND_IN), found.has_type(_is_stream, _STREAM)
         needs_lowering = has_types or has_streams or found.has(*DIALECTS)
+        needs_apart = found.has_op(lambda op: "hclopt.apart" in op.attributes, rb"hclopt\.apart")
         calls_library = found.has_op(ops.is_declaration, _LIBRARY_NAME) and _calls_library(found.root)
         if found.has_type(partitions.is_partitioned, _MAPPED_LAYOUT) and (
             had_ops or partitions.can_be_dropped(found.root)
@@ -32,6 +33,8 @@ class LowerHcl(Pipeline):
             yield "drop-partitions"
         if needs_lowering:
             yield from _lower(found, has_types, has_streams)
+        if needs_apart:
+            yield "check-overlap"
         if calls_library:
             yield "define-library-functions"
         if needs_lowering:

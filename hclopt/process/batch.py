@@ -130,7 +130,7 @@ def _targets(request: Request) -> dict[str, str]:
     if request.output_dir is None:
         return dict.fromkeys(paths.values(), os.devnull)
     shared = os.path.commonpath([os.path.dirname(path) for path in paths])
-    sources = {os.path.realpath(path) for path in paths}
+    sources = {os.path.realpath(path) for path in (*paths, *request.other_inputs)}
     owners: dict[str, str] = {}
     for full, path in paths.items():
         stem = os.path.splitext(os.path.relpath(full, shared))[0]

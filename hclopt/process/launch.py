@@ -2,7 +2,7 @@
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from hclopt.native import quick_start
 from hclopt.process.request import Request
@@ -35,6 +35,27 @@ def launch(request: Request, supervisor: Supervisor, hand_over: HandOver | None 
         return _one_file(given, request, supervisor, hand_over)
     except Interrupted as stop:
         return stop.end_process(supervisor.printer)
+
+
+def names_of_passes(paths: Sequence[str], supervisor: Supervisor) -> list[str]:
+    """Those that the files define, asked of a child. What goes wrong there is told when they are loaded for use."""
+
+    def load(_: Supervisor) -> int:
+        quick_start.load_bindings()
+
+        from hclopt.engine import plugins, registry
+
+        for path in paths:
+            plugins.load_file(path)
+        answer.write(" ".join(registry.USERS).encode())
+        return 0
+
+    with files.scratch_file() as answer, open(os.devnull, "r+b") as silence:
+        try:
+            supervisor.start(load, redirect=dict.fromkeys((0, 1, 2), silence.fileno())).wait()
+        except Interrupted as stop:
+            supervisor.exit(stop.end_process(supervisor.printer))
+        return files.contents(answer).decode().split()
 
 
 def rehearse(request: Request) -> None:
@@ -73,6 +94,7 @@ def _without_input(request: Request, supervisor: Supervisor) -> int:
 
     from hclopt.process import batch
 
+    work.note_own_names(request, supervisor.printer)
     return batch.run(request, supervisor)
 
 
@@ -82,6 +104,7 @@ def _one_file(given: files.Input, request: Request, supervisor: Supervisor, hand
 
         from hclopt.process import work
 
+        work.note_own_names(request, inner.printer)
         return work.drive(given, request, inner)
 
     sequel = functools.partial(_conclude, given, request, supervisor)

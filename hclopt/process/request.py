@@ -22,6 +22,16 @@ class Request(NamedTuple):
     listings: Listings = Listings()
     known_flags: tuple[str, ...] = ()
     """For completion, and to offer in place of a misspelt pass."""
+    flags_in_use: tuple[str, ...] = ()
+    response_files: tuple[str, ...] = ()
+
+    @property
+    def other_inputs(self) -> list[str]:
+        """What may be a file that is read, apart from the IR."""
+        task = self.task
+        single = (task.running.expect, task.reading.irdl_file, task.passes.config.path)
+        many = (*task.invocation.arguments, *task.passes.load, *task.code.shared_libs, *self.response_files)
+        return [*filter(None, single), *many]
 
     @property
     def only_lists(self) -> bool:

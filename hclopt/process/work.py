@@ -5,11 +5,12 @@ import os
 
 from hclopt import debug
 from hclopt.driver import parts
-from hclopt.engine import plan, resolve
+from hclopt.engine import own_names, plan, registry, resolve
 from hclopt.ir.context import open_context
 from hclopt.process.request import Request
 from hclopt.support import files
 from hclopt.support.diagnostics import UsageError
+from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
 
 
@@ -20,6 +21,9 @@ def set_up(request: Request) -> None:
         from hclopt.engine import plugins
 
         plugins.load_file(path)
+    for name in sorted(registry.USERS.keys() & request.flags_in_use):
+        help = "give the name in the file of --load itself, as in define_pass(name=...), or rename the pass"
+        raise UsageError(f"--{name} was taken for hclopt's flag before your pass of that name was known", help=help)
     with open_context(lambda _: None):
         if passes.config.pipelines:
             from hclopt.engine import definitions
@@ -36,6 +40,11 @@ def set_up(request: Request) -> None:
         from hclopt.runtime import process
 
         process.prepare()
+
+
+def note_own_names(request: Request, printer: Printer) -> None:
+    for note in () if request.task.messages.quiet else own_names.notes(request.task.passes, request.known_flags):
+        printer.show(note)
 
 
 def _check_passes(request: Request) -> None:

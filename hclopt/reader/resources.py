@@ -1,5 +1,6 @@
 """A file's `external_resources`, such as a reproducer's pipeline. The bindings drop them, so we carry them."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -27,9 +28,13 @@ def read(data: bytes) -> Resources:
 
     from hclopt.syntax import text as syntax
 
-    text, entry_value = data[data.find(b"{-#") :].decode("latin-1"), re.compile(rf"{syntax.STRING}|true|false")
-    sections = re.finditer(rf"{syntax.STRING}|{syntax.COMMENT}|\b(external_resources)\s*:", text)
-    for section in (each for each in sections if each[1]):
+    text, entry_value = data.decode("latin-1"), re.compile(rf"{syntax.STRING}|true|false")
+    # Comments and strings end with their line, so the line of the first candidate is a safe place to start.
+    tokens = re.compile(rf"{syntax.STRING}|{syntax.COMMENT}|(\{{-#)|\b(external_resources)\s*:")
+    sections = itertools.dropwhile(
+        lambda each: not each[1], tokens.finditer(text, text.rfind("\n", 0, text.find("{-#")) + 1)
+    )
+    for section in (each for each in sections if each[2]):
         cursor = syntax.Cursor(text, section.end())
         try:
             for group in _entries(cursor):

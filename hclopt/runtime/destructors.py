@@ -20,7 +20,8 @@ def gather(root: ir.Operation) -> ir.Operation | None:
     if not listed:
         return None
     # The highest priority goes first, and among equals the last.
-    names = [quoted(name) for _, name in sorted(listed[::-1], key=lambda each: -each[0])]
+    listed.sort(key=lambda each: each[0])
+    names = [quoted(name) for _, name in reversed(listed)]
     declarations = "".join(f"llvm.func @{name}()\n" for name in set(names))
     calls = "".join(f"llvm.call @{name}() : () -> ()\n" for name in names)
     text = f"{declarations}llvm.func @{FUNCTION}() {{\n{calls}llvm.return\n}}"

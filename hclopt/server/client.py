@@ -20,7 +20,8 @@ def identity() -> tuple[object, ...]:
     memory = [resource.getrlimit(limit) for limit in (resource.RLIMIT_AS, resource.RLIMIT_DATA)]
     python = __file__, sys.prefix, sys.flags.optimize, sys.getfilesystemencoding(), sys.stderr.encoding
     # In a sandbox, the same names stand for other files and processes.
-    views = [os.stat(path)[1:3] for path in ("/", "/proc/self/ns/mnt", "/proc/self/ns/pid", "/proc/self/ns/user")]
+    namespaces = [f"/proc/self/ns/{name}" for name in os.listdir("/proc/self/ns") if "_for_" not in name]
+    views = [os.stat(path)[1:3] for path in ("/", *namespaces)]
     return python, _settings(_READ_AT_START), memory, views, os.getegid(), os.getgroups()
 
 

@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from importlib.machinery import ModuleSpec, PathFinder
 from typing import Any, NamedTuple, NoReturn
 
 from hclopt.process.launch import HandOver
@@ -57,6 +58,8 @@ def await_client(line: socket.socket, run: Run, warming: Warming, server: Origin
         if not is_alike or state["niceness"] < os.nice(0):
             os._exit(0)
         os.fchdir(received[-1])
+        if _would_import_others(state["path"]):
+            os._exit(0)
         _adopt(state)
         # Out of the way of the numbers that they are to get.
         above = max(state["descriptors"], default=0) + 1
@@ -99,6 +102,21 @@ def _leave_server(line: socket.socket, server: Origin) -> None:
 def _close_all_but(kept: set[int]) -> None:
     for number in set(map(int, os.listdir("/proc/self/fd"))) - kept:
         os.closerange(number, number + 1)
+
+
+def _would_import_others(path: list[str]) -> bool:
+    """Whether the client's search path gives another file for a module that the server has already imported."""
+    folders = [folder or "." for folder in set(path) ^ set(sys.path) if os.path.isdir(folder or ".")]
+    names = {entry.partition(".")[0] for folder in folders for entry in os.listdir(folder)}
+    for name in names & sys.modules.keys():
+        ours, theirs = (_place(PathFinder.find_spec(name, each)) for each in (sys.path, path))
+        if ours != theirs:
+            return True
+    return False
+
+
+def _place(spec: ModuleSpec | None) -> object:
+    return spec and (spec.origin or list(spec.submodule_search_locations or ()))
 
 
 def _adopt(state: dict[str, Any]) -> None:

@@ -154,8 +154,9 @@ class Cursor:
             self.expect("->")
             self.group("(") if self.sees("(") else self.raw_type()
         else:
-            self._take(_TYPE_NAME, "a type")
-            if self.text.startswith("<", self.at):
+            name = self._take(_TYPE_NAME, "a type")
+            # Only a dialect's type has to touch its bracket.
+            if self.text.startswith("<", self.at if name[0] == "!" else self.next_offset()):
                 self.group("<")
         return self.text[start : self.at]
 

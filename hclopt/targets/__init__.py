@@ -1,5 +1,6 @@
 """The forms of `--emit`, one to a file. This table imports no MLIR, so that `--help` can show it."""
 
+import os
 from typing import NamedTuple
 
 from hclopt.native.print_flags import PrintFlags
@@ -40,3 +41,7 @@ class EmitOptions(NamedTuple):
     @property
     def form(self) -> Form:
         return FORMS[self.emit]
+
+    @property
+    def header_path(self) -> str:
+        return f"{os.path.splitext(self.output)[0]}.h"

@@ -28,6 +28,7 @@ class _Compiled(Target):
         if self.options.header:
             from hclopt.targets import header
 
+            header.check_replaceable(self.options.header_path)
             self._exported = header.export(unit.root, self.report)
 
     def lowering(self, unit: Unit) -> str:
@@ -41,8 +42,7 @@ class _Compiled(Target):
         if self.options.header:
             from hclopt.targets import header
 
-            path = f"{os.path.splitext(self.options.output)[0]}.h"
-            companions.append((path, header.text(unit.root, self._exported).encode()))
+            companions.append((self.options.header_path, header.text(unit.root, self._exported).encode()))
         self.supervisor.announce("generating code")
         link.flatten(unit.root)
         link.localize(unit.root)

@@ -1,5 +1,6 @@
 """A C header for the public functions of an object file or a shared library."""
 
+import os
 import re
 
 from hclopt.ir import ops
@@ -9,11 +10,15 @@ from hclopt.native.bindings import ir
 from hclopt.runtime import entry, marshal, thunks
 from hclopt.runtime.elements import Complex, FixedPoint, Integer
 from hclopt.runtime.slots import Entry, Slot
-from hclopt.support.diagnostics import HcloptError, Report
+from hclopt.support import files
+from hclopt.support.diagnostics import HcloptError, Position, Report
 
 _REALS = {"f32": "float", "f64": "double", "f16": "uint16_t", "bf16": "uint16_t"}
-_OPENING = """\
-/* Written by hclopt. The element at [i, j] of a buffer is data[offset + i * strides[0] + j * strides[1]].
+_MARK = "/* Written by hclopt."
+_OPENING = (
+    _MARK
+    + """\
+ The element at [i, j] of a buffer is data[offset + i * strides[0] + j * strides[1]].
    A buffer whose type names no layout must be row-major, with offset 0. A tensor argument is never changed.
    A returned tensor is yours to free, unless its `allocated` is an argument's, or 0xDEADBEEF for a constant. */
 #pragma once
@@ -24,10 +29,17 @@ _OPENING = """\
 extern "C" {
 #endif
 """
+)
 _SPARE_BITS = """
    An element of an odd width is the low bits of its C type. Write the bits above as zero; mask them off when you read,
    and extend the sign yourself."""
 _CLOSING = "#ifdef __cplusplus\n}\n#endif\n"
+
+
+def check_replaceable(path: str) -> None:
+    if os.path.exists(path) and not files.read(path).data.startswith(_MARK.encode()):
+        help = "move it, or give -o another name"
+        raise HcloptError("--header would replace this file, which is not from hclopt", Position(path), help)
 
 
 def export(root: ir.Operation, report: Report) -> list[Entry]:

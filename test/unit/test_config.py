@@ -61,7 +61,7 @@ def test_another_project_s_broken_file_is_none_of_our_business(tmp_path):
         ('load = "evil.py"', 1, "unknown key 'load'"),
         ("[pipelines]\n\nmine = cse", 3, "not valid TOML"),
         ("[pipelines]\nmine = 3", 2, "needs its passes"),
-        ('[pipelines]\nmine = "cse"\ncleanup = "cse"', 3, "is already"),
+        ('[pipelines]\nmine = "cse"\nsccp = "cse"', 3, "is already"),
         ('[pipelines]\nmine = "gpu-module-to-binary{toolkit=.}"', 2, "names programs to run"),
         ("\nformat = 2", 2, "reads format 1"),
         ('[pipelines]\nmine = [{name = "cse", options = {a = "},inline{"}}]', 2, "without braces"),

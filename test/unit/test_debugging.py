@@ -116,7 +116,7 @@ def test_start_at_and_names_that_never_come_up():
 
 def test_each_saved_step_replays_to_the_next(tmp_path):
     hclopt("", MATMUL, "--pipeline=lower-llvm", "--save-temps", tmp_path)
-    saved = sorted(tmp_path.iterdir())
+    saved = sorted(tmp_path.glob("*.mlir"))
     for before, after in list(itertools.pairwise(saved))[::3]:
         assert after.read_text().startswith(hclopt("", before, "--run-reproducer").stdout.rstrip())
     assert len(saved) > 6

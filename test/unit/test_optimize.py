@@ -1,5 +1,6 @@
 """Each transformation is seen to happen, and to leave every bit of the results as it was."""
 
+import platform
 import re
 
 import numpy as np
@@ -170,7 +171,7 @@ def test_remarks_say_why_not():
 
 def test_the_named_cpu_sets_the_width():
     text = (PROJECT / "examples/product.mlir").read_text()
-    if machine.describe("", 512).registers == machine.describe("", 256).registers:
+    if platform.machine() != "x86_64":
         pytest.skip("names x86 CPUs")
     for cpu, lanes in (("x86-64", 8), ("haswell", 16), ("skylake-avx512", 32)):
         printed = hclopt(text, "--pipeline=optimize", "-O3", f"--target-cpu={cpu}").stdout

@@ -65,7 +65,7 @@ def test_nothing_is_lost(tmp_path):
     assert "Is a directory" in error("", tmp_path)
     assert "Is a directory" in error(PLAIN, "-o", tmp_path)
     assert "No space left" in error(PLAIN, "-o", "/dev/full")
-    error("", path, "--emit=ptx", "-o", path)
+    error("", path, "--pipeline=lower-llvm", "--stop-after=cse", "-o", path)
 
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (64, 64))

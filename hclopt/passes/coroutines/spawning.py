@@ -1,6 +1,8 @@
 """Hands values of any type to a new thread, and takes its results back."""
 
+import graphlib
 import math
+from collections import defaultdict
 from collections.abc import Sequence
 
 from hclopt.hcl import types
@@ -113,9 +115,26 @@ def address_of_function(build: Builder, function: ir.Operation) -> ir.Value:
 
 def stack_bytes(module: ir.Operation) -> int:
     """As much as an ordinary thread has, and room for the program's own arrays on the stack. A multiple of 1 MB."""
-    buffers = [op.result.type for op in find(module, ("memref.alloca",)) if op.result.type.has_static_shape]
-    total = sum(_elements(buffer) * (_most_bytes(buffer.element_type) or WORD) for buffer in buffers)
-    return stacks.DEFAULT_BYTES + (total >> 20 << 20)
+    buffers = [op.result.type for op in find(module, ("memref.alloca",))]
+    fixed = [buffer for buffer in buffers if buffer.has_static_shape]
+    total = sum(_elements(buffer) * (_most_bytes(buffer.element_type) or WORD) for buffer in fixed)
+    is_open_ended = len(fixed) < len(buffers) or _may_recurse(module)
+    return (stacks.OPEN_ENDED_BYTES if is_open_ended else stacks.DEFAULT_BYTES) + (total >> 20 << 20)
+
+
+def _may_recurse(module: ir.Operation) -> bool:
+    callees: dict[str, set[str]] = defaultdict(set)
+    for call in find(module, ("func.call", "func.call_indirect")):
+        if call.name != "func.call":
+            return True
+        callees[ops.symbol_name(ops.enclosing(call, (*ops.FUNCTIONS, module.name)))].add(
+            ops.string_attribute(call, "callee")
+        )
+    try:
+        graphlib.TopologicalSorter(callees).prepare()
+    except graphlib.CycleError:
+        return True
+    return False
 
 
 def _elements(shaped: ir.Type) -> int:

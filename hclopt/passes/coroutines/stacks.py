@@ -15,6 +15,8 @@ from hclopt.passes.coroutines import libc, messages
 from hclopt.passes.coroutines.words import NULL, WORD, Record, assembly, out_of_line, size_of, thread_local
 
 DEFAULT_BYTES = 8 << 20
+OPEN_ENDED_BYTES = 512 << 20
+"""As much as `--run` has outside a region. Only the pages that are used take memory."""
 
 _GUARD_BYTES = 64 << 10
 _CACHE_LINE = 64

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from hclopt.analysis import overlap
 from hclopt.analysis.touches import STREAM_USE, Root, Touches, Use
 from hclopt.ir import effects, ops
 from hclopt.ir.builder import Builder, integer
@@ -24,6 +25,8 @@ class Launch(NamedTuple):
     operand_uses: list[Use]
     follows: dict[int, str]
     """The earlier kernels that use an array of this one's, with the array's name."""
+    may_follow: list[tuple[int, str, ir.Value]]
+    """Likewise those whose array may be one of this one's, with the value that tells that it is not."""
 
 
 def plan(region: Region, touches: Touches) -> list[Launch]:
@@ -31,19 +34,43 @@ def plan(region: Region, touches: Touches) -> list[Launch]:
     calls = [kernel.members[0] for kernel in region.kernels]
     callees = [touches.callee(call) for call in calls]
     launches = [
-        Launch(kernel.name, call, callee, touches.operands_of(call), {})
+        Launch(kernel.name, call, callee, touches.operands_of(call), {}, [])
         for kernel, call, callee in zip(region.kernels, calls, callees, strict=True)
     ]
     is_free = [is_unordered(each.callee) for each in launches]
     users: dict[Root, list[tuple[int, bool]]] = defaultdict(list)
+    function = ops.enclosing(calls[0], ops.FUNCTIONS)
+    tests: dict[frozenset[Root], ir.Value] = {}
+
+    def are_apart(*roots: Root) -> ir.Value:
+        if frozenset(roots) not in tests:
+            build = Builder.at_start(ops.body(function), calls[0].location)
+            first, second = (touches.buffer_of(build, calls[0], root) for root in roots)
+            tests[frozenset(roots)] = overlap.all_apart(build, [(first, second)])
+        return tests[frozenset(roots)]
+
+    def conflicts(root: Root, number: int, writes: bool) -> list[int]:
+        return [
+            earlier
+            for earlier, wrote in users[root]
+            if (writes or wrote) and earlier != number and not (is_free[number] and is_free[earlier])
+        ]
+
+    from_outside: dict[Root, None] = {}
     for number, launch in enumerate([] if all(is_free) else launches):
-        for root, use in touches.of(launch.call).items():
-            if not use & STREAM_USE:
-                writes = Use.WRITE in use
-                for earlier, wrote in users[root]:
-                    if (writes or wrote) and not (is_free[number] and is_free[earlier]):
-                        launch.follows[earlier] = _array_name(root)
-                users[root] = [*([] if writes and not is_free[number] else users[root]), (number, writes)]
+        arrays = {root: Use.WRITE in use for root, use in touches.of(launch.call).items() if not use & STREAM_USE}
+        for root, writes in arrays.items():
+            launch.follows.update(dict.fromkeys(conflicts(root, number, writes), _array_name(root)))
+            if isinstance(root, str) or root in list(ops.body(function).arguments):
+                for other in from_outside:
+                    if other != root and not (isinstance(other, str) and isinstance(root, str)):
+                        shared = f"{_array_name(other)}, which overlaps {_array_name(root)}"
+                        launch.may_follow.extend(
+                            (n, shared, are_apart(other, root)) for n in conflicts(other, number, writes)
+                        )
+                from_outside[root] = None
+        for root, writes in arrays.items():
+            users[root] = [*([] if writes and not is_free[number] else users[root]), (number, writes)]
     return launches
 
 
@@ -78,6 +105,8 @@ class Launcher:
             threads.append(thread)
             for earlier, shared in launch.follows.items():
                 library.call(build, kernels.follow, thread, threads[earlier], shared, 0, 0, 0)
+            for earlier, shared, are_apart in launch.may_follow:
+                library.call(build, kernels.follow_unless, are_apart, thread, threads[earlier], shared)
             for slot, (value, use) in enumerate(zip(launch.call.operands, launch.operand_uses, strict=True)):
                 if (earlier := numbers.get(ops.defining_op(value), -1)) >= 0:
                     source = self._entry(launches[earlier])[1].offsets[_result_slot(value)]

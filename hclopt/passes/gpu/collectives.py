@@ -1,5 +1,6 @@
 """Barriers, shuffles and reductions: each thread shows its value in a slot, and all meet before and after reading."""
 
+import functools
 from collections.abc import Callable
 
 from hclopt.ir import ops
@@ -7,6 +8,7 @@ from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 from hclopt.passes.coroutines.library import Library, pointer_type, site
+from hclopt.passes.gpu.convergence import RANK
 from hclopt.passes.gpu.device_code import Thread, as_index
 from hclopt.passes.gpu.support import meetings
 from hclopt.passes.gpu.support.meetings import SLOT_BYTES, SUBGROUP
@@ -38,8 +40,11 @@ class Collective:
         is_barrier = self._op.name == "gpu.barrier"
         self._library.call(self._build, meetings.meet_block, self._thread.number, what, site(self._op), is_barrier)
 
-    def _meet_subgroup(self, what: str, width: ir.Value | int = SUBGROUP) -> None:
-        self._library.call(self._build, meetings.meet_subgroup, self._thread.number, width, what, site(self._op))
+    def _meet_lanes(self, what: str, lanes: ir.Value | int, is_first: bool = False) -> ir.Value:
+        """Gives the lanes that have met, a bit each. An op's first meeting decides which are active."""
+        rank = int(self._op.attributes[RANK].value) if is_first and RANK in self._op.attributes else 0
+        words = (self._thread.number, lanes, rank, what, site(self._op))
+        return as_index(self._build, self._library.call(self._build, meetings.meet_lanes, *words))
 
     def _slot(self, build: Builder, thread: ir.Value) -> ir.Value:
         return build.value("llvm.inttoptr", [self._library.call(build, meetings.slot, thread)], pointer_type())
@@ -56,13 +61,17 @@ class Collective:
         """A lane that has no source keeps its own value."""
         build, thread = self._build, self._thread
         source, width = self._source()
-        is_valid = build.compare("ult", source, build.arith("minui", width, build.index(SUBGROUP)))
+        width = build.arith("minui", width, build.index(SUBGROUP))
+        is_valid = build.arith("andi", *(build.compare("ult", lane, width) for lane in (source, thread.lane)))
+        self._show(build, self._op.operands[0])
+        wanted = build.arith("subi", build.arith("shli", build.index(1), width), build.index(1))
+        active = self._meet_lanes("shuffle", wanted, is_first=True)
+        if self._op.name == "gpu.subgroup_broadcast" and len(self._op.operands) == 1:
+            source = _lowest(build, active)
         source = build.arith("addi", build.arith("subi", thread.number, thread.lane), source)
         exists = build.arith("andi", is_valid, build.compare("ult", source, thread.count))
-        self._show(build, self._op.operands[0])
-        self._meet_subgroup("shuffle", width)
         value = self._shown(build, build.select(exists, source, thread.number))
-        self._meet_subgroup("shuffle", width)
+        self._meet_lanes("shuffle", active)
         return [value, is_valid]
 
     def _source(self) -> tuple[ir.Value, ir.Value]:
@@ -78,35 +87,44 @@ class Collective:
         return build.arith(step, lane, offset) if step else offset, width
 
     def _reduce(self) -> ir.Value:
-        """The first thread of each cluster combines the values of all, in order."""
+        """The first thread of the block, or the first active lane of each cluster, combines the values in order."""
         op, build, thread = self._op, self._build, self._thread
-        meet: Callable[[str], None] = self._meet_block if op.name == "gpu.all_reduce" else self._meet_subgroup
-        leader, end, stride = (build.index(0), thread.count, 1) if op.name == "gpu.all_reduce" else self._cluster()
         self._show(build, op.operands[0])
-        meet("reduction")
+        if op.name == "gpu.all_reduce":
+            meet: Callable[[], object] = functools.partial(self._meet_block, "reduction")
+            meet()
+            leader, end, members = build.index(0), thread.count, None
+        else:
+            active = self._meet_lanes("reduction", meetings.EVERY_LANE, is_first=True)
+            meet = functools.partial(self._meet_lanes, "reduction", active)
+            first, members = (
+                build.arith("subi", thread.number, thread.lane),
+                build.arith("andi", active, self._cluster()),
+            )
+            leader, end = (
+                build.arith("addi", first, lane) for lane in (_lowest(build, members), build.index(SUBGROUP))
+            )
         leading = Integers.at(build.when(build.compare("eq", thread.number, leader)))
-        body, other = leading.loop(leading.arith("addi", leader, leading.index(stride)), end, stride)
+        body, other = leading.loop(leading.arith("addi", leader, leading.index(1)), end)
+        if members is not None:
+            bit = body.arith("shli", body.index(1), body.arith("subi", other, first))
+            body = body.when(body.compare("ne", body.arith("andi", members, bit), body.index(0)))
         inner = Integers.at(body)
         self._show(inner, self._combine(inner, self._shown(inner, leader), self._shown(inner, other)))
-        meet("reduction")
+        meet()
         result = self._shown(build, leader)
-        meet("reduction")
+        meet()
         return result
 
-    def _cluster(self) -> tuple[ir.Value, ir.Value, int]:
-        build, thread = self._build, self._thread
+    def _cluster(self) -> ir.Value:
+        """The lanes of this thread's, a bit each."""
+        build, lane = self._build, self._thread.lane
         size = getattr(ops.attribute(self._op, "cluster_size"), "value", SUBGROUP)
         stride = getattr(ops.attribute(self._op, "cluster_stride"), "value", 1)
         if size * stride > SUBGROUP:
             raise error_at(self._op, f"this cluster does not fit a subgroup of {SUBGROUP} threads")
-        leader = build.arith(
-            "subi", thread.number, build.arith("andi", thread.number, build.index((size - 1) * stride))
-        )
-        return (
-            leader,
-            build.arith("minui", build.arith("addi", leader, build.index(size * stride)), thread.count),
-            stride,
-        )
+        first = build.arith("subi", lane, build.arith("andi", lane, build.index((size - 1) * stride)))
+        return build.arith("shli", build.index(sum(1 << number * stride for number in range(size))), first)
 
     def _combine(self, build: Integers, left: ir.Value, right: ir.Value) -> ir.Value:
         op = self._op
@@ -125,6 +143,10 @@ class Collective:
             entry.arguments[0].replace_all_uses_with(value)
             entry.erase_argument(0)
         return region.result
+
+
+def _lowest(build: Builder, lanes: ir.Value) -> ir.Value:
+    return build.value("math.cttz", [lanes], lanes.type)
 
 
 def _keyword(attribute: ir.Attribute) -> str:

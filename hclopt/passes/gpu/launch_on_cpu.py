@@ -10,7 +10,7 @@ from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.coroutines import scheduler, spawning
 from hclopt.passes.coroutines.library import Library
-from hclopt.passes.gpu import collectives, device_code, host_ops, race_checks
+from hclopt.passes.gpu import collectives, convergence, device_code, host_ops, race_checks
 from hclopt.passes.gpu.device_code import DeviceCode
 from hclopt.passes.gpu.support import meetings, races
 from hclopt.support.diagnostics import Report, note
@@ -41,6 +41,8 @@ class LaunchOnCpu(Pass):
             if holder.name == "gpu.module" and (own or any(op.name[:4] == "gpu." for op in ops.walk(holder)[1:])):
                 code = device_code.adopt(holder, {_kernel_name(launch) for launch in own}, library)
                 meeting = _functions_that_meet(code)
+                for name in dict.fromkeys(map(_kernel_name, own)):
+                    convergence.rank(code.functions[name], library)
                 for function in code.functions.values():
                     if self.check_races:
                         race_checks.instrument(function, library, report)

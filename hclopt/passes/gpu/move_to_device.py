@@ -1,9 +1,11 @@
 from dataclasses import dataclass
 
+from hclopt.analysis import overlap
+from hclopt.analysis.aliases import may_alias
 from hclopt.analysis.effects import effects_of
 from hclopt.analysis.touches import Touches, Use
 from hclopt.ir import effects, layouts, ops
-from hclopt.ir.builder import Builder, segments
+from hclopt.ir.builder import Builder, integer, segments
 from hclopt.ir.context import warning_at
 from hclopt.ir.inventory import find
 from hclopt.ir.symbols import Symbols
@@ -16,6 +18,7 @@ from hclopt.support.diagnostics import Report
 class MoveToDevice(Pass):
     """Copy the buffers of each run of launches to the GPU, and those that the kernels write back.
 
+    Two arguments that turn out to be one buffer share a copy.
     A program that uses gpu.alloc or gpu.host_register places its data itself, and is left alone.
     """
 
@@ -46,6 +49,9 @@ class _Copies:
         self._on_device: dict[ir.Value, ir.Value] = {}
         self._written: set[ir.Value] = set()
         self._globals: dict[str, ir.Value] = {}
+        self._allocated: dict[ir.Value, ir.Value] = {}
+        self._doubtful: dict[overlap.Pair, ir.Value] = {}
+        """The pairs that may overlap and are yet to be tested, with the value that tells that they share a copy."""
 
     def serve(self, launch: ir.Operation, kernel: ir.Operation | None, report: Report) -> None:
         sizes = list(launch.attributes["operandSegmentSizes"])
@@ -67,13 +73,18 @@ class _Copies:
             if kernel is None or self._writes(kernel, slot - first):
                 self._written.add(whole)
             launch.operands[slot] = self._view(build, launch.operands[slot])
+        for pair in [pair for pair in self._doubtful if self._written.intersection(pair)]:
+            is_safe = build.arith("ori", self._doubtful.pop(pair), overlap.all_apart(build, [pair]))
+            message = "two buffers of these kernels overlap in part, so they cannot be copied to the GPU"
+            build.op("cf.assert", [is_safe], msg=ir.StringAttr.get(message))
 
     def finish(self) -> None:
+        for whole in reversed(self._on_device):
+            Builder.after(self._last).op("gpu.dealloc", [self._allocated[whole]])
         for whole, copy in reversed(self._on_device.items()):
-            Builder.after(self._last).op("gpu.dealloc", [copy])
             if whole in self._written:
                 Builder.after(self._last).op("gpu.memcpy", [whole, copy])
-        self._on_device, self._written = {}, set()
+        self._on_device, self._allocated, self._doubtful, self._written = {}, {}, {}, set()
 
     def _writes(self, kernel: ir.Operation, argument: int) -> bool:
         return Use.WRITE in self._touches.of(kernel).get(ops.body(kernel).arguments[argument], Use.NONE)
@@ -101,6 +112,31 @@ class _Copies:
             return view.results[0]
         if (whole := self._known(buffer)) not in self._on_device:
             extents = [build.extent(whole, d) for d in range(whole.type.rank) if whole.type.is_dynamic_dim(d)]
-            self._on_device[whole] = build.value("gpu.alloc", extents, whole.type, **segments(0, len(extents), 0))
-            build.op("gpu.memcpy", [self._on_device[whole], whole])
+            copy = self._allocated[whole] = build.value(
+                "gpu.alloc", extents, whole.type, **segments(0, len(extents), 0)
+            )
+            build.op("gpu.memcpy", [copy, whole])
+            for other in (each for each in self._on_device if may_alias(each, whole)):
+                self._doubtful[other, whole] = is_same = _are_the_same(build, other, whole)
+                if _can_cast(other.type, whole.type):
+                    shared = self._on_device[other]
+                    cast = shared if shared.type == copy.type else build.value("memref.cast", [shared], copy.type)
+                    copy = build.select(is_same, cast, copy)
+            self._on_device[whole] = copy
         return self._on_device[whole]
+
+
+def _can_cast(first: ir.MemRefType, second: ir.MemRefType) -> bool:
+    if (first.element_type, first.rank) != (second.element_type, second.rank):
+        return False
+    return all(min(a, b) < 0 or a == b for a, b in zip(first.shape, second.shape, strict=True))
+
+
+def _are_the_same(build: Builder, first: ir.Value, second: ir.Value) -> ir.Value:
+    """For buffers of the identity layout."""
+    if not _can_cast(first.type, second.type):
+        return build.constant(0, integer(1))
+    is_same = build.compare("eq", overlap.start_of(build, first), overlap.start_of(build, second))
+    for d in (d for d in range(first.type.rank) if first.type.is_dynamic_dim(d) or second.type.is_dynamic_dim(d)):
+        is_same = build.arith("andi", is_same, build.compare("eq", build.extent(first, d), build.extent(second, d)))
+    return is_same

@@ -2,6 +2,7 @@
 
 PASSES = {
     "apply-schedule": "passes.schedule.apply_schedule:ApplySchedule",
+    "check-overlap": "passes.schedule.check_overlap:CheckOverlap",
     "check-hcl-lowered": "passes.hcl.check_hcl_lowered:CheckHclLowered",
     "define-library-functions": "passes.hcl.define_library_functions:DefineLibraryFunctions",
     "drop-partitions": "passes.hcl.drop_partitions:DropPartitions",

@@ -2,13 +2,14 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from hclopt.analysis import overlap
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted, relocate
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, aliasing, buffers, costs, emission, machine, magnitudes, pool, runs, tree
+from hclopt.passes.optimize import OPTIMIZED, buffers, costs, emission, machine, magnitudes, pool, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal
@@ -123,9 +124,9 @@ def _optimize(
     return ops.symbol_name(added[0])
 
 
-def _doubtful(read: Extraction) -> list[aliasing.Pair]:
+def _doubtful(read: Extraction) -> list[overlap.Pair]:
     changed = {store.target.buffer for store in tree.stores(read.body)}
-    return aliasing.doubtful_pairs(
+    return overlap.doubtful_pairs(
         list(read.buffers), [value for value, each in read.buffers.items() if each in changed]
     )
 
@@ -144,7 +145,7 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
         if (limit := read.forms.limits.get(given.as_index)) and not magnitudes.is_below(value, limit)
     }
     if is_tested := doubtful or limits:
-        is_safe = aliasing.all_apart(build, doubtful)
+        is_safe = overlap.all_apart(build, doubtful)
         for value, limit in limits.items():
             is_safe = build.arith("andi", is_safe, _is_below(build, value, limit))
         replacement = build.op("scf.if", [is_safe], types, regions=2)

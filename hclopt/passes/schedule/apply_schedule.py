@@ -9,7 +9,7 @@ from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.schedule import loops, races, templates
+from hclopt.passes.schedule import in_place_calls, loops, races, templates
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Schedule, Step
 from hclopt.support.diagnostics import Report
 
@@ -24,6 +24,7 @@ class ApplySchedule(Pass):
     """Apply each function's schedule ops in order, and refuse any that could change the results."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
+        in_place_calls.protect(root, report)
         for function in find(root, ("func.func",)):
             if found := ops.walk(function, SCHEDULE_OPS):
                 _apply_all(Schedule(function, report), found)

@@ -25,7 +25,7 @@ Dependence = Conflict[Site]
 
 
 def program_around(op: ir.Operation) -> Program:
-    """Schedules take a function's arguments not to overlap, as HeteroCL does."""
+    """in_place_calls.py sees to it that the function's arguments do not overlap."""
     return Program(ops.enclosing(op, ("func.func",)), distinct_arguments=True)
 
 

@@ -122,11 +122,6 @@ def _iterator_types(enumeration: str) -> GenericRule:
     return rule
 
 
-def _fill(_: Scanner, op: GenericOp) -> None:
-    if "operand_segment_sizes" not in op.attributes:
-        op.attributes.setdefault("operandSegmentSizes", "array<i32: 1, 1>")
-
-
 def _gpu_dimension(_: Scanner, op: GenericOp) -> None:
     if (dimension := op.attributes.get("dimension", "")).startswith('"'):
         op.attributes["dimension"] = f"#gpu<dim {dimension[1:-1]}>"
@@ -197,7 +192,6 @@ _RULES: dict[str, GenericRule] = {
     "memref.expand_shape": _expand_shape,
     "memref.tensor_store": _tensor_store,
     "linalg.generic": _iterator_types("linalg"),
-    "linalg.fill": _fill,
     "vector.contract": _iterator_types("vector"),
     "vector.extract": _position("static_position"),
     "vector.insert": _position("static_position"),

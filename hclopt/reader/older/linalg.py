@@ -164,12 +164,39 @@ def _two_in_parentheses(scanner: Scanner, op: Statement) -> list[tuple[str, str]
 
 
 def _fill(scanner: Scanner, start: int) -> None:
+    """It converted the value to the output's element type."""
     op = Statement(scanner, start)
-    if scanner.accept("("):
-        value, buffer = _two_in_parentheses(scanner, op)
-        if shaped_or_none(scanner, value[1]) and not value[1].startswith("vector"):
-            value, buffer = buffer, value  # Before LLVM 13, the buffer came first.
-        op.rewrite("linalg.fill", "", f"ins({' : '.join(value)}) outs({' : '.join(buffer)})")
+    if is_older := scanner.accept("("):
+        (value, value_type), (buffer, buffer_type) = _two_in_parentheses(scanner, op)
+        if shaped_or_none(scanner, value_type) and not value_type.startswith("vector"):
+            # Before LLVM 13, the buffer came first.
+            value, value_type, buffer, buffer_type = buffer, buffer_type, value, value_type
+    else:
+        op.read_attributes()
+        value, value_type = _one_typed_value(scanner, "ins")
+        buffer, buffer_type = _one_typed_value(scanner, "outs")
+    source, target = scanner.resolved(value_type), shaped(scanner, buffer_type).element
+    if cast := source != target and _cast(source, target, "s"):
+        value, value_type = scanner.define_before(start, f"arith.{cast} {value} : {source} to {target}"), target
+    if is_older or cast:
+        op.rewrite("linalg.fill", "", f"ins({value} : {value_type}) outs({buffer} : {buffer_type})")
+    else:
+        scanner.at = start + len(op.name)
+
+
+def _one_typed_value(scanner: Scanner, keyword: str) -> tuple[str, str]:
+    values, types = _typed_values(scanner, keyword)
+    if len(values) != 1 or len(types) != 1:
+        raise scanner.error("one value")
+    return values[0], types[0]
+
+
+def _generic_fill(scanner: Scanner, op: GenericOp) -> None:
+    if "operand_segment_sizes" not in op.attributes:
+        op.attributes.setdefault("operandSegmentSizes", "array<i32: 1, 1>")
+    operands = _operand_shapes(scanner, op.inputs)
+    if len(operands) == 2 and not operands[0].kind and operands[0].element != operands[1].element:
+        _generic_elementwise(scanner, op)
 
 
 def _copy(scanner: Scanner, start: int) -> None:
@@ -202,4 +229,5 @@ RULES: dict[str, Rule] = {
 GENERIC_RULES = {
     **dict.fromkeys(_ELEMENTWISE, _generic_elementwise),
     **dict.fromkeys(_TRANSPOSED, _generic_transposed_matmul),
+    "linalg.fill": _generic_fill,
 }

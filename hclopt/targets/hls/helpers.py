@@ -3,6 +3,8 @@
 import re
 import textwrap
 
+from hclopt.targets.hls.names import possible_macros
+
 _DEFINITIONS = {
     "block": "template <class Array> struct block { Array at; };",
     "full": """
@@ -114,4 +116,5 @@ def preamble(code: str, with_helpers: bool = True) -> str:
     widest = max(map(int, re.findall(r"(?:int|fixed|real)<(\d+)", code)), default=0)
     lines = ["#define AP_INT_MAX_W 8192"] * (2 * widest + 64 > _DEFAULT_MOST_BITS)
     lines += [f"#include <{header}>" for header, sign in _HEADERS.items() if re.search(sign, helpers + code)]
+    lines += [f"#undef {name}" for name in possible_macros(code)]
     return "\n".join(lines) + "\n\n" + f"namespace hclopt {{\n{helpers}\n}}\n\n" * bool(helpers)

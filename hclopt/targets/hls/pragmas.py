@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from hclopt.hcl import partitions, streams
 from hclopt.ir import ops
+from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 
 _RESOURCES = (None, "bram", "uram", "lutram", "srl")
@@ -13,8 +14,12 @@ _PORTS = (None, "ram_1p", "ram_2p", "ram_t2p", "ram_1wnr", "ram_s2p", "rom_1p", 
 def of_op(op: ir.Operation) -> Iterator[str]:
     """For a loop or a function."""
     if (interval := ops.attribute(op, "pipeline_ii")) is not None:
+        if not isinstance(interval, ir.IntegerAttr):
+            raise error_at(op, f"pipeline_ii must be an integer, not {interval}", help="for example: pipeline_ii = 1")
         yield f"pipeline II={int(interval.value)}" + " rewind" * ("rewind" in op.attributes)
     if (unroll := ops.attribute(op, "unroll")) is not None:
+        if not isinstance(unroll, ir.IntegerAttr | ir.UnitAttr | ir.BoolAttr):
+            raise error_at(op, f"unroll must be an integer, not {unroll}", help="0 unrolls the whole loop")
         yield f"unroll factor={int(factor)}" if (factor := getattr(unroll, "value", 0)) else "unroll"
     yield from (name for name in ("dataflow", "inline") if name in op.attributes)
 

@@ -100,18 +100,18 @@ def bench(top: Function, entry: Entry, given: Sequence[elements.Array], outcome:
     for port in top.ports:
         name, slot, array = port.source, slots[port.source], port.array
         data.append(_definition(array._replace(name=name), slot, before.get(name)))
-        words.append("&" * array.name.startswith("*") + f"bench::{name}")
+        words.append("&" * array.name.startswith("*") + f"hclopt_bench::{name}")
         if not port.is_by_value:
             data.append(_definition(array._replace(name=f"expected_{name}"), slot, after[name]))
             type_ = array.element
-            pointers = ", ".join(f"({type_} *)&bench::{prefix}{name}" for prefix in ("", "expected_"))
+            pointers = ", ".join(f"({type_} *)&hclopt_bench::{prefix}{name}" for prefix in ("", "expected_"))
             compared = f"{type_}, {'double' if isinstance(type_, Real) else type_}"
             given_words = f'"{array.name.lstrip("*")}", {pointers}, {math.prod(array.shape)}'
-            checks.append(f"  count += bench::differences<{compared}>({given_words});")
+            checks.append(f"  count += hclopt_bench::differences<{compared}>({given_words});")
     rtol, atol = (default if value is None else value for value, default in ((call.rtol, 1e-5), (call.atol, 1e-8)))
     comparison = _COMPARISON.replace("RTOL", literal(rtol, Real("f64"))).replace("ATOL", literal(atol, Real("f64")))
     lines = [
-        "namespace bench {",
+        "namespace hclopt_bench {",
         *data,
         "",
         comparison + "}",

@@ -1,7 +1,5 @@
 """`--emit=hls`."""
 
-import os
-
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
 from hclopt.ir import ops
@@ -11,6 +9,7 @@ from hclopt.runtime import entry
 from hclopt.runtime.execution import Execution, Runner
 from hclopt.runtime.results import Outcome
 from hclopt.support import files
+from hclopt.support.ledger import Ledger
 from hclopt.targets.action import Output, Target, lowering_for_run
 from hclopt.targets.hls import helpers, project
 from hclopt.targets.hls.program import Program
@@ -53,8 +52,12 @@ class Hls(Target):
             "run.tcl": project.script(top, self.options),
             "Makefile": project.makefile(),
         }
+        ledger, companions = Ledger(folder), []
+        for name, text in texts.items():
+            ledger.check(name, data := text.encode())
+            companions += [(ledger.path(name), data), ledger.note(name, data)]
         files.make_folder(folder)
-        return Output(companions=tuple((os.path.join(folder, name), text.encode()) for name, text in texts.items()))
+        return Output(companions=tuple(companions))
 
     def _run_original(self) -> tuple[Execution, Outcome]:
         unit, runner = self._original, Runner(self.code, self.report, self.supervisor)

@@ -61,6 +61,12 @@ def follow(kernel: Kernel, earlier: Kernel, shared: str, source: int, target: in
 
 
 @out_of_line
+def follow_unless(are_apart: bool, kernel: Kernel, earlier: Kernel, shared: str) -> None:
+    if not are_apart:
+        follow(kernel, earlier, shared, 0, 0, 0)
+
+
+@out_of_line
 def claim(kernel: Kernel, stream: Stream, writes: bool) -> None:
     """Notes the kernel at one end of a stream, which is how a deadlock's cycle is found."""
     end = _end(stream, writes)
@@ -104,7 +110,7 @@ def _warn_of_sharing(kernel: Kernel, stream: Stream, writes: bool) -> None:
 def _run(kernel: Kernel) -> None:
     while kernel.predecessors:
         link = kernel.predecessors
-        while not link.kernel.has_ended and not link.is_waived:
+        while not link.kernel.has_ended:
             kernel.state = State.FOLLOWING
             scheduler.wait(address_of(link.kernel.followers))
         kernel.state = State.RUNNING

@@ -123,7 +123,6 @@ class Predecessor(Record):
     source: int
     target: int
     size: int
-    is_waived: int
 
 
 class Claim(Record):

@@ -1,8 +1,8 @@
 """What happens when no kernel can go on: a way out, or the report of a deadlock."""
 
-from hclopt.passes.coroutines import messages, scheduler
+from hclopt.passes.coroutines import messages
 from hclopt.passes.coroutines.scheduler import Group
-from hclopt.passes.coroutines.words import NULL, address_of, cold, out_of_line, static, thread_local
+from hclopt.passes.coroutines.words import NULL, cold, out_of_line, static, thread_local
 from hclopt.passes.dataflow.support import cures, naming, waits
 from hclopt.passes.dataflow.support.records import (
     Design,
@@ -58,36 +58,33 @@ def _progress() -> int:
 
 @out_of_line
 def _relieve() -> bool:
-    # A deeper stream keeps the order of the source, which an early start does not.
-    return (static(Watch).deepens and cures.deepen()) or _start_early()
+    return (static(Watch).deepens and cures.deepen()) or _keep_order()
 
 
 @cold
-def _start_early() -> bool:
-    """Waives the first wait that only keeps two uses of an array in order."""
+def _keep_order() -> bool:
+    """Where a kernel waits only for its turn at an array, a deeper stream gives the results of the source's order."""
     thread = waits.first_thread()
     while thread:
         kernel = kernel_of(thread)
         if kernel.state == State.FOLLOWING and kernel.predecessors.shared:
-            earlier = kernel.predecessors
-            earlier.is_waived = True
-            kernel.state = State.RUNNING
-            scheduler.wake_all(address_of(earlier.kernel.followers))
-            if naming.may_warn(_start_early):
-                messages.write(
-                    "%s starts before %s has ended, though both use %s",
-                    kernel.name,
-                    earlier.kernel.name,
-                    earlier.shared,
-                )
+            if not cures.deepen():
+                return False
+            if naming.may_warn(_keep_order):
+                _write_turn(kernel)
+                messages.write(", so the streams have to hold more than their depth", 0, 0, 0)
                 messages.say("warning", kernel.site)
-                messages.write(
-                    "nothing else could go on; if streams order those uses, mark both functions df.kernel", 0, 0, 0
-                )
+                messages.write("if streams order those uses, mark both df.kernel; or else give each its own", 0, 0, 0)
                 messages.say("help", NULL)
             return True
         thread = waits.next_thread(thread)
     return False
+
+
+@cold
+def _write_turn(kernel: Kernel) -> None:
+    earlier = kernel.predecessors
+    messages.write("%s waits for %s to end, since both use %s", kernel.name, earlier.kernel.name, earlier.shared)
 
 
 @cold
@@ -145,6 +142,10 @@ def _describe(kernel: Kernel, listed: int) -> int:
     if waits.waits_for_stream(kernel):
         _write_wait(kernel)
         messages.say("note", kernel.wait_site)
+    elif kernel.state == State.FOLLOWING and kernel.predecessors.shared:
+        _write_turn(kernel)
+        messages.write("; if streams order those uses, mark both df.kernel", 0, 0, 0)
+        messages.say("note", kernel.site)
     elif waits.awaited_by(kernel):
         what = "a result of" if kernel.state == State.FOLLOWING else "its own kernel"
         messages.write("%s waits for %s %s", kernel.name, what, waits.awaited_by(kernel).name)

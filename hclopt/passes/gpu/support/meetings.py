@@ -8,22 +8,32 @@ from hclopt.passes.coroutines.words import NULL, Record, address_of, cold, out_o
 from hclopt.passes.gpu.support import races
 
 SUBGROUP = 32
+EVERY_LANE = (1 << SUBGROUP) - 1
 SLOT_BYTES = 128
 """Room for the value that a thread shows to the others."""
 
 
 class Meeting(Record):
+    """Of a whole block."""
+
     arrived: int
     waiting: int
     site: str
 
 
 class Lane(Record):
-    meeting: Meeting
-    """Where it waits, if it does."""
+    is_waiting: bool
+    waiting: int
     what: str
     site: str
-    expected: int
+    wanted: int
+    """The lanes of its subgroup that it waits for, a bit each, and then those that came. 0 for the whole block."""
+    rank: int
+    """As in convergence.py. 0 if all that are wanted have to come."""
+
+
+class Count(Record):
+    lanes: int
 
 
 class Launch(Record):
@@ -31,8 +41,9 @@ class Launch(Record):
     """Stays open, so that the stacks of one block serve the next."""
     threads: int
     block: int
-    meetings: int
-    """The block's, and then each subgroup's."""
+    meeting: Meeting
+    counts: int
+    """For each subgroup, how many of its lanes wait for others of it."""
     lanes: int
     slots: int
 
@@ -44,7 +55,8 @@ def begin(threads: int, stack_bytes: int) -> None:
     launch.keeper = scheduler.open_group(stack_bytes, _on_stall)
     launch.threads = threads
     launch.block = -1
-    launch.meetings = messages.allocate((threads // SUBGROUP + 2) * size_of(Meeting))
+    launch.meeting = messages.allocate(size_of(Meeting))
+    launch.counts = messages.allocate((threads // SUBGROUP + 1) * size_of(Count))
     launch.lanes = messages.allocate(threads * size_of(Lane))
     launch.slots = messages.allocate(threads * SLOT_BYTES)
 
@@ -63,10 +75,12 @@ def end() -> None:
 
 
 def _free(launch: Launch) -> None:
-    libc.free(launch.meetings)
+    libc.free(launch.meeting)
+    libc.free(launch.counts)
     libc.free(launch.lanes)
     libc.free(launch.slots)
-    launch.meetings = launch.lanes = launch.slots = 0
+    launch.meeting = NULL
+    launch.counts = launch.lanes = launch.slots = 0
 
 
 def slot(thread: int) -> int:
@@ -77,61 +91,122 @@ def _lane(thread: int) -> Lane:
     return cast(Lane, thread_local(Launch).lanes + thread * size_of(Lane))
 
 
+def _count(thread: int) -> Count:
+    return cast(Count, thread_local(Launch).counts + thread // SUBGROUP * size_of(Count))
+
+
 @out_of_line
 def meet_block(thread: int, what: str, site: str, orders_memory: bool) -> None:
     launch = thread_local(Launch)
-    meeting = cast(Meeting, launch.meetings)
+    meeting = launch.meeting
     if orders_memory and meeting.arrived + 1 == launch.threads:
         races.next_phase()
-    _meet(meeting, thread, launch.threads, what, site)
-
-
-@out_of_line
-def meet_subgroup(thread: int, width: int, what: str, site: str) -> None:
-    """The first `width` lanes take part."""
-    launch = thread_local(Launch)
-    lane = thread % SUBGROUP
-    if lane >= width:
-        messages.write("thread %ld of block %ld is lane %ld of its subgroup", thread, launch.block, lane)
-        messages.write(", but reaches a %s of width %ld", what, width, 0)
-        messages.say("error", site)
-        messages.stop()
-    meeting = cast(Meeting, launch.meetings + (1 + thread // SUBGROUP) * size_of(Meeting))
-    _meet(meeting, thread, min(min(width, SUBGROUP), launch.threads - thread + lane), what, site)
-
-
-def _meet(meeting: Meeting, thread: int, expected: int, what: str, site: str) -> None:
-    lane = _lane(thread)
-    lane.meeting = meeting
-    lane.what = what
-    lane.site = site
-    lane.expected = expected
+    lane = _arrive(thread, 0, 0, what, site)
     if not meeting.arrived:
         meeting.site = site
     # A thread at another site is not counted, so the meeting never ends, and that is reported.
     meeting.arrived += meeting.site == site
-    if meeting.arrived == expected:
+    if meeting.arrived == launch.threads:
         meeting.arrived = 0
         scheduler.wake_all(address_of(meeting.waiting))
     else:
         scheduler.wait(address_of(meeting.waiting))
-    lane.meeting = NULL
+    lane.is_waiting = False
+
+
+@out_of_line
+def meet_lanes(thread: int, wanted: int, rank: int, what: str, site: str) -> int:
+    """Returns the lanes that have met. One that is not among the wanted meets nobody."""
+    first = thread - thread % SUBGROUP
+    wanted &= (1 << min(thread_local(Launch).threads - first, SUBGROUP)) - 1
+    if not wanted >> thread - first & 1:
+        return 0
+    lane = _arrive(thread, wanted, rank, what, site)
+    _count(thread).lanes += 1
+    if _count(thread).lanes >= _ones(wanted) and _beside(thread) == wanted:
+        _release(first, wanted)
+    else:
+        scheduler.wait(address_of(lane.waiting))
+    return lane.wanted
+
+
+def _arrive(thread: int, wanted: int, rank: int, what: str, site: str) -> Lane:
+    lane = _lane(thread)
+    lane.is_waiting = True
+    lane.wanted = wanted
+    lane.rank = rank
+    lane.what = what
+    lane.site = site
+    return lane
+
+
+def _ones(bits: int) -> int:
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
+
+
+def _are_together(one: Lane, other: Lane) -> bool:
+    return other.is_waiting and other.site == one.site and other.wanted == one.wanted and other.rank == one.rank
+
+
+@out_of_line
+def _beside(thread: int) -> int:
+    """The lanes of its subgroup that wait where it does."""
+    first = thread - thread % SUBGROUP
+    lanes = 0
+    for number in range(min(thread_local(Launch).threads - first, SUBGROUP)):
+        lanes |= _are_together(_lane(thread), _lane(first + number)) << number
+    return lanes
+
+
+@out_of_line
+def _release(first: int, lanes: int) -> None:
+    for number in range(SUBGROUP):
+        if lanes >> number & 1:
+            lane = _lane(first + number)
+            lane.is_waiting = False
+            lane.wanted = lanes
+            _count(first).lanes -= 1
+            scheduler.wake_all(address_of(lane.waiting))
+
+
+@out_of_line
+def _on_stall(group: Group) -> None:
+    threads = thread_local(Launch).threads
+    has_released = False
+    for subgroup in range((threads + SUBGROUP - 1) // SUBGROUP):
+        first = subgroup * SUBGROUP
+        lowest = -1
+        for number in range(min(threads - first, SUBGROUP)):
+            lane = _lane(first + number)
+            if lane.is_waiting and lane.rank and (lowest < 0 or lane.rank < _lane(lowest).rank):
+                lowest = first + number
+        if lowest >= 0:
+            _release(first, _beside(lowest))
+            has_released = True
+    if not has_released:
+        _deadlock()
 
 
 @cold
-def _on_stall(group: Group) -> None:
+def _deadlock() -> None:
     launch = thread_local(Launch)
     first = 0
-    while not _lane(first).meeting or _lane(first).site != _lane(first).meeting.site:
+    while not _lane(first).is_waiting or not (_lane(first).wanted or _lane(first).site == launch.meeting.site):
         first += 1
     lane = _lane(first)
-    missing = 0 if lane.meeting == cast(Meeting, launch.meetings) else first - first % SUBGROUP
-    while _lane(missing).meeting == lane.meeting and _lane(missing).site == lane.site:
+    arrived = _ones(_beside(first)) if lane.wanted else launch.meeting.arrived
+    missing = first - first % SUBGROUP if lane.wanted else 0
+    while _are_together(lane, _lane(missing)) or (lane.wanted and not lane.wanted >> missing % SUBGROUP & 1):
         missing += 1
-    messages.write("deadlock: only %ld of %ld threads reach this %s", lane.meeting.arrived, lane.expected, lane.what)
+    expected = _ones(lane.wanted) if lane.wanted else launch.threads
+    messages.write("deadlock: only %ld of %ld threads reach this %s", arrived, expected, lane.what)
     messages.write(", in block %ld", launch.block, 0, 0)
     messages.say("error", lane.site)
-    if _lane(missing).meeting:
+    if _lane(missing).is_waiting:
         messages.write("thread %ld waits at this %s instead", missing, _lane(missing).what, 0)
         messages.say("note", _lane(missing).site)
     else:
