@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hclopt.hcl import dialect, partitions, streams, types
-from hclopt.ir import effects, layouts, ops
+from hclopt.ir import effects, layouts, marks, ops
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native.bindings import ir
@@ -67,9 +67,9 @@ def _assumptions(root: ir.Operation) -> list[tuple[ir.Value, int]]:
 def _aligned(entry: Entry, function: ir.Operation, assumptions: list[tuple[ir.Value, int]]) -> Entry:
     """A buffer that is not plainly one argument may be any."""
     parameters = list(ops.body(function).arguments)
-    marks = _argument_marks(function, len(parameters))
+    argument_marks = marks.of(function, "arg_attrs", len(parameters))
     slots = []
-    for slot, parameter, mark in zip(entry.arguments, parameters, marks, strict=True):
+    for slot, parameter, mark in zip(entry.arguments, parameters, argument_marks, strict=True):
         assumed = [size for buffer, size in assumptions if buffer == parameter or buffer not in parameters]
         assumed += [int(mark["llvm.align"].value)] if "llvm.align" in mark else []
         slots.append(replace(slot, alignment=max(assumed, default=1)))
@@ -93,15 +93,23 @@ def signature_of(function: ir.Operation) -> Entry:
         ops.symbol_name(function),
         ops.symbol_path(function),
         position(function.location),
-        _with_layouts(function, inputs, _slots(function, inputs, ops.string_attribute(function, "itypes"))),
-        _slots(function, results, ops.string_attribute(function, "otypes")),
+        _with_layouts(
+            function, inputs, _slots(function, inputs, _letters(function, "itypes", "arg_attrs", len(inputs)))
+        ),
+        _slots(function, results, _letters(function, "otypes", "res_attrs", len(results))),
     )
+
+
+def _letters(function: ir.Operation, listed: str, side: str, count: int) -> str:
+    """A u for each unsigned value, whether HeteroCL or a front end's tool says so."""
+    encoded = ("u" if marks.was_unsigned(each) else "_" for each in marks.of(function, side, count))
+    return ops.string_attribute(function, listed) or "".join(encoded)
 
 
 def _with_layouts(function: ir.Operation, types: list[ir.Type], slots: tuple[Slot, ...]) -> tuple[Slot, ...]:
     """A tensor argument may name the layout of the buffer that it is to become."""
     laid_out = []
-    for slot, type_, mark in zip(slots, types, _argument_marks(function, len(slots)), strict=True):
+    for slot, type_, mark in zip(slots, types, marks.of(function, "arg_attrs", len(slots)), strict=True):
         if isinstance(type_, ir.RankedTensorType) and _LAYOUT in mark:
             (buffer,) = _slots(function, [ir.MemRefType.get(type_.shape, type_.element_type, mark[_LAYOUT])], "")
             slot = replace(slot, strided=buffer.strided, mapped=buffer.mapped)
@@ -112,10 +120,10 @@ def _with_layouts(function: ir.Operation, types: list[ir.Type], slots: tuple[Slo
 def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
     """Has bufferization copy a tensor argument before it writes to it, so that callers need not."""
     slots = entry.arguments
-    marks = _argument_marks(function, len(slots))
+    argument_marks = marks.of(function, "arg_attrs", len(slots))
     chosen = [
         s.form == "tensor" and s.shape is not None and not (_WRITABLE in m and m[_WRITABLE].value)
-        for s, m in zip(slots, marks, strict=True)
+        for s, m in zip(slots, argument_marks, strict=True)
     ]
     protect_tensors(function, chosen)
     return entry._replace(
@@ -124,16 +132,7 @@ def with_tensors_protected(function: ir.Operation, entry: Entry) -> Entry:
 
 
 def protect_tensors(function: ir.Operation, chosen: list[bool]) -> None:
-    if any(chosen):
-        protection = {_WRITABLE: ir.BoolAttr.get(False)}
-        pairs = zip(_argument_marks(function, len(chosen)), chosen, strict=True)
-        marks = [ir.DictAttr.get(mark | protection if is_chosen else mark) for mark, is_chosen in pairs]
-        function.attributes["arg_attrs"] = ir.ArrayAttr.get(marks)
-
-
-def _argument_marks(function: ir.Operation, count: int) -> list[dict[str, ir.Attribute]]:
-    given = ops.attribute(function, "arg_attrs") or [()] * count
-    return [{each.name: each.attr for each in attributes} for attributes in given]
+    marks.add(function, "arg_attrs", [{_WRITABLE: ir.BoolAttr.get(False)} if each else {} for each in chosen])
 
 
 def manages_memory(root: ir.Operation) -> bool:

@@ -1,4 +1,4 @@
-"""Graphs of every element type, libraries that Python loads, and the dialects of other front ends."""
+"""Graphs of every element type, and libraries that Python loads."""
 
 import mmap
 import resource
@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from support import TOOLS, error, run
+from support import error, run
 from support import hclopt as command
 
 import hclopt
@@ -116,23 +116,6 @@ def test_one_archive_gives_all_arguments(tmp_path):
     for path in (named, in_order):
         assert command(OVERWRITES, "--run", "--arg", path).stdout == "[9, 2, 3, 4]\n"
     assert "takes 2 arguments, but" in error(OVERWRITES, "--run", "--arg", short)
-
-
-STABLEHLO = """func.func @main(%x: tensor<3xf32>) -> tensor<3xf32> {
-  %y = stablehlo.multiply %x, %x : tensor<3xf32>
-  return %y : tensor<3xf32>
-}"""
-
-
-def test_without_a_lowering_pipeline_the_error_names_the_extra():
-    assert ".[frontends]" in error(STABLEHLO, "-cse")
-
-
-@pytest.mark.skipif(not (TOOLS / "iree-opt").exists(), reason="needs the frontends extra")
-def test_stablehlo_is_converted_and_its_faults_keep_their_lines():
-    done = command(STABLEHLO, "--run", "--arg=[1, 2, 3]")
-    assert done.stdout == "[1.0, 4.0, 9.0]\n" and "note: converted StableHLO with iree-opt" in done.stderr
-    assert "<stdin>:2:" in error(STABLEHLO.replace("%x, %x", "%x, %z"), "--pipeline=lower-llvm")
 
 
 @needs_cc

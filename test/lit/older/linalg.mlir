@@ -32,3 +32,19 @@ func.func @main(%a: tensor<2xi8>, %b: tensor<2xi8>) -> (tensor<2xi32>, tensor<2x
       ins(%a, %b : tensor<2xi8>, tensor<2xi8>) outs(%reals : tensor<2xf32>) -> tensor<2xf32>
   return %0, %1, %2 : tensor<2xi32>, tensor<2xi32>, tensor<2xf32>
 }
+
+// So was the value of a fill.
+// CHECK-LABEL: @fills
+func.func private @fills(%x: i8, %t: !row) {
+  // CHECK-NEXT: %[[REAL:.*]] = arith.sitofp %arg0 : i8 to f32
+  // CHECK-NEXT: linalg.fill ins(%[[REAL]] : f32)
+  %0 = linalg.fill ins(%x : i8) outs(%t : !row) -> !row
+  // CHECK-NEXT: linalg.generic
+  // CHECK:      arith.sitofp
+  %1 = "linalg.fill"(%x, %t) <{operandSegmentSizes = array<i32: 1, 1>}> ({
+  ^element(%given: i8, %old: f32):
+    %real = arith.sitofp %given : i8 to f32
+    linalg.yield %real : f32
+  }) : (i8, !row) -> !row
+  return
+}

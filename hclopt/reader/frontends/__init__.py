@@ -1,0 +1,155 @@
+"""Has the dialects of other front ends, and bytecode from a newer MLIR, converted by their makers' own tools."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from itertools import groupby
+from typing import NamedTuple
+
+from hclopt.ir import printing
+from hclopt.ir.context import open_context, report_in_context
+from hclopt.ir.inventory import count_ops
+from hclopt.native.bindings import ir
+from hclopt.native.print_flags import PrintFlags
+from hclopt.reader import native, remedies
+from hclopt.reader.frontends import attention, ranges, stablehlo, torch
+from hclopt.reader.source import Source
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
+
+_ERROR = re.compile(r"<stdin>:(\d+):(\d+): error: (.*)")
+
+
+class _Mend(NamedTuple):
+    """Work on the IR between two runs of the tool. They cost time, so it is skipped unless the text has all signs."""
+
+    apply: Callable[[ir.Operation], None]
+    signs: tuple[bytes, ...]
+
+
+class _Conversion(NamedTuple):
+    what: str
+    dialects: tuple[str, ...]
+    tool: str
+    steps: tuple[str | _Mend, ...]
+    """The tool's passes, and ours."""
+    finish: Callable[[ir.Operation], None] | None = None
+
+
+_TM_TENSOR = (_Mend(attention.expand, (rb"attention",)), "func.func(tm-tensor-bufferize,tm-tensor-to-loops)")
+_CONVERSIONS = (
+    _Conversion(
+        "StableHLO",
+        ("stablehlo", "chlo", "vhlo"),
+        "iree-opt",
+        (
+            _Mend(stablehlo.narrow_indices, (rb"ui\d|scatter", rb"ui\d|i64\s*>|i64_v")),
+            _Mend(stablehlo.widen_factors, (rb"ui\d",)),
+            _Mend(stablehlo.rank_by_signed_keys, (rb"top_k",)),
+            "iree-stablehlo-input-transformation-pipeline",
+            _Mend(stablehlo.keep_ties_in_order, (rb"top_k|sort",)),
+            # Sorts, scans and scatters become ops of IREE's own, which have loops only on buffers.
+            "one-shot-bufferize{dialect-filter=iree_linalg_ext allow-unknown-ops copy-before-write "
+            "unknown-type-conversion=identity-layout-map},func.func(iree-linalg-ext-to-loops)",
+        ),
+        ranges.keep_in_range,
+    ),
+    _Conversion(
+        "the torch dialect",
+        ("torch",),
+        "torch-mlir-opt",
+        (
+            "torchdynamo-export-to-torch-backend-pipeline",
+            _Mend(torch.mark_unsigned, (rb"ui\d",)),
+            _Mend(torch.flatten_before_views, (rb"\?",)),
+            "torch-backend-to-linalg-on-tensors-backend-pipeline",
+            *_TM_TENSOR,
+        ),
+    ),
+    _Conversion("the tm_tensor dialect", ("tm_tensor",), "torch-mlir-opt", _TM_TENSOR),
+)
+_REPRINTING = _Conversion("bytecode from a newer MLIR", (), "torch-mlir-opt", ())
+
+
+def converted(source: Source, report: Report) -> ir.Module | None:
+    """None if the input needs no conversion."""
+    conversion = next((each for each in _CONVERSIONS if _may_use(source, each.dialects)), None)
+    if conversion is None and remedies.newer_producer(source):
+        conversion = _REPRINTING
+    if conversion is None:
+        return None
+    try:
+        names = count_ops(native.parse(source).operation)
+        if not any(name.partition(".")[0] in conversion.dialects for name in names):
+            return None
+    except HcloptError:
+        pass
+    folders = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
+    if (tool := shutil.which(conversion.tool, path=folders)) is None:
+        return None  # The parser's error names the extra.
+    module = _Tool(tool, conversion, source).converted()
+    report(note(f"converted {conversion.what} with {conversion.tool}"))
+    return module
+
+
+def _may_use(source: Source, dialects: tuple[str, ...]) -> bool:
+    """Where an op would stand, and not in a comment."""
+    for dialect in (each.encode() for each in dialects):
+        if source.is_bytecode and b"\0" + dialect + b"\0" in source.data:
+            return True
+        if dialect + b"." in source.code and re.search(
+            rb'(?m)^[^/"\n]*"?(?<![\w@%.])' + dialect + rb"\.[a-z]", source.code
+        ):
+            return True
+    return False
+
+
+class _Tool:
+    def __init__(self, path: str, conversion: _Conversion, source: Source) -> None:
+        self._path, self._conversion, self._source = path, conversion, source
+        self._failure = f"{conversion.tool} cannot convert {conversion.what} here"
+
+    def converted(self) -> ir.Module:
+        source, data, passes = self._source, self._source.data, list[str]()
+        needed = [
+            step
+            for step in self._conversion.steps
+            if isinstance(step, str) or source.is_bytecode or all(re.search(sign, source.code) for sign in step.signs)
+        ]
+        for _, group in groupby(needed, type):
+            steps = list(group)
+            passes += [step for step in steps if isinstance(step, str)]
+            if mends := [step for step in steps if isinstance(step, _Mend)]:
+                data, passes = self._mended(self._run(data, passes, "--mlir-print-op-generic"), mends), []
+        # That name stands for the user's text.
+        module = self._parsed(self._run(data, passes).replace(b'loc("<stdin>":', b'loc("-":'))
+        if self._conversion.finish:
+            self._conversion.finish(module.operation)
+        return module
+
+    def _run(self, data: bytes, passes: list[str], *flags: str) -> bytes:
+        command = [self._path, f"--pass-pipeline=builtin.module({','.join(passes)})", "--mlir-print-debuginfo", *flags]
+        done = subprocess.run([*command, "-"], input=data, capture_output=True, check=False)
+        if done.returncode:
+            said, name = done.stderr.decode(errors="replace"), self._source.name
+            found = _ERROR.search(said)
+            where = Position(name, int(found[1]), int(found[2])) if found else Position(name)
+            raise HcloptError(f"{self._failure}: {found[3] if found else said.strip()[:500]}", where)
+        return done.stdout
+
+    def _mended(self, generic: bytes, mends: list[_Mend]) -> bytes:
+        """The ops that are still foreign are unregistered ones here."""
+        with open_context(report_in_context, allow_unregistered=True):
+            module = self._parsed(generic)
+            for mend in mends:
+                mend.apply(module.operation)
+            return printing.text(module.operation, PrintFlags(op_generic=True, debuginfo=True))
+
+    def _parsed(self, output: bytes) -> ir.Module:
+        try:
+            return native.parse_text(output)
+        except HcloptError as error:
+            reason = note(f"its output does not parse: {error.diagnostics[0].message}")
+            raise HcloptError([Diagnostic(self._failure, Position(self._source.name), notes=(reason,))]) from None
