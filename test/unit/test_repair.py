@@ -50,3 +50,46 @@ def test_what_a_dump_lacks_is_named():
 
 def test_a_failed_dump_that_reads_as_valid():
     assert "may have been captured" in hclopt("// Verification failed, printing generic form\nmodule {}").stderr
+
+
+SQUARE = "%q{0} = arith.muli %s0, %s0 : !number\n"
+ADD = "%s{1} = arith.addi %q{0}, %s{0} : !number\n"
+
+
+@pytest.mark.parametrize(
+    ("callee", "step"),
+    [
+        ("", ADD + SQUARE),
+        ("", "affine.for %i = 0 to 2 {{\n" + SQUARE + "}}\n" + ADD),
+        (
+            "func.func private @f{0}(%a: i32) -> i32 {{\n%0 = arith.addi %q{0}, %a : i32\nreturn %0 : i32\n}}\n",
+            SQUARE + "%s{1} = call @f{0}(%s{0}) : (i32) -> i32\n",
+        ),
+    ],
+    ids=["late", "in a loop", "in the caller"],
+)
+def test_hundreds_of_faults_in_custom_syntax_are_mended(callee, step):
+    callees, steps = ("".join(text.format(n, n + 1) for n in range(500)) for text in (callee, step))
+    text = f"!number = i32\n{callees}func.func @main(%s0: i32) -> i32 {{\n{steps}return %s500 : i32\n}}"
+    assert run(text, 3, flags=["--repair"]) == [3 + 500 * 9]
+
+
+def test_an_argument_of_a_region_is_not_taken_for_a_namesake_among_many_faults():
+    steps = "".join((ADD + SQUARE).format(n, n + 1) for n in range(20))
+    text = f"""!number = i32
+    func.func @main(%s0: i32) -> i32 {{
+      {steps}
+      %sum = affine.for %i = 0 to 3 iter_args(%x = %s20) -> i32 {{
+        %more = arith.addi %x, %s0 : i32
+        affine.yield %more : i32
+      }}
+      %x = arith.addi %sum, %sum : i32
+      return %x : i32
+    }}"""
+    assert run(text, 3, flags=["--repair"]) == [2 * (3 + 20 * 9 + 3 * 3)]
+
+
+def test_too_many_faults_on_one_line_are_refused_with_the_way_out():
+    steps = "".join((ADD + SQUARE).format(n, n + 1) for n in range(250)).replace("\n", " ")
+    said = error(f"!number = i32 func.func @main(%s0: i32) -> i32 {{ {steps} return %s250 : i32 }}", "--repair")
+    assert "too many to follow" in said and "put each op on a line of its own" in said

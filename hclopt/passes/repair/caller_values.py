@@ -1,3 +1,4 @@
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,7 +8,7 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
-from hclopt.passes.repair.relocation import Relocation
+from hclopt.passes.repair.relocation import Relocation, updates_in_place
 from hclopt.passes.repair.tensor_variables import is_update_of
 
 
@@ -24,15 +25,35 @@ class RepairCallerValues(Repair):
                 problem = f"@{ops.symbol_name(function)} uses {name_of(value)}, a value defined outside the region"
                 fault = Fault.of_use(user, value, problem, "the front end should pass it as an argument")
                 foreign.setdefault((ops.body(function), value), fault)
+        program = _Program(root)
         for (body, value), fault in foreign.items():
             try:
-                fault.mend = _supply(body.owner.operation, value)
+                fault.mend = _supply(body.owner.operation, value, program)
             except Unsafe as obstacle:
                 fault.obstacle = obstacle
             yield fault
 
 
-def _supply(function: ir.Operation, value: ir.Value) -> str:
+class _Program:
+    """What each fault needs to know of the whole."""
+
+    def __init__(self, root: ir.Operation) -> None:
+        self.symbols, self.updates = Symbols(), updates_in_place(root)
+        self._users: dict[tuple[ir.Operation, str], list[ir.Operation]] = defaultdict(list)
+        for op in ops.walk(root, ("func.call", "func.constant")):
+            if (caller := dominance.function_of(op)) is not None:
+                name = ops.string_attribute(op, "callee" if op.name == "func.call" else "value")
+                self._users[caller.parent.operation, name].append(op)
+
+    def calls_of(self, function: ir.Operation) -> list[ir.Operation]:
+        """Whoever replaces a call updates this list."""
+        users = self._users[function.parent.operation, name := ops.symbol_name(function)]
+        if taken := [op for op in users if op.name == "func.constant"]:
+            raise Unsafe(f"the address of @{name} is taken, so its signature cannot change", taken[0])
+        return users
+
+
+def _supply(function: ir.Operation, value: ir.Value, program: _Program) -> str:
     definition = ops.defining_op(value)
     if definition is not None and definition.name == "arith.constant":
         copy = definition.clone(ir.InsertionPoint.at_block_begin(ops.body(function)))
@@ -44,41 +65,36 @@ def _supply(function: ir.Operation, value: ir.Value) -> str:
     for user, _ in ops.uses(value):
         if function in ops.ancestors(user) and any(is_update_of(result, value) for result in user.results):
             raise Unsafe("the function updates its caller's tensor, and it is unclear who should see that", user)
-    chain = _functions_on_the_way(function, home)
-    letter = signedness.letter_for(value, Symbols())
-    calls = [call for each in chain for call in _calls_of(each)]
+    chain = _functions_on_the_way(function, home, program)
+    letter = signedness.letter_for(value, program.symbols)
+    calls = [call for each in chain for call in program.calls_of(each)]
     early = [call for call in calls if home in ops.ancestors(call) and not dominance.dominates(value, call)]
     for call in early:
-        Relocation().add(value, call)
+        Relocation(program.updates).add(value, call)
     # The calls change first, so that those inside the chain are then redirected like any other use.
-    for call, is_early in [(call, call in early) for call in calls]:
-        passed = value
-        if is_early:
-            relocation = Relocation()
-            relocation.add(value, call)
-            passed = relocation.carry_out().get(value, value)
-        new = Builder.before(call).op(call.name, [*call.operands, passed], call.results.types, **_call_attributes(call))
-        ops.replace(call, list(new.results))
+    is_early = {call: call in early for call in calls}
+    for listed in map(program.calls_of, chain):
+        listed[:] = [_passing(call, value, is_early.pop(call), program) for call in listed]
     for each in chain:
         _redirect(each, value, _add_argument(each, value, letter))
     return "passes it as an argument, and defines it above the call" if early else "passes it as an argument"
 
 
-def _calls_of(function: ir.Operation) -> list[ir.Operation]:
-    name, container = ops.symbol_name(function), function.parent.operation
-    siblings = [op for op in ops.children(container) if op.name in ops.FUNCTIONS]
-    found = [op for sibling in siblings for op in ops.walk(sibling, ("func.call", "func.constant"))]
-    users = [op for op in found if name in (ops.string_attribute(op, "callee"), ops.string_attribute(op, "value"))]
-    if taken := [op for op in users if op.name == "func.constant"]:
-        raise Unsafe(f"the address of @{name} is taken, so its signature cannot change", taken[0])
-    return users
+def _passing(call: ir.Operation, value: ir.Value, is_early: bool, program: _Program) -> ir.Operation:
+    if is_early:
+        relocation = Relocation(program.updates)
+        relocation.add(value, call)
+        value = relocation.carry_out().get(value, value)
+    new = Builder.before(call).op(call.name, [*call.operands, value], call.results.types, **_call_attributes(call))
+    ops.replace(call, list(new.results))
+    return new
 
 
-def _functions_on_the_way(function: ir.Operation, home: ir.Operation) -> list[ir.Operation]:
+def _functions_on_the_way(function: ir.Operation, home: ir.Operation, program: _Program) -> list[ir.Operation]:
     """The function and its callers, which must all be called from `home` and from nowhere else."""
     chain = [function]
     for each in chain:
-        calls = _calls_of(each)
+        calls = program.calls_of(each)
         if not calls:
             raise Unsafe(
                 f"@{ops.symbol_name(each)} is not called from @{ops.symbol_name(home)}, which has the value", each

@@ -1,5 +1,6 @@
 """Whether anything between two ops may change what a load reads."""
 
+import bisect
 import itertools
 from collections.abc import Iterator
 
@@ -8,6 +9,7 @@ from hclopt.ir import dominance, ops
 from hclopt.native.bindings import ir
 
 CONDITIONALS = ("scf.if", "affine.if", "scf.index_switch")
+_MOST_PICKED = 100
 
 
 def meeting_point(first: ir.Operation, second: ir.Operation) -> tuple[list[ir.Operation], list[ir.Operation]] | None:
@@ -32,10 +34,18 @@ def between(first: ir.Operation, second: ir.Operation) -> list[ir.Operation] | N
         # Two branches of one conditional both follow on from its start.
         found = [*_leading_to(early), *_leading_to(late)] if early[-1].name in CONDITIONALS else [early[-1]]
     else:
-        siblings = ops.ops_in(early[-1].block)
-        found = [*_following(early), *siblings[siblings.index(early[-1]) + 1 : siblings.index(late[-1])]]
-        found += _leading_to(late)
+        found = [*_following(early), *_siblings_between(early[-1], late[-1]), *_leading_to(late)]
     return [inner for op in found for inner in ops.walk(op)]
+
+
+def _siblings_between(early: ir.Operation, late: ir.Operation) -> list[ir.Operation]:
+    """Listing a long block for each of many faults would be slow, and so would picking many ops from it by number."""
+    siblings = early.block.operations
+    start = bisect.bisect_left(siblings, True, key=lambda each: early.is_before_in_block(each))
+    end = bisect.bisect_left(siblings, True, lo=start, key=lambda each: not each.operation.is_before_in_block(late))
+    if end - start > _MOST_PICKED:
+        return ops.ops_in(early.block)[start:end]
+    return [siblings[number].operation for number in range(start, end)]
 
 
 def _leading_to(path: list[ir.Operation]) -> Iterator[ir.Operation]:

@@ -7,7 +7,7 @@ from hclopt.ir import dominance
 from hclopt.native.bindings import ir
 from hclopt.passes.repair import interference
 from hclopt.passes.repair.fault import Fault, Repair, Unsafe, name_of
-from hclopt.passes.repair.relocation import Relocation
+from hclopt.passes.repair.relocation import Relocation, updates_in_place
 from hclopt.passes.repair.tensor_variables import is_carried_update
 
 _KINDS = {
@@ -34,6 +34,7 @@ class RepairOrder(Repair):
 
 
 def _mend(root: ir.Operation, kinds: tuple[str, ...]) -> Iterator[Fault]:
+    updates = updates_in_place(root)
     for user, number in dominance.stray_uses(root):
         value = user.operands[number]
         if dominance.dominates(value, user) or (kind := _kind(value, user)) not in kinds or is_carried_update(value):
@@ -42,7 +43,7 @@ def _mend(root: ir.Operation, kinds: tuple[str, ...]) -> Iterator[Fault]:
         problem = f"operand #{number} does not dominate this use: {name_of(value)} {problem}"
         fault = Fault.of_use(user, value, problem, advice)
         try:
-            plan = Relocation()
+            plan = Relocation(updates)
             plan.add(value, user)
             user.operands[number] = plan.carry_out()[value]
             fault.mend = "computes it again here" if plan.copies else "moves the definition before the use"

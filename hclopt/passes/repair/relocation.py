@@ -19,7 +19,9 @@ _MAY_STOP = ("cf.assert", "func.call", "func.call_indirect", "llvm.call")
 class Relocation:
     """The ops to move or copy, each after those that it needs. Nothing changes until all of it is known to be safe."""
 
-    def __init__(self) -> None:
+    def __init__(self, updates: list[ir.Operation]) -> None:
+        """`updates` are the program's `updates_in_place`."""
+        self._updates = updates
         self._steps: list[tuple[ir.Operation, ir.Operation, bool]] = []
         self._planned: set[tuple[ir.Value, int]] = set()
         self._places: list[ir.Operation] = []
@@ -45,7 +47,7 @@ class Relocation:
             # It goes before both, so that its other users still see it.
             ours, theirs = paths[0][-1], paths[1][-1]
             place = ours if ours != theirs and ours.is_before_in_block(theirs) else theirs
-        _check(op, place, must_move)
+        _check(op, place, must_move, self._updates)
         self._open.append(op)
         for needed in ops.captured_values(op):
             self.add(needed, place)
@@ -70,19 +72,21 @@ class Relocation:
         return current
 
 
-def _check(op: ir.Operation, place: ir.Operation, moves: bool) -> None:
-    for value in (*op.operands, *op.results):
-        for user, number in ops.uses(value):
-            if user.name in dialect.named("set_bit", "set_slice") and not len(user.results) and number == 0:
-                raise Unsafe("a value that it needs is changed in place", user)
+def updates_in_place(root: ir.Operation) -> list[ir.Operation]:
+    return [op for op in ops.walk(root, dialect.named("set_bit", "set_slice")) if not len(op.results)]
+
+
+def _check(op: ir.Operation, place: ir.Operation, moves: bool, updates: list[ir.Operation]) -> None:
+    needed = {*op.operands, *op.results}
+    if changing := [update for update in updates if update.operands[0] in needed]:
+        raise Unsafe("a value that it needs is changed in place", changing[0])
     if op.name in effects.ALLOCATIONS:
         freed = [user for user, _ in ops.uses(op.result) if user.name == "memref.dealloc"]
         if op.block != place.block and (inside := [user for user in freed if dominance.dominates(op.result, user)]):
             raise Unsafe("the buffer is freed where it was allocated", inside[0])
         return
-    crossed = interference.between(op, place) or []
     if op.name in effects.LOADS and not interference.is_fifo(op.operands[0]):
-        if writers := [other for other in crossed if may_write(other, op.operands[0])]:
+        if writers := [other for other in interference.between(op, place) or [] if may_write(other, op.operands[0])]:
             raise Unsafe("it needs a load, and the buffer may be written in between", writers[0])
         return
     if not is_pure(op):
@@ -91,6 +95,7 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool) -> None:
     if risky and (paths := interference.meeting_point(op, place)) is not None:
         # A front end that reuses a division under a second guard had a second division there in its source.
         has_own_guard = not all(map(_always_runs, paths[1][1:]))
+        crossed = interference.between(op, place) or []
         was_guarded = not all(map(_always_runs, paths[0][1:])) or any(each.name in _MAY_STOP for each in crossed)
         if was_guarded and not has_own_guard:
             raise Unsafe("it needs a division, which must not leave its guard for a place that has none", risky[0])

@@ -3,14 +3,17 @@
 Older printers reuse names between regions and between functions, so in their dumps one name can stand for two values.
 """
 
+import functools
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from hclopt.ir import dominance, ops
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Diagnostic, HcloptError, note
+
+_Home: TypeAlias = "ir.Operation | None"
 
 
 class Undeclared(Exception):
@@ -26,9 +29,7 @@ class Use(NamedTuple):
 
 def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list[ir.Value]]) -> None:
     """Points each operand at its definition, whether or not that is in scope."""
-    calls: dict[str, list[ir.Operation]] = defaultdict(list)
-    for call in ops.walk(root, ("func.call",)):
-        calls[ops.string_attribute(call, "callee")].append(call)
+    namesakes_of = _Namesakes(root, definitions)
     by_region: dict[tuple[str, ir.Block], ir.Value] = {}
     for name, values in definitions.items():
         for value in values:
@@ -47,7 +48,7 @@ def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list
         namesakes = definitions.get(use.name, [])
         if not namesakes:
             raise Undeclared
-        fitting = _narrow(use, [value for value in namesakes if value.type == use.type], nearest, calls)
+        fitting = namesakes_of.fitting(use, nearest)
         if nearest is not None and nearest in fitting and _is_forward_use(use, nearest, fitting, claimed):
             fitting = [nearest]
         if len(fitting) == 1:
@@ -66,33 +67,62 @@ def _shown(name: str) -> str:
     return name.removesuffix("#0")
 
 
+def _wanted_label(use: Use) -> str:
+    return ops.string_attribute(use.op, "from") or ops.string_attribute(use.op, "to")
+
+
+def _label(value: ir.Value) -> str:
+    definition = ops.defining_op(value)
+    is_array = definition is not None and definition.name in ("memref.alloc", "memref.alloca")
+    return ops.string_attribute(definition, "name") if is_array else ""
+
+
 def _label_fits(use: Use, value: ir.Value) -> bool | None:
     """Whether the array that a load or store names is the one that this definition names. None if either is silent."""
-    definition = ops.defining_op(value)
-    if definition is None or definition.name not in ("memref.alloc", "memref.alloca"):
-        return None
-    wanted = ops.string_attribute(use.op, "from") or ops.string_attribute(use.op, "to")
-    given = ops.string_attribute(definition, "name")
+    wanted, given = _wanted_label(use), _label(value)
     return wanted == given if wanted and given else None
 
 
-def _narrow(
-    use: Use, candidates: list[ir.Value], nearest: ir.Value | None, calls: dict[str, list[ir.Operation]]
-) -> list[ir.Value]:
-    if labelled := [value for value in candidates if _label_fits(use, value)]:
-        candidates = labelled
-    elif nearest is not None and dominance.dominates(nearest, use.op):
-        return [nearest]  # Front ends do rename arrays, so a label that fits nothing decides nothing.
-    function = dominance.function_of(use.op)
-    reachable_blocks = {
-        op.block for call in _calls_leading_to(function, calls) for op in dominance.path_in_function(call)
-    }
-    own_blocks = {block for op in ops.walk(function) for block in ops.blocks(op)} if function is not None else set()
-    in_reach = [value for value in candidates if dominance.block_of(value) in own_blocks | reachable_blocks]
-    candidates = in_reach or candidates
-    candidates = [value for value in candidates if value not in list(use.op.results)] or candidates
-    constants = set(map(_constant_text, candidates))
-    return candidates[:1] if len(constants) == 1 and None not in constants else candidates
+class _Namesakes:
+    """A name such as %0 may be defined in each of thousands of functions, so they are not searched one by one."""
+
+    def __init__(self, root: ir.Operation, definitions: dict[str, list[ir.Value]]) -> None:
+        self._calls: dict[str, list[ir.Operation]] = defaultdict(list)
+        for call in ops.walk(root, ("func.call",)):
+            self._calls[ops.string_attribute(call, "callee")].append(call)
+        self._definitions = definitions
+        self._by_home = functools.cache(self._group_by_home)
+        self._reach = functools.cache(self._find_reach)
+
+    def fitting(self, use: Use, nearest: ir.Value | None) -> list[ir.Value]:
+        label = _wanted_label(use)
+        if not (homes := self._by_home(use.name, use.type, label) if label else {}):
+            if nearest is not None and dominance.dominates(nearest, use.op):
+                return [nearest]  # Front ends do rename arrays, so a label that fits nothing decides nothing.
+            homes = self._by_home(use.name, use.type, "")
+        function = dominance.function_of(use.op)
+        callers, blocks = self._reach(function)
+        in_reach = [
+            *homes.get(function, ()),
+            *(value for caller in callers for value in homes.get(caller, ()) if dominance.block_of(value) in blocks),
+        ]
+        candidates = in_reach or [value for values in homes.values() for value in values]
+        candidates = [value for value in candidates if value not in list(use.op.results)] or candidates
+        constants = set(map(_constant_text, candidates))
+        return candidates[:1] if len(constants) == 1 and None not in constants else candidates
+
+    def _group_by_home(self, name: str, type_: ir.Type, label: str) -> dict[_Home, list[ir.Value]]:
+        homes: dict[_Home, list[ir.Value]] = defaultdict(list)
+        for value in self._definitions[name]:
+            if value.type == type_ and (not label or _label(value) == label):
+                homes[dominance.function_defining(value)].append(value)
+        return homes
+
+    def _find_reach(self, function: _Home) -> tuple[list[_Home], set[ir.Block]]:
+        """The other functions whose calls lead to this one, and the blocks around those calls."""
+        calls = _calls_leading_to(function, self._calls)
+        callers = [each for each in dict.fromkeys(map(dominance.function_of, calls)) if each != function]
+        return callers, {op.block for call in calls for op in dominance.path_in_function(call)}
 
 
 def _is_forward_use(use: Use, nearest: ir.Value, candidates: list[ir.Value], claimed: set[ir.Value]) -> bool:
@@ -129,6 +159,7 @@ def _calls_leading_to(function: ir.Operation | None, calls: dict[str, list[ir.Op
 def _unresolved(use: Use, fitting: list[ir.Value], namesakes: list[ir.Value]) -> Diagnostic:
     name, where = _shown(use.name), position(use.op.location)
     if fitting:
+        fitting = sorted(fitting, key=lambda value: position(value.location) or ())
         return Diagnostic(
             f"{name} is not in scope here, and {len(fitting)} definitions of that name and type fit",
             where,

@@ -1,7 +1,9 @@
 """Reads custom syntax that uses values out of scope. Only the native parser understands it, so its errors lead."""
 
+import bisect
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hclopt.ir import ops
@@ -9,7 +11,7 @@ from hclopt.ir.builder import CAST
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
 from hclopt.reader import native
-from hclopt.reader.dumps import names
+from hclopt.reader.dumps import names, suspects
 from hclopt.reader.dumps.generic_form import full_name
 from hclopt.reader.lines import Lines
 from hclopt.reader.source import Source
@@ -19,6 +21,7 @@ from hclopt.syntax import text as syntax
 from hclopt.syntax.rewriter import Edit
 
 _MOST_PARSES = 400
+_PARSES_BEFORE_SEARCH = 6
 _MARK = "hclopt.stray"
 _KEEPER = "hclopt.keeper"
 _NOT_AFFINE = re.compile(r"'affine\.\w+' op .*(dimension|symbol)")
@@ -26,7 +29,6 @@ _AFFINE_OPERANDS = re.compile(r"affine\.(?:for[^=]*=(.*?)(?:iter_args|\{)|if([^{
 _VALUE = re.compile(syntax.VALUE)
 _RESULTS = re.compile(rf"((?:{syntax.VALUE}(?::\d+)?\s*,?\s*)+)=\s*$")
 _FUNCTION_HEAD = re.compile(r"\bfunc\.func\b[^{}]*(?:\{[^{}\n]*\}[^{}]*)*?\{(?=\s*(?:\n|//|%))")
-_EXPECTED_TYPE = re.compile(r"use of value '%stray\.(\d+)' expects different type than prior uses: '(.*)' vs 'none'")
 
 
 @dataclass
@@ -43,23 +45,53 @@ class _Stray:
 def read(source: Source) -> ir.Module | None:
     """None if the text has some other fault."""
     text, strays = source.current_text, list[_Stray]()
-    bodies = [head.end() for head in _FUNCTION_HEAD.finditer(text)]
-    for _ in range(_MOST_PARSES):
+    bodies = [0, *(head.end() for head in _FUNCTION_HEAD.finditer(text))]
+    search = _Search(text, strays)
+    for attempt in range(_MOST_PARSES):
         patched = SourceMap(text, [edit for n, stray in enumerate(strays) for edit in _patch(n, stray, bodies)])
         try:
             module = native.parse_text(patched.after.encode("latin-1"))
         except HcloptError as error:
-            if not _learn(error.diagnostics[0], patched, strays):
+            first, known = error.diagnostics[0], len(strays)
+            has_learnt = _learn(first, patched, strays)
+            # The parser lets a use wait for a definition in a later function, and the verifier does not say which.
+            if (has_learnt and attempt >= _PARSES_BEFORE_SEARCH) or "defined outside the region" in first.message:
+                search.add_the_rest()
+            if not has_learnt and len(strays) == known:
                 return None
         else:
             source.maps.append(patched)
             _link(module.operation, patched.after, strays)
             return module
-    return None
+    raise HcloptError(
+        f"this is one of more than {len(strays)} uses that are out of scope, too many to follow in this layout",
+        source.position(strays[-1].offset),
+        "put each op on a line of its own, or print the program with --mlir-print-op-generic",
+    )
+
+
+class _Search:
+    """Where there are many faults, the parser is not asked about each."""
+
+    def __init__(self, text: str, strays: list[_Stray]) -> None:
+        self._text, self._strays = text, strays
+        self._has_uses = self._has_affine_operands = False
+
+    def add_the_rest(self) -> None:
+        if not self._has_uses:
+            self._has_uses = True
+            self._add(_Stray(use.start(), use[0], type_) for use, type_ in suspects.uses_out_of_scope(self._text))
+        if not self._has_affine_operands and any(stray.statement is not None for stray in self._strays):
+            self._has_affine_operands = True
+            self._add(each for start in suspects.affine_ops(self._text) for each in _affine_operands(self._text, start))
+
+    def _add(self, found: Iterable[_Stray]) -> None:
+        known = {stray.offset for stray in self._strays}
+        self._strays += [stray for stray in found if stray.offset not in known]
 
 
 def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
-    start = max((body for body in bodies if body <= stray.offset), default=0)
+    start = bodies[bisect.bisect_right(bodies, stray.offset) - 1]
     dummy = f' %stray.{number} = "{CAST}"() {{{_MARK} = {number}}} : () -> {stray.type} '
     edits = [Edit(start, start, dummy), Edit(stray.offset, stray.offset + len(stray.name), f"%stray.{number}")]
     if stray.statement is not None:
@@ -69,9 +101,10 @@ def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
 
 
 def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
-    if found := _EXPECTED_TYPE.match(error.message):
-        strays[int(found[1])].type = found[2]
-        return True
+    if found := suspects.EXPECTED_TYPE.match(error.message):
+        stray = strays[int(found[1])]
+        was_unknown, stray.type = stray.type == "none", found[2]
+        return was_unknown
     lines, text = patched.lines, patched.before
 
     def offset(where: Position | None) -> int:
