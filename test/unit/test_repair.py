@@ -91,5 +91,6 @@ def test_an_argument_of_a_region_is_not_taken_for_a_namesake_among_many_faults()
 
 def test_too_many_faults_on_one_line_are_refused_with_the_way_out():
     steps = "".join((ADD + SQUARE).format(n, n + 1) for n in range(250)).replace("\n", " ")
-    said = error(f"!number = i32 func.func @main(%s0: i32) -> i32 {{ {steps} return %s250 : i32 }}", "--repair")
+    steps = steps.replace("!number", "i32")
+    said = error(f"func.func @main(%s0: i32) -> i32 {{ {steps} return %s250 : i32 }}", "--repair")
     assert "too many to follow" in said and "put each op on a line of its own" in said

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import operator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from hclopt.analysis import dependences, integer_sets
@@ -16,6 +18,10 @@ from hclopt.passes.optimize.tree import Cell, If, Loop, Node, Store
 # Each `else` splits a statement's iterations into cases, which multiply. To forget a condition is safe: it can only
 # add dependences.
 _MOST_CASES = 8
+# Each pair of unlike accesses is a question for isl. With more pairs than this, a dependence is presumed.
+_MOST_RIVALS = 400
+_FEW_DIFFERENCES = 8
+_Offset = tuple[int, ...]
 
 
 class Context(NamedTuple):
@@ -74,8 +80,13 @@ class Site(NamedTuple):
         return [*(self.access(cell, False) for cell in self.store.reads), self.access(self.store.target, True)]
 
 
-Order = Callable[[Site, Site], "str | None"]
-"""A condition on `a_NAME` and `b_NAME`, the loop indices of the first site and the second. None for false."""
+class _Family(NamedTuple):
+    """Accesses that differ only by the constants in their indices. One site and one cell stand for them all."""
+
+    site: Site
+    cell: Cell
+    """Without the constants."""
+    offsets: frozenset[_Offset]
 
 
 def sites(nodes: Sequence[Node]) -> list[Site]:
@@ -96,16 +107,58 @@ def sites(nodes: Sequence[Node]) -> list[Site]:
     return list(visit(nodes, Site(None, (), (), ())))  # type: ignore[arg-type]
 
 
-def depends(context: Context, firsts: Sequence[Site], seconds: Sequence[Site], order: Order) -> bool:
-    """Whether some pair, in that order, touches one element that at least one of them writes."""
-    for first, second in itertools.product(firsts, seconds):
-        pairs = [(first.store.target, cell) for cell in second.store.cells]
-        pairs += [(cell, second.store.target) for cell in first.store.reads]
-        pairs = [(a, b) for a, b in dict.fromkeys(pairs) if a.buffer is b.buffer]
-        condition = order(first, second) if pairs else None
-        if condition is not None and any(meet(context, first, a, second, b, condition) for a, b in pairs):
-            return True
-    return False
+def depends(context: Context, firsts: Sequence[Site], seconds: Sequence[Site], condition: str) -> bool:
+    """Whether some pair touches one element that at least one of them writes.
+
+    The condition is on `a_NAME` and `b_NAME`, the loop indices of the first site and the second.
+    """
+    pairs = itertools.chain(
+        itertools.product(_families(firsts, written=True), _families(seconds, written=True, read=True)),
+        itertools.product(_families(firsts, read=True), _families(seconds, written=True)),
+    )
+    rivals = [(a, b) for a, b in pairs if a.cell.buffer is b.cell.buffer]
+    return len(rivals) > _MOST_RIVALS or any(_families_meet(context, a, b, condition) for a, b in rivals)
+
+
+def _families(found: Sequence[Site], written: bool = False, read: bool = False) -> list[_Family]:
+    members: dict[Hashable, tuple[Site, Cell, set[_Offset]]] = {}
+    for site in found:
+        domain = (tuple(loop.name for loop in site.loops), site.facts, site.refuted)
+        for cell in (*(site.store.target,) * written, *site.store.reads * read):
+            shape, offset = _without_constants(cell)
+            members.setdefault((domain, shape), (site, shape, set()))[2].add(offset)
+    return [_Family(site, shape, frozenset(offsets)) for site, shape, offsets in members.values()]
+
+
+@functools.lru_cache(maxsize=4096)
+def _without_constants(cell: Cell) -> tuple[Cell, _Offset]:
+    offset = tuple(index.constant for index in cell.indices)
+    return Cell(cell.buffer, tuple(index - index.constant for index in cell.indices)), offset
+
+
+@functools.lru_cache(maxsize=256)
+def _differences(firsts: frozenset[_Offset], seconds: frozenset[_Offset]) -> list[_Offset]:
+    found = {tuple(map(operator.sub, first, second)) for first in firsts for second in seconds}
+    return sorted(found, key=lambda each: (sum(map(abs, each)), each))
+
+
+def _families_meet(context: Context, first: _Family, second: _Family, condition: str) -> bool:
+    """That depends on the difference of two offsets alone, and most of many differences are plainly too large."""
+    differences = _differences(first.offsets, second.offsets)
+    if len(differences) > _FEW_DIFFERENCES:
+        anywhere = Cell(first.cell.buffer, ())
+        accesses = first.site.access(anywhere, True), second.site.access(anywhere, True)
+        conflict = dependences.Conflict(*accesses, condition, context.facts)
+        if conflict.is_possible is False:
+            return False
+        for axis, (low, high) in enumerate(dependences.distances(conflict, first.cell.indices, second.cell.indices)):
+            differences = [
+                each
+                for each in differences
+                if (low is None or each[axis] >= low) and (high is None or each[axis] <= high)
+            ]
+    moved = (Cell(first.cell.buffer, tuple(map(operator.add, first.cell.indices, each))) for each in differences)
+    return any(meet(context, first.site, cell, second.site, second.cell, condition) for cell in moved)
 
 
 def meet(context: Context, first: Site, a: Cell, second: Site, b: Cell, condition: str = "true") -> bool:
@@ -122,13 +175,13 @@ def earlier(names: Sequence[str], first: str = "a", second: str = "b", or_equal:
 def carries(context: Context, loop: Loop) -> bool:
     """Whether any two iterations depend on each other."""
     found = sites([loop])
-    return depends(context, found, found, lambda *_: f"a_{loop.name} < b_{loop.name}")
+    return depends(context, found, found, f"a_{loop.name} < b_{loop.name}")
 
 
 def allows_order(context: Context, band: Sequence[Loop], wanted: Sequence[Loop]) -> bool:
     """Whether perfectly nested loops may be nested in another order."""
     found, (old, new) = sites(band[:1]), ([loop.name for loop in each] for each in (band, wanted))
-    return not depends(context, found, found, lambda *_: f"{earlier(old)} and {earlier(new, 'b', 'a')}")
+    return not depends(context, found, found, f"{earlier(old)} and {earlier(new, 'b', 'a')}")
 
 
 def allows_lockstep(
@@ -152,4 +205,8 @@ def allows_lockstep(
         raise AssertionError("a path ends in a store, which is never shared")
 
     found = sites([loop])
-    return not depends(context, found, found, overtakes)
+    for first in found:
+        for condition, seconds in itertools.groupby(found, functools.partial(overtakes, first)):
+            if condition is not None and depends(context, [first], list(seconds), condition):
+                return False
+    return True

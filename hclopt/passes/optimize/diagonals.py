@@ -43,7 +43,7 @@ def _slope(context: Context, rows: Loop, columns: Loop) -> int | None:
     found, (i, j) = dependences.sites([rows]), (rows.name, columns.name)
     for slope in range(1, _MOST_SLOPE + 1):
         backwards = f"a_{i} < b_{i} and a_{j} + {slope} * a_{i} >= b_{j} + {slope} * b_{i}"
-        if not dependences.depends(context, found, found, lambda *_, text=backwards: text):
+        if not dependences.depends(context, found, found, backwards):
             return slope
     return None
 

@@ -14,7 +14,7 @@ _FEW_ELEMENTS = 4096
 def may_part(context: Context, loop: Loop, earlier: Sequence[Node], later: Sequence[Node]) -> bool:
     """Whether all iterations of `earlier` may run before any of `later`."""
     firsts, seconds = (dependences.sites([loop.holding(nodes)]) for nodes in (later, earlier))
-    return not dependences.depends(context, firsts, seconds, lambda *_: f"a_{loop.name} < b_{loop.name}")
+    return not dependences.depends(context, firsts, seconds, f"a_{loop.name} < b_{loop.name}")
 
 
 def distribute(context: Context, loop: Loop) -> list[Loop]:

@@ -22,7 +22,7 @@ def fuse(context: Context, first: Loop, second: Loop, most_lag: int) -> Loop | N
     firsts, seconds = dependences.sites([first]), dependences.sites([second])
     for lag in range(most_lag + 1):
         overtakes = f"b_{second.name} + {lag} < a_{first.name}"
-        if not dependences.depends(context, firsts, seconds, lambda *_, text=overtakes: text):
+        if not dependences.depends(context, firsts, seconds, overtakes):
             return _merge(first, second, lag)
     return None
 

@@ -133,7 +133,7 @@ def _skew(context: Context, time: Loop | None, bands: Sequence[Sequence[Loop]], 
         if dimension:
             outer = dependences.earlier([loop.name for loop in bands[n][:dimension]])
             tests.append((n, f"{outer} and {overtakes(n, n, '0')}"))
-        return any(dependences.depends(inside, sites[m], sites[n], _always(test)) for m, test in tests)
+        return any(dependences.depends(inside, sites[m], sites[n], test) for m, test in tests)
 
     for n in range(len(bands)):
         if (lag := least(max(lags, default=0) + _MOST_LAG, lambda lag, n=n: breaks_order(n, lag))) is None:  # type: ignore[misc]
@@ -151,16 +151,11 @@ def _skew(context: Context, time: Loop | None, bands: Sequence[Sequence[Loop]], 
         pairs = ((m, n) for m in range(len(bands)) for n in range(len(bands)))
         tests = ((m, n, overtakes(m, n, f"{lags[n] - lags[m]} + {slope} * ({later} - {earlier})")) for m, n in pairs)
         return any(
-            dependences.depends(context, timed[m], timed[n], _always(f"{earlier} < {later} and {test}"))
-            for m, n, test in tests
+            dependences.depends(context, timed[m], timed[n], f"{earlier} < {later} and {test}") for m, n, test in tests
         )
 
     slope = least(_MOST_SLOPE, breaks_time)
     return None if slope is None else Skew(rates, lags, slope)
-
-
-def _always(condition: str) -> dependences.Order:
-    return lambda *_: condition
 
 
 def build(
