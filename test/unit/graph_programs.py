@@ -36,12 +36,16 @@ class Value:
 class Graph:
     def __init__(self, seed):
         self.random, self.numbers = random.Random(seed), np.random.default_rng(seed)
-        self.element = self.random.choice(["f32", "f32", "f32", "f64"])
-        self.dtype = np.dtype(f"f{int(self.element[1:]) // 8}")
+        self.element = self.random.choice(["f32", "f32", "f32", "f64", "f16", "bf16"])
+        self.is_narrow = self.element.endswith("16")
+        self.dtype = np.dtype("f8" if self.element == "f64" else "f4")
+        """Of the arguments and results. The program converts them if its own type is narrower."""
         self.lines, self.inputs, self.values, self.count = [], [], [], 0
         for _ in range(self.random.randint(3, 12)):
             self.values.append(self.random.choice(STEPS)(self))
         self.results = list(dict.fromkeys([self.values[-1], *self.random.sample(self.values, 2)]))
+        if self.is_narrow:
+            self.results = [self.op(v.array, f"arith.extf {v.name} : {v.type} to $", "f32") for v in self.results]
 
     def text(self):
         types = listed(each.type for each in self.results)
@@ -64,9 +68,11 @@ class Graph:
     def leaf(self, shape, scale=1.0, constant=0.5):
         array = (self.numbers.uniform(-1, 1, shape) * scale).astype(self.dtype)
         if self.inputs and self.random.random() < constant:
-            return self.op(array.astype("f8"), f'arith.constant dense<"0x{array.tobytes().hex()}"> : $')
-        self.inputs.append(self.op(array.astype("f8"), ""))
-        return self.inputs[-1]
+            stored = {"f16": array.astype("f2"), "bf16": (array.view(f"u{array.itemsize}") >> 16).astype("u2")}
+            bits = stored.get(self.element, array).tobytes().hex()
+            return self.op(array.astype("f8"), f'arith.constant dense<"0x{bits}"> : $')
+        self.inputs.append(given := self.op(array.astype("f8"), "", "f32" if self.is_narrow else None))
+        return self.op(given.array, f"arith.truncf {given.name} : {given.type} to $") if self.is_narrow else given
 
     def pick(self, wanted=lambda value: True, rank=None):
         fitting = [v for v in self.values if wanted(v) and rank in (None, v.rank) and v.array.size <= MOST_ELEMENTS]
@@ -159,6 +165,9 @@ class Graph:
     def slice(self):
         x = self.pick(lambda value: value.rank)
         starts, strides = [self.random.randrange(n) // 2 for n in x.shape], self.random.choices([1, 1, 2], k=x.rank)
+        if self.random.random() < 0.3:
+            at = self.random.randrange(x.rank)
+            starts[at], strides[at] = x.shape[at] - 1 - starts[at], -strides[at]
         array = x.array[tuple(slice(start, None, stride) for start, stride in zip(starts, strides, strict=True))]
         return self.op(array, f"tensor.extract_slice {x.name}{starts} {list(array.shape)} {strides} : {x.type} to $")
 
@@ -242,6 +251,24 @@ class Graph:
         self.lines.append(f"%c{self.count} = arith.constant 0 : index")
         return self.op(array, f"tensor.insert %one into {x.name}[{listed([f'%c{self.count}'] * x.rank)}] : $")
 
+    def through_memory(self):
+        """A tensor keeps what its buffer held when it was taken, whatever is stored there before or after a use."""
+        x, is_late = self.pick(), self.random.random() < 0.6
+        self.lines.append(f"{(zero := f'%c{self.count}')} = arith.constant 0 : index")
+        buffer, type_ = f"%b{self.count}", x.type.replace("tensor", "memref")
+        taken, store = (
+            f"bufferization.to_tensor {buffer} : {type_} to $",
+            f"memref.store %one, {buffer}[{listed([zero] * x.rank)}] : {type_}",
+        )
+        self.lines.append(f"{buffer} = bufferization.to_buffer {x.name} : {x.type} to {type_}")
+        before = self.op(x.array, taken)
+        self.lines += [] if is_late else [store]
+        self.values.append(self.binary(before))
+        self.lines += [store] if is_late else []
+        array = x.array.copy()
+        array[(0,) * x.rank] = 1
+        return self.binary(self.op(array, taken))
+
 
 WINDOWS = {
     "conv_2d_nchw_fchw": "nchwij,fcij->nfhw",
@@ -252,4 +279,5 @@ WINDOWS = {
 STEPS = [
     *[Graph.unary, Graph.binary, Graph.reshape, Graph.transpose, Graph.product, Graph.concatenate] * 2,
     *[Graph.epilogue, Graph.reduction, Graph.look_up, Graph.slice, Graph.pad, Graph.convolution, Graph.opaque],
+    Graph.through_memory,
 ]

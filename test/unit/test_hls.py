@@ -129,3 +129,15 @@ def test_refusals():
         "func.func @f() { call @f() : () -> ()\nreturn }", "--emit=hls"
     )
     assert "not known when compiling" in error("func.func @f(%a: memref<?xi8>) { return }", "--emit-vivado-hls")
+
+
+@needs_headers
+def test_a_counter_stops_at_the_end_of_64_bits(tmp_path):
+    text = """func.func @top(%start: i64, %end: i64, %trips: memref<i64>) {
+      %seven = arith.constant 7 : i64
+      scf.for %i = %start to %end step %seven : i64 {
+        memref.store %i, %trips[] : memref<i64>
+      }
+      return
+    }"""
+    simulate(text, tmp_path, *arg_flags([2**63 - 10, 2**63 - 1, 0]))

@@ -19,7 +19,7 @@ from hclopt.passes.optimize.tree import Cell, If, Loop, Node, Store
 # add dependences.
 _MOST_CASES = 8
 # Each pair of unlike accesses is a question for isl. With more pairs than this, a dependence is presumed.
-_MOST_RIVALS = 400
+_MOST_RIVALS = 50
 _FEW_DIFFERENCES = 8
 _Offset = tuple[int, ...]
 

@@ -2,14 +2,14 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from hclopt.analysis import overlap
+from hclopt.analysis import magnitudes, overlap
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted, relocate
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, buffers, costs, emission, machine, magnitudes, pool, runs, tree
+from hclopt.passes.optimize import OPTIMIZED, buffers, costs, emission, machine, pool, runs, tree
 from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
 from hclopt.passes.optimize.journal import Journal

@@ -66,6 +66,6 @@ BEFORE = {
         Workaround("float_classes", ("math.isinf", "math.isnormal")),
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
-    "branches": (Workaround("wide_switches", ("scf.index_switch",)),),
+    "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),
 }
 """By the step that would go wrong, in the order in which a lowering meets them."""

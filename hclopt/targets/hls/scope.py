@@ -6,6 +6,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from hclopt.analysis import magnitudes
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls import scalars
@@ -93,6 +94,9 @@ class Scope:
         name = self.names.fresh(hint)
         index = Expression(name, type_, cpp.ATOM, start.low, max(end.high - 1, start.low + 1), True)
         advance = f"{name}++" if step.constant == 1 else f"{name} += {subscript(step)}"
+        if step.constant != 1 and _may_overflow(start, end, step):
+            last, stride = (_bound(each).within(cpp.UNARY) for each in (end, step))
+            advance = f"{name} = {name} > {2**63 - 1}LL - {stride} ? {last} : {name} + {stride}"
         test = f"{name} < {_bound(end).within(cpp.UNARY)}"
         with self.block(
             f"{self.label(label)}: for ({'int' if type_ == INT else type_} {name} = {start}; {test}; {advance})"
@@ -123,6 +127,12 @@ class Scope:
 
     def condition(self, value: ir.Value) -> Expression:
         return cpp.assignable(self.take(value), BOOL)
+
+
+def _may_overflow(start: Expression, end: Expression, step: Expression) -> bool:
+    """Whether the last step may pass the end of 64 bits."""
+    is_out_of_reach = start.high < magnitudes.FAR_FROM_THE_END and step.high < magnitudes.SMALL_STEP
+    return not (is_out_of_reach or LONG.holds(0, end.high + step.high))
 
 
 def _bound(end: Expression) -> Expression:

@@ -1,8 +1,10 @@
-"""How large an integer from outside a nest can be, as far as its making shows."""
+"""How large an integer can be, as far as its making shows."""
 
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
 
+# From a start below the first, steps below the second would take years to reach the end of 64 bits.
+FAR_FROM_THE_END, SMALL_STEP = 1 << 62, 1 << 10
 # No address space holds more elements.
 _LARGEST_EXTENT = 1 << 47
 _WIDENING = ("arith.index_cast", "arith.extsi", "index.casts")
