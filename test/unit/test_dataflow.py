@@ -110,3 +110,29 @@ def test_another_architecture_is_refused():
 
 def test_names_stay_text_in_a_drawing():
     assert r'label="a\"];\\\ni32' in hclopt(STALL.replace('"data"', r'"a\"];\\"'), "--emit=dot").stdout
+
+
+def test_a_kernel_may_take_much_stack_at_run_time():
+    text = """func.func private @scratch(%n: index, %s: !allo.stream<i64, 1>) {
+      %room = memref.alloca(%n) : memref<?xi64>
+      %three = arith.constant 3 : i64
+      linalg.fill ins(%three : i64) outs(%room : memref<?xi64>)
+      affine.for %i = 0 to 3 {
+        %x = affine.load %room[%i] : memref<?xi64>
+        allo.stream_put(%s, [], %x) : !allo.stream<i64, 1> contains i64
+      }
+      return
+    }
+    func.func private @last(%s: !allo.stream<i64, 1>) -> i64 {
+      %first = allo.stream_get(%s, []) : !allo.stream<i64, 1> -> i64
+      %second = allo.stream_get(%s, []) : !allo.stream<i64, 1> -> i64
+      %third = allo.stream_get(%s, []) : !allo.stream<i64, 1> -> i64
+      return %third : i64
+    }
+    func.func @top(%n: index) -> i64 attributes {dataflow} {
+      %s = allo.stream_construct() : !allo.stream<i64, 1>
+      call @scratch(%n, %s) : (index, !allo.stream<i64, 1>) -> ()
+      %x = call @last(%s) : (!allo.stream<i64, 1>) -> i64
+      return %x : i64
+    }"""
+    assert hclopt(text, "--run", "-O0", "--arg=4000000").stdout == "3\n"

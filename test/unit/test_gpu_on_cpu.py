@@ -113,3 +113,42 @@ def test_the_copies_of_lower_nvvm_are_those_needed():
         [1, 2, 3, 4]
     ]
     assert b"mgpuMemcpy" in hclopt(REVERSE, "--pipeline=lower-nvvm", "--emit=llvm").stdout.encode()
+
+
+LANES = """func.func @main() -> memref<6xi32> {
+  %c1 = arith.constant 1 : index
+  %c6 = arith.constant 6 : index
+  %results = memref.alloc() : memref<6xi32>
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %c1, %gy = %c1, %gz = %c1)
+             threads(%tx, %ty, %tz) in (%sx = %c6, %sy = %c1, %sz = %c1) {
+    %lane = arith.index_cast %tx : index to i32
+    %one = arith.constant 1 : i32
+    %two = arith.constant 2 : i32
+    %none = arith.constant -1 : i32
+    gpu.barrier
+    %takes_part = arith.cmpi PREDICATE, %lane, %two : i32
+    %result = scf.if %takes_part -> i32 {
+      COLLECTIVE
+      scf.yield %r : i32
+    } else {
+      scf.yield %none : i32
+    }
+    memref.store %result, %results[%tx] : memref<6xi32>
+    gpu.terminator
+  }
+  return %results : memref<6xi32>
+}"""
+NARROW_SHUFFLE = "%x, %valid = gpu.shuffle xor %lane, %one, %two : i32\n%r = arith.select %valid, %x, %two : i32"
+
+
+@pytest.mark.parametrize(
+    ("predicate", "collective", "expected"),
+    [
+        ("ugt", "%r = gpu.subgroup_broadcast %lane, first_active_lane : i32", [-1, -1, -1, 3, 3, 3]),
+        ("ne", "%r = gpu.subgroup_reduce add %lane : (i32) -> i32", [13, 13, -1, 13, 13, 13]),
+        ("ult", NARROW_SHUFFLE, [1, 0, -1, -1, -1, -1]),
+        ("ne", NARROW_SHUFFLE, [1, 0, -1, 2, 2, 2]),
+    ],
+)
+def test_a_collective_takes_in_the_lanes_that_are_active_and_within_its_width(predicate, collective, expected):
+    assert run(LANES.replace("PREDICATE", predicate).replace("COLLECTIVE", collective)) == [expected]

@@ -91,3 +91,35 @@ def test_many_files_can_be_checked_without_keeping_output(tmp_path):
     (tmp_path / "bad.mlir").write_text("func.func @f() -> i32 { return }")
     said = hclopt("", "good.mlir", "bad.mlir", "-o", "/dev/null", cwd=tmp_path, status=1).stderr
     assert "bad.mlir:1" in said and len(list(tmp_path.iterdir())) == 2
+
+
+def test_destructors_run_after_the_entry_in_falling_priority():
+    says = """llvm.func @{}() {{
+      %x = llvm.mlir.constant({} : i64) : i64
+      llvm.call @printI64(%x) : (i64) -> ()
+      llvm.return
+    }}"""
+    functions = "\n".join(says.format(*each) for each in (("main", 1), ("early", 2), ("late", 3)))
+    table = """llvm.mlir.global_dtors dtors = [@late, @early], priorities = [5 : i32, 9 : i32],
+      data = [#llvm.zero, #llvm.zero]"""
+    assert hclopt(f"llvm.func @printI64(i64)\n{table}\n{functions}", "--run").stdout.strip() == "123"
+
+
+def test_a_tensor_argument_gets_the_layout_that_it_names():
+    text = """#columns = affine_map<(i, j) -> (j * 2 + i)>
+    func.func @main(%t: tensor<2x3xi32> {bufferization.buffer_layout = #columns}) -> i32 {
+      %c0 = arith.constant 0 : index
+      %c2 = arith.constant 2 : index
+      %x = tensor.extract %t[%c0, %c2] : tensor<2x3xi32>
+      return %x : i32
+    }"""
+    assert run(text, [[1, 2, 3], [4, 5, 6]]) == [3]
+
+
+def test_resources_in_a_comment_stay_there():
+    assert "gone" not in hclopt(SAME + '\n// {-# external_resources: { old: { key: "gone" } } #-}\n').stdout
+
+
+def test_a_blank_may_precede_the_bracket_of_a_type_in_an_hcl_op():
+    text = "func.func @main(%m: memref <2xi32>) { hcl.print_memref(%m) : memref\t<2xi32>\n return }"
+    assert "[4,  5]" in hclopt(text, "--run", "--arg=[4, 5]").stdout
