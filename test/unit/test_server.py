@@ -1,9 +1,11 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 from pathlib import Path
 
@@ -104,10 +106,12 @@ def test_runs_draw_different_random_numbers(start, tmp_path):
 def test_which_settings_make_a_run_cold(start, tmp_path):
     (tmp_path / "probe.py").write_text('import sys; print("hclopt.server.serving" in sys.modules)')
     changes = ["", "-u MALLOC_ARENA_MAX", "MALLOC_ARENA_MAX=3", "MALLOC_PERTURB_=1", "LD_BIND_NOW=1"]
-    changes.append(f"PYTHONPATH={tmp_path}")
+    (shadowing := tmp_path / "other").mkdir()
+    shutil.copy(textwrap.__file__, shadowing)
+    changes += [f"PYTHONPATH={shadowing}", f"PYTHONPATH={tmp_path}"]
     script = "".join(f"env {each} hclopt {MATMUL} --load {tmp_path}/probe.py -o /dev/null\n" for each in changes)
     said = start(script, ("env", "MALLOC_ARENA_MAX=2", TOOLS / "hclopt", "--with-server")).communicate()[0]
-    assert re.findall("(?m)^(?:True|False)$", said) == ["True", "True", "False", "False", "False", "False"]
+    assert re.findall("(?m)^(?:True|False)$", said) == ["True", "True", "False", "False", "False", "False", "True"]
 
 
 def test_a_run_in_a_sandbox_sees_its_own_files(start, tmp_path):
