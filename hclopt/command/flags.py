@@ -87,7 +87,7 @@ SECTIONS = {
         _switch("--timing", "Show each pass's time and op count."),
         Flag("--stop-after", "NAME", "Skip everything after this stage or pass."),
         _switch("--profile", "With --run: show each loop nest's share of the time."),
-        _switch("--check-each", "Run the program after each pass; name the first that changes it."),
+        _switch("--check-each", "Test each function that a pass changes; name the pass that breaks one."),
         _switch("--check-bounds", "Stop at an access that is out of range."),
         _switch("--reduce", "Shrink an input that fails, crashes or miscompiles."),
     ],
@@ -109,6 +109,11 @@ FURTHER_SECTIONS = {
         Flag("--timeout", "SECONDS", "Give up on a file after this long.", _Real(1e-6, 1e7)),
         Flag("--start-at", "NAME", "Skip everything before this stage or pass."),
         Flag("--save-temps", "DIR", "Keep the IR before each pass, ready to replay."),
+        _switch("--prove", "As --check-each, and prove each change for all inputs where that can be done."),
+        _switch("--interpret", "With --run: use the interpreter, which stops at undefined behaviour."),
+        Flag(
+            "--max-steps", "N", "With --interpret: give up after about N scalar ops. Default: 1e8.", click.IntRange(1)
+        ),
         _switch("--perf-map", "With --run: let perf name the program's functions."),
         Flag("--rtol", "X", "Relative tolerance for reals. Default: 1e-5.", _Real(0)),
         Flag("--atol", "X", "Absolute tolerance for reals. Default: 1e-8.", _Real(0)),

@@ -1,6 +1,7 @@
 """From the words of a command line to the values of its flags, and from those to a request."""
 
 import itertools
+import os
 from collections.abc import Collection, Sequence
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from hclopt.support.diagnostics import UsageError
 
 Group = TypeVar("Group", bound=tuple[Any, ...])
 
+_CHECK_EACH = "HCLOPT_CHECK_EACH"
 _NO_CONFIG = Config()
 _COMMA_LISTS = ("shared_libs", "print_before", "print_after")
 
@@ -52,9 +54,30 @@ def request_from(given: dict[str, Any], defined: Config = _NO_CONFIG, own_names:
         values["emit"] = "bytecode"
     if (given.get("emit_vivado_hls") or "hls_project" in given) and values.setdefault("emit", "hls") != "hls":
         raise UsageError(f"--emit={values['emit']} does not go with --emit-vivado-hls or --hls-project")
+    if given.get("prove"):
+        values["check_each"] = True
     request = _filled(Request(), values)
     rules.check(request)
-    return request
+    return _with_checks_of_environment(request) if "check_each" not in values else request
+
+
+def _with_checks_of_environment(request: Request) -> Request:
+    """For a whole lit suite. It leaves alone a run that observers would change or that cannot be checked."""
+    wanted, task = os.environ.get(_CHECK_EACH, "0"), request.task
+    if wanted not in ("", "0", "1", "prove"):
+        raise UsageError(f"{_CHECK_EACH} is '{wanted}', and has to be 0, 1 or prove")
+    shows_passes = task.passes.instruments != type(task.passes.instruments)() or task.passes.profile
+    if (
+        wanted in ("", "0")
+        or shows_passes
+        or task.reading.no_implicit_module
+        or request.debugging.reduce
+        or request.only_lists
+    ):
+        return request
+    return request._replace(
+        debugging=request.debugging._replace(check_each=True, prove=wanted == "prove", only_blames=True)
+    )
 
 
 def _filled(group: Group, values: dict[str, Any]) -> Group:

@@ -33,6 +33,22 @@ def _running(request: Request) -> Iterator[Rule]:
         yield value and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
     is_at_odds = task.passes.unbounded_streams or task.print_pipeline or reduces
     yield task.size_streams and is_at_odds, "--size-streams excludes --unbounded-streams, --print-pipeline and --reduce"
+    yield running.interpret and not task.run, "--interpret needs --run"
+    yield running.max_steps is not None and not running.interpret, "--max-steps needs --interpret"
+    compiles_too = request.debugging.check_each
+    for_compiled_code = {
+        "repeat": running.repeat,
+        "profile": task.passes.profile,
+        "check-races": task.passes.check_races,
+        "stream-report": running.stream_report,
+        "trace": running.trace,
+        "perf-map": task.code.perf_map,
+        "shared-libs": task.code.shared_libs and not compiles_too,
+        "opt-level": task.code.opt_level is not None and not compiles_too,
+        "target-cpu": task.code.target_cpu and not compiles_too,
+    }
+    for name, is_given in for_compiled_code.items():
+        yield is_given and running.interpret, f"--{name} is for compiled code, and does not go with --interpret"
     yield task.code.perf_map and not task.run, "--perf-map needs --run"
     is_alone = task.run and not (reduces or request.debugging.check_each)
     yield task.passes.profile and not is_alone, "--profile needs --run, and does not go with --check-each or --reduce"

@@ -19,6 +19,9 @@ class DebugOptions(NamedTuple):
     timing: bool = False
     save_temps: str | None = None
     check_each: bool = False
+    prove: bool = False
+    only_blames: bool = False
+    """Whether `check_each` comes from the environment, and so must not disturb a test that is sound."""
     reduce: bool = False
     crash_reproducer: str | None = None
     timeout: float | None = None
@@ -29,7 +32,7 @@ def chosen_observers(options: DebugOptions, task: Task, supervisor: Supervisor, 
     if options.check_each:
         from hclopt.debug.check_each import CheckEach
 
-        chosen.append(CheckEach(task, report, supervisor))
+        chosen.append(CheckEach(task, options, report, supervisor))
     if options.diff or options.timing or options.save_temps is not None:
         from hclopt.debug.observers import Diff, SaveTemps, Timing
 

@@ -1,143 +1,209 @@
-"""`--check-each`: runs the program after every pass, and names the first that changes what it does."""
+"""`--check-each` and `--prove`: judges every function that a pass has changed, and names the pass that breaks one."""
 
 import contextlib
-import itertools
-import os
-import pickle
-import re
+import shlex
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from dataclasses import dataclass, field
 
-from hclopt.driver.steps import Observer, StepRunner
+from hclopt.checking import showing
+from hclopt.checking.behaviour import Behaviour
+from hclopt.checking.judge import Judge, Settings, Verdict
+from hclopt.checking.pair import Finding
+from hclopt.checking.snapshot import Snapshot
+from hclopt.debug import DebugOptions
+from hclopt.driver.steps import Observer
 from hclopt.driver.task import Task
 from hclopt.engine.tree import Step, short_name
-from hclopt.hcl.dialect import KEEP_SIGNATURE
+from hclopt.interpreter.faults import Stop
 from hclopt.ir import ops
-from hclopt.ir.inventory import find
+from hclopt.ir.context import position
 from hclopt.reader.unit import Unit
-from hclopt.runtime import comparison, entry
-from hclopt.runtime.elements import Array
-from hclopt.runtime.execution import Execution, Runner
-from hclopt.support import files, heap
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, count, note
 from hclopt.support.supervisor import Supervisor
-from hclopt.targets.action import lowering_for_run
 
-# Fresh memory is filled with one of these, so that reading what was never written shows.
-_FILLER, _OTHER_FILLER = 0x55, 0xA6
+_LONGEST_ARGUMENTS = 1000
+
+
+def _blame(step: Step) -> str:
+    return f"{short_name(step)} changes what the program does"
 
 
 class Miscompilation(HcloptError):
-    def __init__(self, step: Step, difference: str, position: Position | None) -> None:
-        self.blame = f"{short_name(step)} changes what the program does"
-        help = "--reduce shrinks the input; --save-temps keeps the IR before and after"
-        super().__init__(f"{self.blame}: {difference}", position, help)
+    def __init__(self, step: Step, diagnostics: list[Diagnostic]) -> None:
+        self.blame = _blame(step)
+        super().__init__(diagnostics)
 
 
-class _Behaviour(NamedTuple):
-    values: dict[str, Array]
-    printed: str
-    failure: str = ""
-    could_compile: bool = True
+@dataclass
+class _Record:
+    """What has become of one function."""
+
+    judge: Judge
+    name: str
+    position: Position | None
+    verdicts: list[Verdict] = field(default_factory=list)
+    unjudged: dict[str, str] = field(default_factory=dict)
+    """The passes since the last verdict that held, each with the reason."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    """Those for which no later verdict can make up."""
+    has_warned: bool = False
 
 
 class CheckEach(Observer):
-    def __init__(self, task: Task, report: Report, supervisor: Supervisor) -> None:
-        self._task, self._report, self._supervisor = task, report, supervisor
-        self._unchecked: list[Step] = []
-        """The passes since the last IR that could be run."""
+    def __init__(self, task: Task, options: DebugOptions, report: Report, supervisor: Supervisor) -> None:
+        self._task, self._options, self._report, self._supervisor = task, options, report, supervisor
+        self._settings = Settings(task.invocation, task.code, supervisor, options.prove)
+        self._records: dict[str, _Record] = {}
+        self._steps: list[Step] = []
+        self._changed: set[str] = set()
 
     def start(self, unit: Unit) -> None:
-        original = entry.find_function(unit.root, self._task.invocation.entry)
-        self._unpinned = {name: ops.attribute(original, name) for name in ("sym_visibility", KEEP_SIGNATURE)}
-        self._execution = Execution(unit.root, self._task.invocation, or_random=True)
-        self._text = unit.text()
-        self._reference = self._observe(unit, _FILLER)
-        if self._reference.failure:
-            raise HcloptError(f"--check-each cannot run the input itself: {self._reference.failure}")
-        if difference := self._difference(self._observe(unit, _OTHER_FILLER)):
-            raise HcloptError(
-                f"--check-each needs a program that does the same each time, but {difference}",
-                self._execution.entry.position,
-                "it may read memory that it never wrote",
-            )
+        self._snapshot, self._entry, call = Snapshot(unit), None, self._task.invocation
+        if call.entry is not None or call.arguments:
+            from hclopt.runtime import arguments, entry
+
+            function = entry.find_function(self._snapshot.unit.root, call.entry)
+            self._entry = next((path for path, op in self._snapshot.functions.items() if op == function), None)
+            if call.arguments:
+                arguments.read(call.arguments, entry.signature_of(function, is_interpreted=True))
 
     @contextlib.contextmanager
     def around(self, step: Step, unit: Unit) -> Iterator[None]:
         yield
-        before, self._text = self._text, unit.text()
-        if before == self._text:
+        self._steps.append(step)
+        self._supervisor.announce(f"checking {short_name(step)}")
+        before, after = self._snapshot, Snapshot(unit)
+        if not (changed := after.changed_since(before)):
             return
-        behaviour = self._observe(unit, _FILLER)
-        if not behaviour.could_compile:
-            self._unchecked.append(step)
-            self._report(note(f"--check-each cannot run the program after {short_name(step)}: {behaviour.failure}"))
-        elif difference := self._difference(behaviour):
-            if self._unchecked:
-                difference += f" (or one of {', '.join(map(short_name, self._unchecked))}, which went unchecked)"
-            raise Miscompilation(step, difference, self._execution.entry.position)
-        else:
-            self._unchecked.clear()
+        self._snapshot = after
+        self._changed |= changed & before.functions.keys() & after.functions.keys()
+        blames = [
+            blame
+            for path in before.affected_by(changed)
+            if path == self._entry or (before.is_root(path) and self._task.invocation.entry is None)
+            for blame in self._judge(step, path, before, after)
+        ]
+        if blames:
+            raise Miscompilation(step, blames)
+
+    def _judge(self, step: Step, path: str, before: Snapshot, after: Snapshot) -> Iterator[Diagnostic]:
+        function = before.functions[path]
+        if path not in after.functions and not ops.is_public(function):
+            return
+        if path not in self._records:
+            arguments = self._task.invocation.arguments if path == self._entry else ()
+            judge = Judge(path, before, self._settings, arguments)
+            self._records[path] = _Record(judge, ops.symbol_path(function), position(function.location))
+        record = self._records[path]
+        if path not in after.functions:
+            record.skipped[short_name(step)] = "it is no function any more"
+            return
+        verdict = record.judge.verdict(after, is_fast_math="fast-math" in str(step))
+        if not verdict.is_judged:
+            (record.unjudged if record.judge.lags else record.skipped)[short_name(step)] = verdict.obstacle
+            return
+        record.verdicts.append(verdict)
+        if verdict.finding and not verdict.finding.case.given.shared:
+            yield self._diagnostic(step, record, verdict.finding)
+        elif verdict.finding and not record.has_warned:
+            record.has_warned = True
+            self._report(self._diagnostic(step, record, verdict.finding)._replace(severity="warning"))
+        record.unjudged.clear()
+
+    def _diagnostic(self, step: Step, record: _Record, finding: Finding) -> Diagnostic:
+        given, changed = finding.case.given, finding.changed
+        message = _blame(step)
+        if given.shared:
+            message += f" when arguments {given.shared[0]} and {given.shared[1]} are one buffer"
+        message += f": {finding.difference}"
+        if record.unjudged:
+            message += f" (or one of {', '.join(record.unjudged)}, which went unchecked)"
+        values = [
+            given.values[given.shared[0]] if given.shared and n == given.shared[1] else value
+            for n, value in enumerate(given.values)
+        ]
+        arguments = (
+            showing.shown(value, type_.element) for value, type_ in zip(values, record.judge.parameters, strict=True)
+        )
+        notes = [note(f"for {record.name}({', '.join(arguments)})")]
+        if outcome := showing.outcome(finding.case.original):
+            notes.append(note(f"before: {outcome}"))
+            notes += [note(f"after:  {showing.outcome(changed)}")] if isinstance(changed, Behaviour) else []
+        if isinstance(changed, Stop) and changed.site:
+            notes += [note(f"after: {changed.summary}", changed.site.position), *changed.trail[:4]]
+        help = f"to replay it: {self._command(record, finding)}; with --reduce, that shrinks the function"
+        return Diagnostic(message, record.position, notes=tuple(notes), help=help)
+
+    def _command(self, record: _Record, finding: Finding) -> str:
+        task, source = self._task, self._snapshot.unit.source
+        words = [
+            "hclopt",
+            "-" if source.name == "<stdin>" else source.name,
+            *(f"--load={path}" for path in task.passes.load),
+        ]
+        words += ["--allow-unregistered-dialect"] * task.reading.allow_unregistered_dialect + [
+            "--repair"
+        ] * task.reading.repair
+        words += ["-p", f"{self._snapshot.unit.root.name}({','.join(map(str, self._steps))})"]
+        words += ["--prove" if self._options.prove else "--check-each", "-o", "/dev/null"]
+        words += [
+            f"--{name}={value}" for name in ("rtol", "atol") if (value := getattr(task.invocation, name)) is not None
+        ]
+        if task.reading.split_marker is not None:  # Only one part has the function.
+            return shlex.join([*words, f"--split-input-file={task.reading.split_marker}"])
+        arguments = [f"--arg={text}" for text in _as_arguments(record.judge, finding)]
+        is_short = sum(map(len, arguments)) <= _LONGEST_ARGUMENTS
+        return shlex.join([*words, f"--entry={record.name.replace('@', '')}", *arguments * is_short])
 
     def finish(self, unit: Unit, succeeded: bool) -> None:
-        if succeeded and self._unchecked:
-            names = ", ".join(map(short_name, self._unchecked))
-            raise HcloptError(
-                f"--check-each could not run the final IR, so {names} went unchecked",
-                self._execution.entry.position,
-                "add the passes that make it runnable, or check the earlier ones alone with --stop-after",
-            )
-        if succeeded and not self._task.run:
-            self._unpin(unit)
+        if not succeeded or self._options.only_blames:
+            return
+        records = self._records.values()
+        for record in records:
+            if gaps := record.skipped | record.unjudged:
+                message = (
+                    f"--check-each cannot judge {record.name} after {', '.join(gaps)}: {next(iter(gaps.values()))}"
+                )
+                self._report(Diagnostic(message, record.position, "warning"))
+        judged = [record for record in records if record.verdicts]
+        if records and not judged:
+            help = "check the earlier passes alone with --stop-after, or give an input with --entry and --arg"
+            raise HcloptError("--check-each has compared nothing", help=help)
+        for record in judged if self._options.prove else ():
+            self._report(note(f"{record.name}: {_claim(record.verdicts)}"))
+        if not self._options.prove or not judged:
+            self._report(note(self._coverage(judged)))
 
-    def _unpin(self, unit: Unit) -> None:
-        """The output is not to show that the entry function was kept from being removed."""
-        for function in find(unit.root, ops.FUNCTIONS):
-            for name, value in (
-                self._unpinned.items() if ops.symbol_path(function) == self._execution.entry.path else ()
-            ):
-                if value is not None:
-                    function.attributes[name] = value
-                elif name in function.attributes:
-                    del function.attributes[name]
+    def _coverage(self, judged: list[_Record]) -> str:
+        if not judged:
+            return "--check-each had nothing to compare: no pass has changed a function that it follows"
+        verdicts = [verdict for record in judged for verdict in record.verdicts]
+        text = f"--check-each compared {count(len(judged), 'function')}"
+        if called := len(self._changed - self._records.keys()) if self._task.invocation.entry is None else 0:
+            text += f", and through those {called} more,"
+        text += f" on {count(sum(verdict.inputs for verdict in verdicts), 'input')}"
+        compiled = sum(verdict.inputs for verdict in verdicts if verdict.was_compiled)
+        return f"{text}, {compiled} of them compiled" if compiled else text
 
-    def _difference(self, behaviour: _Behaviour) -> str:
-        if behaviour.failure:
-            return behaviour.failure
-        for got, wanted in itertools.zip_longest(*(each.printed.split("\n") for each in (behaviour, self._reference))):
-            if got != wanted:
-                return f"it prints {got!r} instead of {wanted!r}"
-        rtol, atol = self._task.invocation.rtol, self._task.invocation.atol
-        return next(comparison.differences(behaviour.values, self._reference.values, rtol, atol), "")
 
-    def _observe(self, unit: Unit, heap_filler: int) -> _Behaviour:
-        """Runs the program in a child process, which has its own copy of the IR to use up, and may crash."""
-        self._supervisor.announce("checking the results")
-        with files.scratch_file() as answer, files.scratch_file() as printed, open(os.devnull, "wb") as silence:
-            ending = self._supervisor.start(
-                lambda supervisor: self._run_in_child(unit, heap_filler, answer, supervisor),
-                redirect={1: printed.fileno(), 2: silence.fileno()},
-            ).wait()
-            output = re.sub(r"0x[0-9a-f]{6,}", "0x...", files.contents(printed).decode(errors="replace"))
-            data = files.contents(answer)
-        result = pickle.loads(data) if data else ending.crash_diagnostic(unit.source.name)
-        if isinstance(result, Diagnostic):
-            return _Behaviour({}, output, result.message.partition("\n")[0], ending.activity.kind == "program")
-        return _Behaviour(result, output)
+def _claim(verdicts: list[Verdict]) -> str:
+    """The weakest of those for each pass."""
+    if unproved := next((verdict for verdict in verdicts if not verdict.proof), None):
+        return f"tested only, on {count(sum(verdict.inputs for verdict in verdicts), 'input')}: {unproved.obstacle}"
+    return max((verdict.proof for verdict in verdicts), key=len)
 
-    def _run_in_child(self, unit: Unit, heap_filler: int, answer: BinaryIO, supervisor: Supervisor) -> int:
-        """Answers with the values, or with the first error."""
 
-        def report(diagnostic: Diagnostic) -> None:
-            if diagnostic.severity == "error":
-                pickle.dump(unit.source.locate(diagnostic), answer)
+def _as_arguments(judge: Judge, finding: Finding) -> list[str]:
+    """Nothing if `--arg` cannot say it. The same command finds the same input anyway."""
+    from hclopt.runtime import entry, interpreted, results
 
-        try:
-            StepRunner(unit, report, supervisor).lower(lowering_for_run(unit))
-            heap.fill_fresh_memory(heap_filler)
-            runner = Runner(self._task.code, report, supervisor)
-            program = runner.compile(unit.module, self._execution)
-            pickle.dump(runner.call(program, self._execution, read_back=True).named(), answer)
-        except HcloptError as error:
-            report(error.diagnostics[0])
-        return 0
+    if finding.case.given.shared or finding.case.original.used_stand_ins:
+        return []
+    try:
+        slots = entry.signature_of(judge.function, is_interpreted=True).arguments
+    except HcloptError:
+        return []
+    arrays = list(map(interpreted.to_array, finding.case.given.values, slots, judge.parameters))
+    if sum(array.size for array in arrays) > _LONGEST_ARGUMENTS:
+        return []
+    return results.text(results.Outcome(arrays, [])).replace(" ", "").split()

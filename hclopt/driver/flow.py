@@ -133,6 +133,11 @@ def _action(task: Task, messages: Messages, supervisor: Supervisor) -> Action:
     if not task.run:
         return target_class(task.emitting)(task.emitting, task.code, task.invocation, messages.report, supervisor)
 
+    if task.running.interpret:
+        from hclopt.driver.interpret import Interpret
+
+        return Interpret(task, messages, supervisor)
+
     from hclopt.driver.run import Run
 
     return Run(task, messages, supervisor)

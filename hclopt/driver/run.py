@@ -11,6 +11,7 @@ from hclopt.reader.unit import Unit
 from hclopt.runtime import comparison, results
 from hclopt.runtime.calls import Compiled
 from hclopt.runtime.execution import Execution, Runner
+from hclopt.runtime.results import Outcome
 from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, HcloptError, note
 from hclopt.support.supervisor import Supervisor
@@ -27,26 +28,29 @@ class Run(Action):
     def prepare(self, unit: Unit) -> None:
         self._supervisor.announce("reading the arguments")
         paused = time.perf_counter()
-        self._execution = Execution(unit.root, self._invocation)
+        self._execution = Execution.of(unit.root, self._invocation, is_interpreted=self._options.interpret)
         self._reference = None if self._options.expect is None else comparison.load(self._options.expect)
         self._compiling_since += time.perf_counter() - paused
 
     def lowering(self, unit: Unit) -> str:
         return lowering_for_run(unit)
 
-    def finish(self, unit: Unit) -> Output:
-        options, function = self._options, self._execution.entry
-        runner = Runner(self._code, self._report, self._supervisor)
+    def _call(self, unit: Unit, read_back: bool) -> Outcome:
+        runner, repeat = Runner(self._code, self._report, self._supervisor), self._options.repeat
         profile = Profile(unit.root, unit.source, self._remarks) if self._is_profiled else None
         program = runner.compile(unit.module, self._execution, profile.symbols if profile else {})
         compiling = time.perf_counter() - self._compiling_since
-        read_back = options.results is not None or options.expect is not None
         with self._watching(program):
-            outcome = runner.call(program, self._execution, read_back, options.repeat or 1)
+            outcome = runner.call(program, self._execution, read_back, repeat or 1)
         if profile:
             profile.show(program.seconds, self._supervisor.printer)
-        if options.repeat:
-            self._report(results.timing(function.name, compiling, program.seconds))
+        if repeat:
+            self._report(results.timing(self._execution.entry.name, compiling, program.seconds))
+        return outcome
+
+    def finish(self, unit: Unit) -> Output:
+        options, function = self._options, self._execution.entry
+        outcome = self._call(unit, read_back=options.results is not None or options.expect is not None)
         self._supervisor.announce("writing the results")
         if self._reference is not None:
             rtol, atol = self._invocation.rtol, self._invocation.atol

@@ -70,7 +70,7 @@ class _Trials:
         for number, family in _channels(copy).items():
             for op in family.creators:
                 op.attributes[FAMILY] = ir.IntegerAttr.get(integer(64), number)
-        self._execution = Execution(copy.root, task.invocation)
+        self._execution = Execution.of(copy.root, task.invocation)
         StepRunner(copy, report, supervisor).lower(lowering_for_run(copy))
         options = (code.opt_level, code.target_cpu, code.shared_libs)
         self._program = jit.Program(copy.module, self._execution.entry, *options, lambda _: None)

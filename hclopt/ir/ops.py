@@ -171,6 +171,14 @@ def function_type(function: ir.Operation) -> ir.Type:
     return function.attributes["function_type"].value
 
 
+def result_types(function: ir.Operation) -> list[ir.Type]:
+    if function.name != "llvm.func":
+        return list(function_type(function).results)
+    # The bindings cannot look into LLVM's function type.
+    returns = walk(function, ("llvm.return",))
+    return [value.type for value in returns[0].operands] if returns else []
+
+
 def set_function_type(function: ir.Operation, inputs: Sequence[ir.Type], results: Sequence[ir.Type]) -> None:
     function.attributes["function_type"] = ir.TypeAttr.get(ir.FunctionType.get(list(inputs), list(results)))
 

@@ -1,6 +1,7 @@
 """What a child process does for a request. Importing this loads MLIR."""
 
 import functools
+import importlib.util
 import os
 
 from hclopt import debug
@@ -36,6 +37,8 @@ def set_up(request: Request) -> None:
                 raise UsageError(f"cannot print the IR around '{name}': there is no such pass")
     if emitting.form.is_binary and emitting.output == "-" and not request.is_batch and os.isatty(1):
         raise UsageError(f"--emit={emitting.emit} is binary and standard output is a terminal", help="add -o FILE")
+    if request.debugging.prove and importlib.util.find_spec("z3") is None:
+        raise UsageError("--prove needs the solver z3", help="in hclopt's folder: pip install '.[prove]'")
     if request.executes:
         from hclopt.runtime import process
 

@@ -20,12 +20,12 @@ _WRITABLE, _LAYOUT = "bufferization.writable", "bufferization.buffer_layout"
 _RUNNABLE = ("func.func", "llvm.func", "ml_program.func", "ml_program.subgraph")
 
 
-def select(root: ir.Operation, wanted: str | None, for_python: bool = False) -> Entry:
+def select(root: ir.Operation, wanted: str | None, for_python: bool = False, is_interpreted: bool = False) -> Entry:
     """Also pins the function: no pass may remove it."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
-    described = describe(function)._replace(manages_memory=manages_memory(root))
+    described = describe(function, is_interpreted)._replace(manages_memory=manages_memory(root))
     return (
         Lending(root).described(function, described)
         if for_python
@@ -76,27 +76,27 @@ def _aligned(entry: Entry, function: ir.Operation, assumptions: list[tuple[ir.Va
     return entry._replace(arguments=tuple(slots))
 
 
-def describe(function: ir.Operation) -> Entry:
+def describe(function: ir.Operation, is_interpreted: bool = False) -> Entry:
     """From here on, no pass may change its shapes and widths behind an equal LLVM signature."""
     function.attributes[dialect.KEEP_SIGNATURE] = ir.UnitAttr.get()
-    return signature_of(function)
+    return signature_of(function, is_interpreted)
 
 
-def signature_of(function: ir.Operation) -> Entry:
-    if function.name == "llvm.func":
-        inputs = list(ops.body(function).arguments.types)
-        returns = ops.walk(function, ("llvm.return",))
-        results = [value.type for value in returns[0].operands] if returns else []
-    else:
-        inputs, results = ops.function_type(function).inputs, ops.function_type(function).results
+def signature_of(function: ir.Operation, is_interpreted: bool = False) -> Entry:
+    """The interpreter takes more types of reals than compiled code does."""
+    is_lowered = function.name == "llvm.func"
+    inputs = list(ops.body(function).arguments.types) if is_lowered else ops.function_type(function).inputs
+    results = ops.result_types(function)
     return Entry(
         ops.symbol_name(function),
         ops.symbol_path(function),
         position(function.location),
         _with_layouts(
-            function, inputs, _slots(function, inputs, _letters(function, "itypes", "arg_attrs", len(inputs)))
+            function,
+            inputs,
+            _slots(function, inputs, _letters(function, "itypes", "arg_attrs", len(inputs)), is_interpreted),
         ),
-        _slots(function, results, _letters(function, "otypes", "res_attrs", len(results))),
+        _slots(function, results, _letters(function, "otypes", "res_attrs", len(results)), is_interpreted),
     )
 
 
@@ -170,10 +170,12 @@ def _is_written_by_user(function: ir.Operation) -> bool:
     return ops.is_public(function) and not ops.symbol_name(function).startswith(("_mlir_ciface_", "__mlir_"))
 
 
-def _slots(function: ir.Operation, given: list[ir.Type], letters: str) -> tuple[Slot, ...]:
+def _slots(
+    function: ir.Operation, given: list[ir.Type], letters: str, is_interpreted: bool = False
+) -> tuple[Slot, ...]:
     slots = []
     for number, type_ in enumerate(partitions.settle(function, given)):
-        slot = _slot(type_, unsigned=letters[number : number + 1] == "u")
+        slot = _slot(type_, letters[number : number + 1] == "u", is_interpreted)
         if slot is None:
             lowered = function.name == "llvm.func" and "llvm" in str(type_)
             raise error_at(
@@ -187,9 +189,13 @@ def _slots(function: ir.Operation, given: list[ir.Type], letters: str) -> tuple[
     return tuple(slots)
 
 
-def _slot(type_: ir.Type, unsigned: bool) -> Slot | None:
+def _slot(type_: ir.Type, unsigned: bool, is_interpreted: bool) -> Slot | None:
     shaped = isinstance(type_, ir.ShapedType)
-    element = _element(type_.element_type if shaped else type_, unsigned)
+    element = _element(scalar := type_.element_type if shaped else type_, unsigned)
+    if element is None and is_interpreted and isinstance(scalar, ir.FloatType):
+        from hclopt.runtime.interpreted import InterpretedReal
+
+        element = InterpretedReal(scalar)
     if element is None or streams.axes(type_) is not None:
         return None
     text = str(type_)

@@ -1,7 +1,7 @@
 """Calls the entry function of a module, in a supervised process that exists to do so."""
 
 from collections.abc import Mapping
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from hclopt.native.bindings import ir
 from hclopt.runtime import arguments, entry, jit, llvm_target, process
@@ -13,13 +13,18 @@ from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.support.supervisor import Supervisor
 
 
-class Execution:
-    """Is made before any pass runs, because lowering erases shapes and signedness."""
+class Execution(NamedTuple):
+    entry: Entry
+    values: list[Array]
 
-    def __init__(self, root: ir.Operation, invocation: Invocation, or_random: bool = False) -> None:
-        self.entry = entry.select(root, invocation.entry)
-        texts = invocation.arguments or (("random",) * len(self.entry.arguments) if or_random else ())
-        self.values = arguments.read(texts, self.entry)
+    @staticmethod
+    def of(
+        root: ir.Operation, invocation: Invocation, or_random: bool = False, is_interpreted: bool = False
+    ) -> "Execution":
+        """Has to come before any pass, because lowering erases shapes and signedness."""
+        function = entry.select(root, invocation.entry, is_interpreted=is_interpreted)
+        texts = invocation.arguments or (("random",) * len(function.arguments) if or_random else ())
+        return Execution(function, arguments.read(texts, function))
 
 
 class Runner:
@@ -38,7 +43,9 @@ class Runner:
             options = (code.opt_level, code.target_cpu, code.shared_libs)
             return jit.Program(lowered, execution.entry, *options, self._fail, symbols, code.perf_map)
 
-    def call(self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1) -> Outcome:
+    def call(
+        self, program: jit.Program, execution: Execution, read_back: bool, times: int = 1, is_last: bool = True
+    ) -> Outcome:
         """The outcome of the first call. With `read_back` it is needed, so the program may not end by `exit`."""
         self._supervisor.announce(f"running @{execution.entry.name}", "program")
         program.on_warning = self._report
@@ -47,7 +54,8 @@ class Runner:
         program.on_warning, program.watch = (lambda _: None), (lambda _: None)
         for _ in range(times - 1):
             program.call(execution.values)
-        program.destroy(has_returned=True)
+        if is_last:
+            program.destroy(has_returned=True)
         process.check_printed()
         return outcome
 

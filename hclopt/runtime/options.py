@@ -28,3 +28,5 @@ class RunOptions(NamedTuple):
     repeat: int | None = None
     stream_report: bool = False
     trace: str | None = None
+    interpret: bool = False
+    max_steps: int | None = None

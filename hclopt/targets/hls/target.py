@@ -61,6 +61,6 @@ class Hls(Target):
 
     def _run_original(self) -> tuple[Execution, Outcome]:
         unit, runner = self._original, Runner(self.code, self.report, self.supervisor)
-        execution = Execution(unit.root, self.invocation, or_random=True)
+        execution = Execution.of(unit.root, self.invocation, or_random=True)
         Executor(self.report).run(resolve.pipeline(lowering_for_run(unit)), unit.root)
         return execution, runner.call(runner.compile(unit.module, execution), execution, read_back=True)

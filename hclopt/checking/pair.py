@@ -1,0 +1,84 @@
+"""Two versions of a function, compared on one input."""
+
+import functools
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from hclopt.checking import differences
+from hclopt.checking.behaviour import Behaviour, Input, Version
+from hclopt.checking.differences import Tolerance
+from hclopt.checking.signatures import Adapter
+from hclopt.interpreter.faults import Stop, Undefined
+from hclopt.interpreter.latitude import Role
+from hclopt.runtime.comparison import DEFAULT_ATOL, DEFAULT_RTOL
+from hclopt.runtime.options import Invocation
+
+MOST_STEPS = 4_000_000
+_VARIANTS = range(1, 9)
+
+
+class Case(NamedTuple):
+    """An input on which the original is defined."""
+
+    given: Input
+    original: Behaviour
+
+
+class Finding(NamedTuple):
+    case: Case
+    difference: str
+    changed: Behaviour | Stop | None = None
+
+
+class Original:
+    def __init__(self, version: Version, invocation: Invocation) -> None:
+        self.version, self._invocation = version, invocation
+
+    def case(self, given: Input, steps: int = MOST_STEPS) -> Case:
+        """Raises `Stop`."""
+        return Case(given, self.version.run(given, Role.ORIGINAL, steps))
+
+    def judge(self, case: Case, changed: Behaviour | Stop) -> Finding | None:
+        alternatives = functools.partial(self._alternatives, case)
+        if isinstance(changed, Stop):
+            is_excused = case.original.had_choice and alternatives() is None
+            difference = "" if is_excused else f"it was defined, and now {changed.summary}"
+        else:
+            difference = differences.first(case.original, changed, alternatives, self._tolerance(case.original))
+        return Finding(case, difference, changed) if difference else None
+
+    def _tolerance(self, original: Behaviour) -> Tolerance:
+        """None by default where MLIR fixes every bit."""
+        rtol, atol = self._invocation.rtol, self._invocation.atol
+        if (rtol, atol) == (None, None) and original.events is None:
+            return Tolerance(10 * DEFAULT_RTOL, DEFAULT_ATOL, of_largest=True)
+        if (rtol, atol) == (None, None) and not original.was_inexact:
+            return Tolerance()
+        return Tolerance(DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol)
+
+    def _alternatives(self, case: Case) -> Sequence[Behaviour] | None:
+        steps = 10 * case.original.cost + 10_000
+        try:
+            return [self.version.run(case.given, Role.ORIGINAL, steps, variant) for variant in _VARIANTS]
+        except Stop:
+            return None
+
+
+class Pair:
+    def __init__(self, original: Original, changed: Version) -> None:
+        """Raises `Incomparable`."""
+        self.original, self.changed, old = original, changed, original.version
+        self.adapter = Adapter((old.parameters, old.results), (changed.parameters, changed.results))
+        self.cost = 0
+        """Of all runs of the changed version."""
+
+    def compare(self, case: Case) -> Finding | None:
+        """Raises `Stop` if the changed version is beyond the interpreter."""
+        steps = min(MOST_STEPS, 200_000 + 300 * case.original.cost)
+        try:
+            changed = self.changed.run(self.adapter.input(case.given, case.original), Role.CHANGED, steps)
+        except Undefined as fault:
+            return self.original.judge(case, fault)
+        finally:
+            self.cost += steps - max(self.changed.machine.steps_left, 0)
+        return self.original.judge(case, self.adapter.behaviour(changed, case.original))

@@ -1,0 +1,160 @@
+"""Compares two versions of a function on many inputs."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from hclopt.checking import shrinking
+from hclopt.checking.behaviour import Input
+from hclopt.checking.pair import MOST_STEPS, Case, Finding, Original, Pair
+from hclopt.checking.search import MOST_ELEMENTS, Search
+from hclopt.interpreter.faults import Stop, TooLong, Undefined, Unsupported
+from hclopt.ir import marks
+
+# Testing goes on while there are fewer inputs than one of these, and the steps that it allows are not used up.
+_EFFORT = ((250, 60_000), (24, 300_000), (6, 1_500_000), (2, 6_000_000))
+_MOST_TRIES = 600
+_COST_OF_A_TRY = 60
+_MOST_DEFERRED = 6
+_MOST_SHARING = 12
+
+
+@dataclass
+class Tests:
+    compared: int = 0
+    finding: Finding | None = None
+    deferred: list[Case] = field(default_factory=list)
+    """Cases in which the interpreter could run only the original."""
+    obstacle: Stop | None = None
+    """Why the original has not run, where it has not."""
+    passed: list[Case] = field(default_factory=list)
+
+
+def run(original: Original, pair: Pair | None, search: Search, given: Sequence[Input]) -> Tests:
+    """Without a pair, every case is deferred."""
+    tests, cases = Tests(), _Cases(original, search)
+    for case in cases.of(given, pair):
+        try:
+            if pair is None:
+                raise Unsupported("is compiled")
+            if finding := pair.compare(case):
+                tests.finding = smallest(pair, finding)
+                return tests
+            tests.compared += 1
+            tests.passed += [case] if len(tests.passed) < _MOST_SHARING else []
+        except Stop as stop:
+            # A large input may just be too much. Any other that takes so long may be a loop that no longer ends.
+            if not (isinstance(stop, TooLong) and tests.compared and case.original.cost > 2_000):
+                tests.deferred.append(case)
+            pair = pair if tests.compared else None
+            if len(tests.deferred) >= (2 if tests.compared else _MOST_DEFERRED):
+                break
+    tests.obstacle = cases.obstacle
+    if pair and tests.passed:
+        tests.finding = _with_shared_buffers(pair, tests.passed)
+    return tests
+
+
+class _Cases:
+    def __init__(self, original: Original, search: Search) -> None:
+        self._original, self._search = original, search
+        self._spent = self._found = 0
+        self._steps = MOST_STEPS
+        self.obstacle: Stop | None = None
+
+    def of(self, given: Sequence[Input], pair: Pair | None) -> Iterator[Case]:
+        for each in given:
+            yield from self._attempt(each)
+        has_choice = bool(self._original.version.parameters)
+        for tries in range(_MOST_TRIES):
+            spent = self._spent + (pair.cost if pair else 0)
+            if not any(self._found < inputs and spent < steps for inputs, steps in _EFFORT):
+                return
+            if tries and not (has_choice or (self._original.version.machine.made_up_values and tries < 16)):
+                return
+            if isinstance(self.obstacle, Unsupported) and not self._found and tries > 8:
+                return
+            yield from self._next_of_search()
+
+    def _next_of_search(self) -> Iterator[Case]:
+        plan, before = self._search.next(), self._spent
+        try:
+            given = self._search.input(plan, min(MOST_ELEMENTS, 20 * self._steps))
+            case = self._run(given)
+        except Stop as stop:
+            self._note(stop)
+            self._search.failed(plan, stop, self._spent - before)
+        else:
+            self._search.succeeded(plan)
+            # Once some input is known to work, a far dearer one is not worth waiting for.
+            self._steps = min(self._steps, max(20 * case.original.cost, 30_000))
+            yield case
+
+    def _attempt(self, given: Input) -> Iterator[Case]:
+        try:
+            case = self._run(given)
+        except Stop as stop:
+            self._note(stop)
+        else:
+            yield case
+
+    def _run(self, given: Input) -> Case:
+        self._spent += _COST_OF_A_TRY + sum(
+            10 + min(each.values.size, 32) * 4 + each.values.size // 100
+            for each in given.values
+            if hasattr(each, "values")
+        )
+        try:
+            case = self._original.case(given, self._steps)
+        finally:
+            self._spent += self._steps - max(self._original.version.machine.steps_left, 0)
+        self._found += 1
+        return case
+
+    def _note(self, stop: Stop) -> None:
+        if self.obstacle is None or (isinstance(self.obstacle, Undefined) and not isinstance(stop, Undefined)):
+            self.obstacle = stop
+
+
+def _with_shared_buffers(pair: Pair, cases: list[Case]) -> Finding | None:
+    version = pair.original.version
+    if "hclopt.apart" in pair.changed.function.attributes:  # A later pass adds the test for that.
+        return None
+    argument_marks = marks.of(version.function, "arg_attrs", len(version.parameters))
+    types = version.function.attributes["function_type"].value.inputs
+    buffers = [
+        n
+        for n, type_ in enumerate(version.parameters)
+        if type_.form == "memref" and "llvm.noalias" not in argument_marks[n]
+    ]
+    twins = [(a, b) for a, b in itertools.combinations(buffers, 2) if types[a] == types[b]]
+    steps = 20_000 + 3 * cases[0].original.cost
+    for case, (a, b) in itertools.product(cases, twins):
+        if case.given.values[a].shape == case.given.values[b].shape and steps > 0:
+            steps -= _COST_OF_A_TRY + 2 * case.original.cost
+            if finding := _finding(pair, case.given._replace(shared=(a, b)), 2 * case.original.cost + 1000):
+                return smallest(pair, finding)
+    return None
+
+
+def _finding(pair: Pair, given: Input, steps: int) -> Finding | None:
+    try:
+        return pair.compare(pair.original.case(given, steps))
+    except Stop:
+        return None
+
+
+def smallest(pair: Pair, finding: Finding) -> Finding:
+    cost, best, start = finding.case.original.cost, finding, pair.cost
+    tries = itertools.count()
+
+    def fails(given: Input) -> bool | None:
+        nonlocal best
+        if next(tries) * (cost + _COST_OF_A_TRY) + pair.cost - start > 500_000:
+            return None
+        found = _finding(pair, given, 2 * cost + 1000)
+        best = found or best
+        return found is not None
+
+    shrinking.shrunk(finding.case.given, pair.original.version.parameters, fails)
+    return best

@@ -1,0 +1,1 @@
+"""One file to a dialect, loaded at the first sight of one of its ops."""

@@ -1,0 +1,52 @@
+"""Branches and assertions."""
+
+import itertools
+
+from hclopt.interpreter import constants
+from hclopt.interpreter.body import Jump
+from hclopt.interpreter.faults import Aborted
+from hclopt.interpreter.op import Behaviour, Op, meaning
+from hclopt.interpreter.values import Poison, Value
+
+
+@meaning("cf.br")
+def _branch(_: Op) -> Behaviour:
+    return lambda *arguments: Jump(0, arguments)
+
+
+@meaning("cf.cond_br")
+def _conditional_branch(op: Op) -> Behaviour:
+    group = op.grouping()
+
+    def run(*operands: Value) -> Jump:
+        (condition,), if_true, if_false = group(operands)
+        return Jump(0, if_true) if condition else Jump(1, if_false)
+
+    return run
+
+
+@meaning("cf.switch")
+def _switch(op: Op) -> Behaviour:
+    group, counts = op.grouping(), op.integers("case_operand_segments")
+    cases = constants.lanes(op.operation, "case_values", op.operand_kind(), (len(counts),)).scalars() if counts else []
+    spans = list(itertools.pairwise(itertools.accumulate(counts, initial=0)))
+
+    def run(*operands: Value) -> Jump:
+        (flag,), otherwise, passed = group(operands)
+        if isinstance(flag, Poison):
+            flag.misuse()
+        for number, (case, (start, end)) in enumerate(zip(cases, spans, strict=True)):
+            if flag == case:
+                return Jump(number + 1, passed[start:end])
+        return Jump(0, otherwise)
+
+    return run
+
+
+@meaning("cf.assert")
+def _assert(op: Op) -> Behaviour:
+    def run(holds: Value) -> None:
+        if not holds:
+            raise Aborted(f"fails: {op.value('msg')}")
+
+    return run

@@ -1,0 +1,76 @@
+"""Where MLIR allows more than one outcome, this picks.
+
+A plain run takes the obvious outcome. To learn how far a result is pinned down, a check runs the original again under
+other choices. What MLIR leaves wholly open is poison in the original, and is taken as it comes in the changed program.
+"""
+
+import enum
+import random
+from typing import Any
+
+import numpy as np
+
+from hclopt.interpreter.kinds import Complex, Integer, Kind, Real
+from hclopt.interpreter.numbers import where
+from hclopt.interpreter.values import Lanes, Poison, Shape, Value
+
+# MLIR states no accuracy for its functions. This many units in the last place is about what libraries promise.
+_FUNCTION_ERROR = 4
+
+
+class Role(enum.Enum):
+    PROGRAM = enum.auto()
+    """Run for its own sake."""
+    ORIGINAL = enum.auto()
+    CHANGED = enum.auto()
+
+
+class Latitude:
+    def __init__(self, role: Role = Role.PROGRAM, variant: int = 0) -> None:
+        """Variant 0 is the plain run. 1 always takes the other choice and rounds up, 2 rounds down, the rest toss."""
+        self.role, self.variant = role, variant
+        self.had_choice = False
+        self.was_inexact = False
+        self._random = random.Random(variant) if variant > 2 else None
+
+    def takes_other(self) -> bool:
+        self.had_choice = True
+        return self.variant == 1 if self._random is None else self._random.random() < 0.5
+
+    def base_address(self) -> int:
+        self.had_choice = True
+        return self.variant << 56
+
+    def either(self, condition: Value, usual: Value, other: Value) -> Value:
+        """`other` would do as well, where the condition holds."""
+        return where(condition, other, usual) if self.takes_other() else usual
+
+    def approximated(self, x: Value, kind: Real | Complex) -> Value:
+        """The result of a function such as `exp`."""
+        return self._shaken(x, kind, _FUNCTION_ERROR, 1)
+
+    def reordered(self, x: Value, kind: Real | Complex) -> Value:
+        """A step of a sum or a product that may be formed in another order, or fused with the next."""
+        return self._shaken(x, kind, 1, 0)
+
+    def _shaken(self, x: Value, kind: Real | Complex, units: int, least_size: int) -> Value:
+        self.had_choice = self.was_inexact = True
+        if not self.variant:
+            return x
+        real = kind.part if isinstance(kind, Complex) else kind
+        error = units * max(real.epsilon, 2.0**-52) * where(abs(x) > least_size, abs(x), 1.0 * least_size)
+        error = where(error < np.inf, error, 0.0) * (1 if self.takes_other() else -1)
+        if isinstance(kind, Complex):
+            return kind.make(*(where(error == 0, -part, part + error) for part in (x.real, x.imag)))
+        return kind.round(where((x == 0) & (error == 0), -x, x + error))
+
+    def unwritten(self, kind: Kind, shape: Shape, poison: Poison) -> Lanes:
+        """Fresh memory. A changed program may read it and mask it away, so there it holds something."""
+        if self.role is not Role.CHANGED:
+            return Lanes.full(shape, poison, kind.dtype)
+        junk: Any = poison
+        if isinstance(kind, Integer):
+            junk = kind.wrap(0x5A5A5A5A5A5A5A5B)
+        elif isinstance(kind, Real | Complex):
+            junk = kind.round(-1234.5)
+        return Lanes.full(shape, junk, kind.dtype)
