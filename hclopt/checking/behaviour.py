@@ -59,7 +59,7 @@ class Version:
     def run(self, given: Input, role: Role, steps: int, variant: int = 0) -> Behaviour:
         """Raises `Stop`."""
         machine, printed = self.machine, list[str]()
-        machine.start(steps, Latitude(role, variant), StandIns(self._declared, given.seed))
+        machine.start(steps, Latitude(role, variant, machine.is_symbolic), StandIns(self._declared, given.seed))
         machine.write = printed.append
         arguments = [
             machine.buffer_holding(value, type_, gap=given.seed % 3) if type_.form == "memref" else value

@@ -24,7 +24,7 @@ from hclopt.targets.action import lowering_for_run
 FILLER, OTHER_FILLER = 0x55, 0xA6
 """Fresh memory is filled with one of these, so that reading what was never written shows."""
 
-_SECONDS = 20
+_SECONDS = 8
 
 
 class CannotCompile(Exception):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from hclopt.checking import differences
 from hclopt.checking.behaviour import Behaviour, Input, Version
 from hclopt.checking.differences import Tolerance
+from hclopt.checking.promises import Promises
 from hclopt.checking.signatures import Adapter
 from hclopt.interpreter.faults import Stop, Undefined
 from hclopt.interpreter.latitude import Role
@@ -15,6 +16,10 @@ from hclopt.runtime.options import Invocation
 
 MOST_STEPS = 4_000_000
 _VARIANTS = range(1, 9)
+
+
+class Excluded(Stop):
+    pass
 
 
 class Case(NamedTuple):
@@ -33,6 +38,8 @@ class Finding(NamedTuple):
 class Original:
     def __init__(self, version: Version, invocation: Invocation) -> None:
         self.version, self._invocation = version, invocation
+        self.cost = 0
+        """Of the runs under other choices."""
 
     def case(self, given: Input, steps: int = MOST_STEPS) -> Case:
         """Raises `Stop`."""
@@ -58,6 +65,7 @@ class Original:
 
     def _alternatives(self, case: Case) -> Sequence[Behaviour] | None:
         steps = 10 * case.original.cost + 10_000
+        self.cost += len(_VARIANTS) * 4 * case.original.cost
         try:
             return [self.version.run(case.given, Role.ORIGINAL, steps, variant) for variant in _VARIANTS]
         except Stop:
@@ -65,15 +73,22 @@ class Original:
 
 
 class Pair:
-    def __init__(self, original: Original, changed: Version) -> None:
+    def __init__(self, original: Original, changed: Version, promises: Promises) -> None:
         """Raises `Incomparable`."""
+        self._promises = promises
         self.original, self.changed, old = original, changed, original.version
         self.adapter = Adapter((old.parameters, old.results), (changed.parameters, changed.results))
         self.cost = 0
         """Of all runs of the changed version."""
 
     def compare(self, case: Case) -> Finding | None:
-        """Raises `Stop` if the changed version is beyond the interpreter."""
+        """Raises `Stop` if the changed version is beyond the interpreter, and `Excluded`."""
+        finding = self._compare(case)
+        if finding and self._promises.exclude(self.changed.machine):
+            raise Excluded("is not among the inputs that the script allows")
+        return finding
+
+    def _compare(self, case: Case) -> Finding | None:
         steps = min(MOST_STEPS, 200_000 + 300 * case.original.cost)
         try:
             changed = self.changed.run(self.adapter.input(case.given, case.original), Role.CHANGED, steps)

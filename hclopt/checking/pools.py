@@ -61,7 +61,7 @@ class Pools:
                 attribute = attribute.get_splat_value()
             if name in ("value", "step") and isinstance(attribute, ir.IntegerAttr):
                 self.integers.append(constants.scalar(attribute))
-            elif isinstance(attribute, ir.FloatAttr) and attribute.type.width <= 64:
+            elif isinstance(attribute, ir.FloatAttr) and isinstance(attribute.type, ir.FloatType):
                 self._reals.append(attribute.value)
             elif isinstance(attribute, ir.DenseI64ArrayAttr):
                 self.integers += [number for number in attribute if abs(number) < 1 << 32]
@@ -90,7 +90,8 @@ class Pools:
             return Struct([self.scalar(field, generator, style) for field in kind.fields])
         if not isinstance(kind, Integer | Real):
             return f"{kind.name} {generator.randrange(1000)}"
-        if style is Style.EXTREME and generator.random() < 0.9:
+        is_tame = kind.name == "index" and self._has_subscripts and style is Style.ANY
+        if is_tame or (style is Style.EXTREME and (kind.name == "index" or generator.random() < 0.9)):
             return generator.choice(generator.choice(self.notable(kind)))
         if isinstance(kind, Integer):
             spans = {Style.PLAIN: (1, 10), Style.SUBSCRIPTS: (0, 3), Style.SIGNED: (-9, 10)}

@@ -114,6 +114,9 @@ class Search:
         self._defined.append(plan)
         self._repaired.clear()
 
+    def take_back(self) -> None:
+        del self._defined[-1:]
+
     def failed(self, plan: Plan, stop: Stop, cost: int) -> None:
         line = stop.site.position.line if stop.site and stop.site.position else 0
         progress = (not isinstance(stop, Undefined), line + cost // 100)

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from hclopt.checking.behaviour import Behaviour, Input, Seen
-from hclopt.interpreter import bits
+from hclopt.interpreter import bits, types
 from hclopt.interpreter.dialects import affine
 from hclopt.interpreter.kinds import Integer, Kind
 from hclopt.interpreter.types import Type
 from hclopt.interpreter.values import Array, Lanes, Poison, Value
+from hclopt.ir import ops
+from hclopt.native.bindings import ir
 
 
 class Incomparable(Exception):
@@ -137,3 +139,16 @@ class Adapter:
 
 def _restored(conversion: _Conversion, seen: Seen) -> Seen:
     return Seen(conversion.back(seen.value), conversion.old.element)
+
+
+def check_declaration(old: ir.Operation | None, new: ir.Operation | None) -> None:
+    """A stand-in can only be compared with one that is given the same numbers."""
+    if old is None or new is None or not (old.name == new.name == "func.func" and ops.is_declaration(old)):
+        return
+    if (before := ops.function_type(old)) != (after := ops.function_type(new)):
+        for olds, news in ((before.inputs, after.inputs), (before.results, after.results)):
+            found = [_conversion(types.read(a), types.read(b)) for a, b in zip(olds, news, strict=False)]
+            if len(olds) != len(news) or any(type(each) is not _Conversion for each in found):
+                raise Incomparable(
+                    f"the pass has changed the signature of {ops.symbol_path(old)}, which is only declared"
+                )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from hclopt.checking import shrinking
 from hclopt.checking.behaviour import Input
-from hclopt.checking.pair import MOST_STEPS, Case, Finding, Original, Pair
+from hclopt.checking.pair import MOST_STEPS, Case, Excluded, Finding, Original, Pair
 from hclopt.checking.search import MOST_ELEMENTS, Search
 from hclopt.interpreter.faults import Stop, TooLong, Undefined, Unsupported
 from hclopt.ir import marks
@@ -14,6 +14,8 @@ from hclopt.ir import marks
 # Testing goes on while there are fewer inputs than one of these, and the steps that it allows are not used up.
 _EFFORT = ((250, 60_000), (24, 300_000), (6, 1_500_000), (2, 6_000_000))
 _MOST_TRIES = 600
+# Only if a few inputs have all taken longer than this does one get all the steps.
+_FIRST_STEPS = 150_000
 _COST_OF_A_TRY = 60
 _MOST_DEFERRED = 6
 _MOST_SHARING = 12
@@ -27,6 +29,7 @@ class Tests:
     """Cases in which the interpreter could run only the original."""
     obstacle: Stop | None = None
     """Why the original has not run, where it has not."""
+    obstacle_in_changed: Stop | None = None
     passed: list[Case] = field(default_factory=list)
 
 
@@ -36,16 +39,19 @@ def run(original: Original, pair: Pair | None, search: Search, given: Sequence[I
     for case in cases.of(given, pair):
         try:
             if pair is None:
-                raise Unsupported("is compiled")
+                raise Unsupported("it is no `func.func` any more")
             if finding := pair.compare(case):
                 tests.finding = smallest(pair, finding)
                 return tests
             tests.compared += 1
             tests.passed += [case] if len(tests.passed) < _MOST_SHARING else []
+        except Excluded:
+            cases.take_back()
         except Stop as stop:
             # A large input may just be too much. Any other that takes so long may be a loop that no longer ends.
             if not (isinstance(stop, TooLong) and tests.compared and case.original.cost > 2_000):
                 tests.deferred.append(case)
+            tests.obstacle_in_changed = tests.obstacle_in_changed or stop
             pair = pair if tests.compared else None
             if len(tests.deferred) >= (2 if tests.compared else _MOST_DEFERRED):
                 break
@@ -59,7 +65,7 @@ class _Cases:
     def __init__(self, original: Original, search: Search) -> None:
         self._original, self._search = original, search
         self._spent = self._found = 0
-        self._steps = MOST_STEPS
+        self._steps, self._too_long = _FIRST_STEPS, 0
         self.obstacle: Stop | None = None
 
     def of(self, given: Sequence[Input], pair: Pair | None) -> Iterator[Case]:
@@ -67,12 +73,13 @@ class _Cases:
             yield from self._attempt(each)
         has_choice = bool(self._original.version.parameters)
         for tries in range(_MOST_TRIES):
-            spent = self._spent + (pair.cost if pair else 0)
+            spent = self._spent + self._original.cost + (pair.cost if pair else 0)
             if not any(self._found < inputs and spent < steps for inputs, steps in _EFFORT):
                 return
-            if tries and not (has_choice or (self._original.version.machine.made_up_values and tries < 16)):
+            is_worth_repeating = self._original.version.machine.made_up_values or (self._too_long and not self._found)
+            if tries and not (has_choice or (is_worth_repeating and tries < 16)):
                 return
-            if isinstance(self.obstacle, Unsupported) and not self._found and tries > 8:
+            if not self._found and (self._too_long > 3 or (isinstance(self.obstacle, Unsupported) and tries > 8)):
                 return
             yield from self._next_of_search()
 
@@ -80,9 +87,11 @@ class _Cases:
         plan, before = self._search.next(), self._spent
         try:
             given = self._search.input(plan, min(MOST_ELEMENTS, 20 * self._steps))
-            case = self._run(given)
+            case = self._run(given, self._steps)
         except Stop as stop:
             self._note(stop)
+            self._too_long += isinstance(stop, TooLong)
+            self._steps = MOST_STEPS if self._too_long == 3 and not self._found else self._steps
             self._search.failed(plan, stop, self._spent - before)
         else:
             self._search.succeeded(plan)
@@ -90,24 +99,30 @@ class _Cases:
             self._steps = min(self._steps, max(20 * case.original.cost, 30_000))
             yield case
 
+    def take_back(self) -> None:
+        """The last case has proved to be of no use."""
+        self._found -= 1
+        self._search.take_back()
+        self._note(Undefined("is not among the inputs that the script allows"))
+
     def _attempt(self, given: Input) -> Iterator[Case]:
         try:
-            case = self._run(given)
+            case = self._run(given, MOST_STEPS)
         except Stop as stop:
             self._note(stop)
         else:
             yield case
 
-    def _run(self, given: Input) -> Case:
+    def _run(self, given: Input, steps: int) -> Case:
         self._spent += _COST_OF_A_TRY + sum(
             10 + min(each.values.size, 32) * 4 + each.values.size // 100
             for each in given.values
             if hasattr(each, "values")
         )
         try:
-            case = self._original.case(given, self._steps)
+            case = self._original.case(given, steps)
         finally:
-            self._spent += self._steps - max(self._original.version.machine.steps_left, 0)
+            self._spent += steps - max(self._original.version.machine.steps_left, 0)
         self._found += 1
         return case
 
@@ -145,12 +160,12 @@ def _finding(pair: Pair, given: Input, steps: int) -> Finding | None:
 
 
 def smallest(pair: Pair, finding: Finding) -> Finding:
-    cost, best, start = finding.case.original.cost, finding, pair.cost
+    cost, best, start = finding.case.original.cost, finding, pair.cost + pair.original.cost
     tries = itertools.count()
 
     def fails(given: Input) -> bool | None:
         nonlocal best
-        if next(tries) * (cost + _COST_OF_A_TRY) + pair.cost - start > 500_000:
+        if next(tries) * (cost + _COST_OF_A_TRY) + pair.cost + pair.original.cost - start > 500_000:
             return None
         found = _finding(pair, given, 2 * cost + 1000)
         best = found or best

@@ -5,11 +5,15 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from hclopt.checking import showing
 from hclopt.checking.behaviour import Behaviour
-from hclopt.checking.judge import Judge, Settings, Verdict
+from hclopt.checking.judge import Judge, Settings
 from hclopt.checking.pair import Finding
+from hclopt.checking.promises import Promises
 from hclopt.checking.snapshot import Snapshot
+from hclopt.checking.verdict import Verdict
 from hclopt.debug import DebugOptions
 from hclopt.driver.steps import Observer
 from hclopt.driver.task import Task
@@ -77,16 +81,17 @@ class CheckEach(Observer):
             return
         self._snapshot = after
         self._changed |= changed & before.functions.keys() & after.functions.keys()
-        blames = [
-            blame
-            for path in before.affected_by(changed)
-            if path == self._entry or (before.is_root(path) and self._task.invocation.entry is None)
-            for blame in self._judge(step, path, before, after)
-        ]
+        promises, blames = Promises.made_to(step, before.unit.root), list[Diagnostic]()
+        for path in before.affected_by(changed):
+            if path == self._entry or (before.is_root(path) and self._task.invocation.entry is None):
+                with np.errstate(all="ignore"):
+                    blames += self._judge(step, path, before, after, promises)
         if blames:
             raise Miscompilation(step, blames)
 
-    def _judge(self, step: Step, path: str, before: Snapshot, after: Snapshot) -> Iterator[Diagnostic]:
+    def _judge(
+        self, step: Step, path: str, before: Snapshot, after: Snapshot, promises: Promises
+    ) -> Iterator[Diagnostic]:
         function = before.functions[path]
         if path not in after.functions and not ops.is_public(function):
             return
@@ -98,7 +103,7 @@ class CheckEach(Observer):
         if path not in after.functions:
             record.skipped[short_name(step)] = "it is no function any more"
             return
-        verdict = record.judge.verdict(after, is_fast_math="fast-math" in str(step))
+        verdict = record.judge.verdict(after, promises)
         if not verdict.is_judged:
             (record.unjudged if record.judge.lags else record.skipped)[short_name(step)] = verdict.obstacle
             return
@@ -156,21 +161,23 @@ class CheckEach(Observer):
         return shlex.join([*words, f"--entry={record.name.replace('@', '')}", *arguments * is_short])
 
     def finish(self, unit: Unit, succeeded: bool) -> None:
-        if not succeeded or self._options.only_blames:
+        if self._options.only_blames:
             return
         records = self._records.values()
+        judged = [record for record in records if record.verdicts]
+        for record in judged if self._options.prove else ():
+            self._report(note(f"{record.name}: {_claim(record.verdicts)}"))
+        if not succeeded:
+            return
         for record in records:
             if gaps := record.skipped | record.unjudged:
                 message = (
                     f"--check-each cannot judge {record.name} after {', '.join(gaps)}: {next(iter(gaps.values()))}"
                 )
                 self._report(Diagnostic(message, record.position, "warning"))
-        judged = [record for record in records if record.verdicts]
         if records and not judged:
             help = "check the earlier passes alone with --stop-after, or give an input with --entry and --arg"
             raise HcloptError("--check-each has compared nothing", help=help)
-        for record in judged if self._options.prove else ():
-            self._report(note(f"{record.name}: {_claim(record.verdicts)}"))
         if not self._options.prove or not judged:
             self._report(note(self._coverage(judged)))
 
@@ -188,6 +195,8 @@ class CheckEach(Observer):
 
 def _claim(verdicts: list[Verdict]) -> str:
     """The weakest of those for each pass."""
+    if any(verdict.finding and not verdict.finding.case.given.shared for verdict in verdicts):
+        return "refuted"
     if unproved := next((verdict for verdict in verdicts if not verdict.proof), None):
         return f"tested only, on {count(sum(verdict.inputs for verdict in verdicts), 'input')}: {unproved.obstacle}"
     return max((verdict.proof for verdict in verdicts), key=len)

@@ -1,6 +1,6 @@
 """Turns a function's ops into Python closures, once, and runs them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 from hclopt.interpreter import stand_ins
@@ -27,13 +27,6 @@ _NOT_FORESEEN = (TypeError, ValueError, AttributeError, IndexError, KeyError, Ov
 _SHAPED_COST = 12
 
 _Step = Callable[[], Value]
-
-
-class Jump(NamedTuple):
-    """What the behaviour of a branch returns."""
-
-    successor: int
-    arguments: Sequence[Value]
 
 
 class _Block(NamedTuple):

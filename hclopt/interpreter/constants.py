@@ -6,7 +6,7 @@ import numpy as np
 
 from hclopt.interpreter import bits, types
 from hclopt.interpreter.faults import Unsupported
-from hclopt.interpreter.kinds import Complex, Integer, Kind
+from hclopt.interpreter.kinds import Integer, Kind
 from hclopt.interpreter.values import TRUE, Lanes, Shape, Value
 from hclopt.ir import ops, weights
 from hclopt.native import dense_data
@@ -25,7 +25,7 @@ def scalar(attribute: ir.Attribute) -> Value:
 
 def lanes(op: ir.Operation, name: str, kind: Kind, shape: Shape) -> Lanes:
     attribute, size, count = ops.attribute(op, name), _size(kind), math.prod(shape)
-    if attribute is ops.UNREADABLE and isinstance(kind, Complex):
+    if attribute is ops.UNREADABLE and kind.width:
         flat = bits.decoded(dense_data.of_op(op, name, size, count), kind, size)
     elif isinstance(attribute, ir.DenseElementsAttr) and kind.width == 1:
         flat = Lanes(np.asarray(attribute).ravel().astype(np.int64) * TRUE)

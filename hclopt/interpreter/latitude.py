@@ -17,6 +17,8 @@ from hclopt.interpreter.values import Lanes, Poison, Shape, Value
 # MLIR states no accuracy for its functions. This many units in the last place is about what libraries promise.
 _FUNCTION_ERROR = 4
 
+FIRST_TOSSING = 3
+
 
 class Role(enum.Enum):
     PROGRAM = enum.auto()
@@ -26,12 +28,14 @@ class Role(enum.Enum):
 
 
 class Latitude:
-    def __init__(self, role: Role = Role.PROGRAM, variant: int = 0) -> None:
+    def __init__(self, role: Role = Role.PROGRAM, variant: int = 0, is_exact: bool = False) -> None:
         """Variant 0 is the plain run. 1 always takes the other choice and rounds up, 2 rounds down, the rest toss."""
         self.role, self.variant = role, variant
+        self.is_exact = is_exact
+        """Whether to round as usual in every variant, as a proof has to."""
         self.had_choice = False
         self.was_inexact = False
-        self._random = random.Random(variant) if variant > 2 else None
+        self._random = random.Random(variant) if variant >= FIRST_TOSSING else None
 
     def takes_other(self) -> bool:
         self.had_choice = True
@@ -55,7 +59,7 @@ class Latitude:
 
     def _shaken(self, x: Value, kind: Real | Complex, units: int, least_size: int) -> Value:
         self.had_choice = self.was_inexact = True
-        if not self.variant:
+        if not self.variant or self.is_exact:
             return x
         real = kind.part if isinstance(kind, Complex) else kind
         error = units * max(real.epsilon, 2.0**-52) * where(abs(x) > least_size, abs(x), 1.0 * least_size)

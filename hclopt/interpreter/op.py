@@ -27,6 +27,13 @@ Region = Callable[..., list[Value]]
 Reader = Callable[["Op"], Behaviour]
 
 
+class Jump(NamedTuple):
+    """What the behaviour of a branch returns."""
+
+    successor: int
+    arguments: Sequence[Value]
+
+
 class Meaning(NamedTuple):
     read: Reader
     takes_lanes: bool
@@ -95,6 +102,10 @@ class Op:
 
     def has(self, name: str) -> bool:
         return name in self.operation.attributes
+
+    def has_property(self, name: str) -> bool:
+        """Of a unit property that is no attribute, and that the bindings therefore only print."""
+        return name in self.operation.get_asm(print_generic_op_form=True, use_local_scope=True).partition("<{")[2]
 
     def attribute(self, name: str) -> Any:
         return ops.attribute(self.operation, name)

@@ -11,7 +11,7 @@ from hclopt.hcl import DIALECTS as HCL_DIALECTS
 from hclopt.interpreter.faults import Unsupported
 from hclopt.interpreter.kinds import Complex, Integer, Kind, Real
 from hclopt.interpreter.memory import MemRef
-from hclopt.interpreter.op import Behaviour, Op
+from hclopt.interpreter.op import Behaviour, Jump, Op
 from hclopt.interpreter.types import Type
 from hclopt.interpreter.values import Lanes, Poison, Shape, Value
 from hclopt.ir import foreign, ops
@@ -27,8 +27,7 @@ def for_op(op: Op) -> Behaviour:
     # These have a meaning, which a pass may rely on.
     if dialect in (*HCL_DIALECTS, "fifo") or foreign.dialect_remedy(dialect) or _is_registered(op):
         raise Unsupported("is not an op that the interpreter knows")
-    if len(op.operation.successors):
-        raise Unsupported("is an unknown branch")
+    successors = [[op.machine.type(each.type) for each in block.arguments] for block in op.operation.successors]
     regions = [
         (op.region(number), [op.machine.type(each.type) for each in region.blocks[0].arguments])
         for number, region in enumerate(op.operation.regions)
@@ -36,13 +35,18 @@ def for_op(op: Op) -> Behaviour:
     ]
     label = next((str(each) for each in map(op.attribute, op.operation.attributes) if _is_number(each)), "")
 
-    def run(*operands: Value) -> list[Value]:
+    def run(*operands: Value) -> list[Value] | Jump:
         if op.machine.stand_ins is None:
             raise Unsupported("is not an op that the interpreter knows")
         key = _note(op, f"'{op.name}'", operands, is_of_unknown_op=True) + label
         for region, arguments in regions:
             region(*_made_up(op, key, arguments, operands))
         _overwrite(op, key, operands)
+        if successors:
+            op.machine.calls[key] += 1
+            op.machine.made_up_values = True
+            taken = zlib.crc32(f"{key} {op.machine.calls[key]}".encode()) // 7 % len(successors)
+            return Jump(taken, _made_up(op, key, successors[taken], operands))
         return _made_up(op, key, op.results, operands)
 
     return run
@@ -84,9 +88,11 @@ def _note(op: Op, name: str, operands: Sequence[Value], is_of_unknown_op: bool =
 
 
 def _overwrite(op: Op, key: str, operands: Sequence[Value]) -> None:
+    """On every other input only, since the program may rely on a buffer being left as it is."""
+    assert op.machine.stand_ins is not None
     for number, buffer in enumerate(operands):
-        if isinstance(buffer, MemRef) and not buffer.allocation.is_frozen:
-            op.machine.made_up_values = True
+        op.machine.made_up_values |= isinstance(buffer, MemRef)
+        if isinstance(buffer, MemRef) and buffer.allocation.owner != "constant" and op.machine.stand_ins.seed % 2:
             buffer.write(made_up_lanes(f"{key} {number}", buffer.allocation.kind, buffer.shape + buffer.cell))
 
 

@@ -108,10 +108,9 @@ def _kind(type_: ir.Type) -> Kind:
     name = str(type_)
     if isinstance(type_, ir.IntegerType):
         return Integer(type_.width, type_.is_unsigned, name)
-    if isinstance(type_, ir.FloatType):
-        if name in FORMATS:
-            return _real(name)
-
+    if name in FORMATS:
+        return _real(name)
+    if name in ("f80", "f128"):
         from hclopt.interpreter.wide_reals import WideReal
 
         return WideReal(name)

@@ -192,10 +192,10 @@ def _slots(
 def _slot(type_: ir.Type, unsigned: bool, is_interpreted: bool) -> Slot | None:
     shaped = isinstance(type_, ir.ShapedType)
     element = _element(scalar := type_.element_type if shaped else type_, unsigned)
-    if element is None and is_interpreted and isinstance(scalar, ir.FloatType):
+    if element is None and is_interpreted:
         from hclopt.runtime.interpreted import InterpretedReal
 
-        element = InterpretedReal(scalar)
+        element = InterpretedReal.of(scalar)
     if element is None or streams.axes(type_) is not None:
         return None
     text = str(type_)

@@ -1,6 +1,7 @@
 """Between the arrays of `--arg` and `--results` and the interpreter's values."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from hclopt.runtime.elements import Array, FixedPoint, Integer, Real
 from hclopt.runtime.slots import Slot
 
 
+@dataclass(frozen=True)
 class InterpretedReal(Real):
     """A type of real that only the interpreter takes. It comes and goes as a double."""
 
     kind: kinds.Real
 
-    def __init__(self, type_: ir.FloatType) -> None:
-        super().__init__("f64")
-        object.__setattr__(self, "kind", types.read(type_).element)
+    @staticmethod
+    def of(type_: ir.Type) -> "InterpretedReal | None":
+        kind = types.read(type_).element if str(type_).startswith(("f", "tf")) else None
+        return InterpretedReal("f64", kind) if isinstance(kind, kinds.Real) else None
 
     def accept(self, given: Array) -> Array:
         exact = super().accept(given)

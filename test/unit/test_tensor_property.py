@@ -35,6 +35,6 @@ def test_tensors_are_values(pipeline):
     assert [seed for seeds in groups for seed in wrong_seeds(seeds, pipeline)] == []
 
 
-@pytest.mark.parametrize("seed", [105147, 109660])
+@pytest.mark.parametrize("seed", [3957, 105147, 109660])
 def test_a_graph_reads_a_tensor_that_is_updated_elsewhere(seed):
     assert wrong_seeds([seed], "optimize") == []

@@ -13,8 +13,8 @@ Formula = Any
 
 _MOST_PATHS = 200
 _MOST_QUESTIONS = 200
-# z3's own count of work, so that the verdict does not depend on the machine. This is about a second.
-_EFFORT = 4_000_000
+# z3's own count of work, so that the verdict does not depend on the machine. This is about half a second.
+_EFFORT = 1_500_000
 
 CURRENT: ContextVar["Paths"] = ContextVar("paths")
 

@@ -1,5 +1,6 @@
 """The interpreter's primitives, for terms. Each has the name and the parameters of the concrete one."""
 
+import math
 import operator
 
 import z3
@@ -63,6 +64,13 @@ def is_negative(x: Floating) -> Truth:
 
 
 def quotient(a: Value, b: Value) -> Floating:
+    if (
+        isinstance(a, Floating)
+        and isinstance(b, float)
+        and abs(math.frexp(b)[0]) == 0.5
+        and a.kind.round(1 / b) == 1 / b
+    ):
+        return Floating.of(a * (1 / b), a.kind)  # The same, by a power of two, and far less work for the solver.
     return Floating(*together(operator.truediv, a, b))
 
 

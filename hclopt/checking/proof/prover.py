@@ -89,7 +89,7 @@ class _Prover:
         try:
             paths.is_in_changed = False
             allowed = [pair.original.version.run(self._given, Role.ORIGINAL, _STEPS)]
-            if allowed[0].had_choice and not allowed[0].was_inexact:
+            if allowed[0].had_choice:
                 allowed.append(pair.original.version.run(self._given, Role.ORIGINAL, _STEPS, variant=1))
             if allowed[0].made_up_values:
                 raise GaveUp("it gets values from stand-ins")
@@ -97,7 +97,7 @@ class _Prover:
             for variant in range(2):
                 changed = pair.changed.run(pair.adapter.input(self._given, allowed[0]), Role.CHANGED, _STEPS, variant)
                 paths.refute_if(_parts(allowed, pair.adapter.behaviour(changed, allowed[0])))
-                if not changed.had_choice or changed.was_inexact:
+                if not changed.had_choice:
                     break
             self.has_compared = True
         except TooManyTrips:

@@ -192,6 +192,7 @@ def _delinearize(op: Op) -> Behaviour:
 @lanewise("affine.linearize_index")
 def _linearize(op: Op) -> Behaviour:
     static, group, check = op.integers("static_basis"), op.grouping(), _overflow_check(op)
+    is_disjoint = op.has_property("disjoint")
 
     def run(*operands: Value) -> Value:
         digits, dynamic = group(operands)
@@ -200,9 +201,9 @@ def _linearize(op: Op) -> Behaviour:
         for digit, extent in zip(digits[1:], basis[len(basis) - len(digits) + 1 :], strict=True):
             linear = check(check(linear * extent) + digit)
             is_outside = is_outside | (extent <= 0)
-            if op.has("disjoint"):
+            if is_disjoint:
                 is_outside = is_outside | (digit < 0) | (digit >= extent)
-        if op.has("disjoint") or len(basis) == len(digits):
+        if is_disjoint or len(basis) == len(digits):
             is_outside = is_outside | (digits[0] < 0)
         return op.unspecified_if(is_outside, INDEX.wrap(linear), "whose index is outside its basis")
 

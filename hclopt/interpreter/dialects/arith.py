@@ -8,9 +8,11 @@ import numpy as np
 from hclopt.interpreter import constants, numbers
 from hclopt.interpreter.kinds import Complex, Integer, Kind, Real
 from hclopt.interpreter.lanewise import Dividing, lanewise, lifted, of_one_shape
+from hclopt.interpreter.latitude import FIRST_TOSSING
 from hclopt.interpreter.numbers import exact, forbid, is_infinite, is_nan, negation, truth, where
 from hclopt.interpreter.op import Behaviour, Op, meaning
 from hclopt.interpreter.values import Lanes, Poison, Symbol, Value
+from hclopt.ir import ops
 
 _WRAPPING = {"addi": operator.add, "subi": operator.sub, "muli": operator.mul}
 _BITWISE = {"andi": operator.and_, "ori": operator.or_, "xori": operator.xor}
@@ -186,19 +188,26 @@ def with_fast_math(op: Op, compute: Behaviour, kind: Kind | None = None) -> Beha
     if not flags:
         return compute
     kind = kind or op.kind
-    is_real = [isinstance(type_.element, Real | Complex) for type_ in op.operands]
+    kinds = [type_.element if isinstance(type_.element, Real | Complex) else None for type_ in op.operands]
+    may_regroup = bool(flags & {"reassoc", "arcp", "contract"})
+
+    def loosened(x: Value, of_kind: Real | Complex | None) -> Value:
+        latitude = op.machine.latitude
+        if of_kind is None or latitude.variant < FIRST_TOSSING:
+            return x
+        x = latitude.either(x == 0, x, -x) if "nsz" in flags else x
+        return latitude.reordered(x, of_kind) if may_regroup else x
 
     def run(*operands: Value) -> Value:
         latitude = op.machine.latitude
-        reals = [each for each, counts in zip(operands, is_real, strict=False) if counts]
-        if "nsz" in flags and all(is_real):
-            operands = tuple(latitude.either(each == 0, each, -each) for each in operands)
+        reals = [each for each, of_kind in zip(operands, kinds, strict=False) if of_kind]
+        operands = tuple(map(loosened, operands, kinds))
         result = compute(*operands)
         if isinstance(kind, Real | Complex) and not isinstance(result, Lanes | Poison):
             reals.append(result)
             result = latitude.either(result == 0, result, -result) if "nsz" in flags else result
             result = latitude.approximated(result, kind) if "afn" in flags else result
-            if flags & {"reassoc", "arcp", "contract"}:
+            if may_regroup:
                 result = reordered(op, kind, result, *reals)
         is_excluded = False
         for x in reals:
@@ -315,7 +324,18 @@ _as_real: Callable[[int], float] = Real("f64").as_double
 
 @lanewise("arith.extf", "arith.truncf")
 def _to_other_real(op: Op) -> Behaviour:
-    return with_fast_math(op, lambda x: narrowed(op, x))
+    convert = with_fast_math(op, lambda x: narrowed(op, x))
+    users = [Op(user, op.body) for user, _ in ops.uses(op.operation.result)]
+    if op.name == "arith.truncf" and all(
+        _contracts(each) and each.name.endswith(("truncf", "extf")) for each in (op, *users)
+    ):
+        # Conversions in a row may be done as one.
+        return lambda x: x if op.machine.latitude.takes_other() else convert(x)
+    return convert
+
+
+def _contracts(op: Op) -> bool:
+    return not {"contract", "fast"}.isdisjoint(op.words("fastmath"))
 
 
 def narrowed(op: Op, x: Value) -> Value:

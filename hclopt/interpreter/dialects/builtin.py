@@ -19,6 +19,8 @@ def _cast(op: Op) -> Behaviour:
     sources, targets = [value.type for value in op.operation.operands], list(op.operation.results.types)
     if len(sources) == len(targets) == 1 and _holds_the_same(op.operands[0], op.result):
         return lambda value: value
+    if op.has("hclopt.fence") or op.has("hclopt.guard"):
+        return lambda value, _: value
 
     def run(*values: Value) -> list[Value]:
         if values and isinstance(values[0], _Disguised) and values[0].types == targets:

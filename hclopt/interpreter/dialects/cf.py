@@ -3,9 +3,8 @@
 import itertools
 
 from hclopt.interpreter import constants
-from hclopt.interpreter.body import Jump
 from hclopt.interpreter.faults import Aborted
-from hclopt.interpreter.op import Behaviour, Op, meaning
+from hclopt.interpreter.op import Behaviour, Jump, Op, meaning
 from hclopt.interpreter.values import Poison, Value
 
 

@@ -220,7 +220,7 @@ def _subview(op: Op) -> Behaviour:
         except Undefined as fault:
             op.breaks_rule(fault)
         offset = buffer.offset + sum(a * b for a, b in zip(taken.offsets, buffer.strides, strict=True))
-        sizes = shapes.checked([taken.sizes[dimension] for dimension in kept])
+        sizes = tuple(max(taken.sizes[dimension], 0) for dimension in kept)
         strides = tuple(taken.strides[dimension] * buffer.strides[dimension] for dimension in kept)
         return MemRef(buffer.allocation, offset, sizes, strides, buffer.cell)
 

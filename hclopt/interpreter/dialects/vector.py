@@ -77,6 +77,9 @@ def _mask_up_to(op: Op, *ends: Value) -> Lanes:
         return truth(functools.reduce(lambda a, b: a & b, (place < end for place, end in pairs)))
 
     op.machine.spend_on(op.result.shape)
+    op.machine.has_clamped_mask |= any(
+        type(end) is int and end > n for end, n in zip(ends, op.result.shape, strict=False)
+    )
     places = map(Lanes, np.indices(op.result.shape or (1,), sparse=True))
     return lifted(op, is_before)(*places, *ends).reshape(op.result.shape)  # type: ignore[no-any-return]
 

@@ -33,6 +33,8 @@ class _Access:
 
     def along_last(self) -> "_Access":
         first = len(self.index) - self.is_active.ndim
+        if first < 0 and math.prod(self.is_active.shape[:-first]) > 1:
+            raise Undefined("has more dimensions than its buffer")
         return self.along([dimension if dimension >= 0 else None for dimension in range(first, len(self.index))])
 
     def is_inside(self, dimensions: Sequence[int] | None = None) -> Array:

@@ -69,6 +69,8 @@ def _guard(op: ir.Operation) -> None:
         _define(op)
     elif name == "tensor.cast" and not op.result.type.has_rank:
         _claim_while_ranked(op)
+    elif name == "tensor.insert_slice":
+        _hold_outer_destination(op)
     elif name == "func.return":
         _claim_operands(op)
     elif name in _LOOPS:
@@ -83,6 +85,13 @@ def _claim_operands(op: ir.Operation) -> None:
     for number, value in enumerate(op.operands):
         if is_dense(value.type):
             op.operands[number] = _claim(Builder.before(op), value)
+
+
+def _hold_outer_destination(insertion: ir.Operation) -> None:
+    """The analysis lets the slice that is inserted be written in place, though the next iteration may take another."""
+    loop, destination = ops.enclosing(insertion, (*_LOOPS, "scf.forall")), insertion.operands[1]
+    if loop is not None and is_dense(destination.type) and not _is_defined_in(loop, destination):
+        _hold(Builder.before(insertion), destination)
 
 
 def _define(empty: ir.Operation) -> None:
