@@ -7,6 +7,7 @@ from hclopt.interpreter.memory import MemRef
 from hclopt.interpreter.types import Type, spelt
 from hclopt.interpreter.values import Lanes, Poison, Value
 from hclopt.ir import ops
+from hclopt.ir.inventory import Inventory
 from hclopt.reader.unit import Unit
 from hclopt.runtime import entry, interpreted
 from hclopt.runtime.elements import Array
@@ -21,7 +22,12 @@ _LONGEST_TRAIL = 16
 
 class Interpret(Run):
     def lowering(self, unit: Unit) -> str:
-        return ""
+        if not Inventory(unit.root).has("func.call"):
+            return ""
+
+        from hclopt.passes.hcl.define_library_functions import library_declarations
+
+        return "define-library-functions" if library_declarations(unit.root) else ""
 
     def _call(self, unit: Unit, read_back: bool) -> Outcome:
         described, machine = self._execution.entry, Machine(unit.root)

@@ -22,7 +22,7 @@ _YIELDS = {
     *("memref.alloca_scope.return", "hcl.yield", "allo.yield"),
 }
 # Valid IR can still bring an op values that its meaning has no case for, such as those of an unknown type.
-_NOT_FORESEEN = (TypeError, ValueError, AttributeError, IndexError, KeyError, OverflowError, NotImplementedError)
+_NOT_FORESEEN = (TypeError, ValueError, AttributeError, LookupError, ArithmeticError, NotImplementedError)
 # What an op on a vector, a tensor or a whole buffer costs in steps, apart from its elements.
 _SHAPED_COST = 12
 

@@ -28,7 +28,10 @@ def lanes(op: ir.Operation, name: str, kind: Kind, shape: Shape) -> Lanes:
     if attribute is ops.UNREADABLE and kind.width:
         flat = bits.decoded(dense_data.of_op(op, name, size, count), kind, size)
     elif isinstance(attribute, ir.DenseElementsAttr) and kind.width == 1:
-        flat = Lanes(np.asarray(attribute).ravel().astype(np.int64) * TRUE)
+        packed = np.frombuffer(dense_data.of_attribute(attribute, 1, (count + 7) // 8), np.uint8)
+        flat = Lanes(
+            np.unpackbits(packed, bitorder="little")[: 1 if attribute.is_splat else count].astype(np.int64) * TRUE
+        )
     elif isinstance(attribute, ir.DenseElementsAttr) and kind.width:
         flat = bits.decoded(dense_data.of_attribute(attribute, size, count), kind, size)
     elif weights.is_resource(attribute) and len(blob := weights.blob(attribute)) == size * count:

@@ -47,6 +47,7 @@ _FILES = {"allo": "hcl"} | {
         *("memref", "scf", "tensor", "tosa", "ub", "vector"),
     )
 }
+UNWRITTEN = "and has never been written"
 _MEANINGS: dict[str, Meaning] = {}
 
 
@@ -167,7 +168,7 @@ class Op:
 
     def unwritten(self, shape: tuple[int, ...], kind: Kind | None = None) -> Lanes:
         self.machine.spend_on(shape)
-        return self.machine.latitude.unwritten(kind or self.kind, shape, self.poison("and has never been written"))
+        return self.machine.latitude.unwritten(kind or self.kind, shape, self.poison(UNWRITTEN))
 
 
 def enumerated(attribute: ir.Attribute) -> list[str]:

@@ -17,7 +17,7 @@ from hclopt.interpreter.values import Lanes, Poison, Shape, Value
 from hclopt.ir import foreign, ops
 from hclopt.native.bindings import ir
 
-# Made-up numbers and extents are small, since they often end up as subscripts and bounds.
+# Made-up numbers are small, since they often end up as subscripts. An index is never 0, as it may be a step.
 _EXTENT = 4
 _PERIOD = 61
 
@@ -123,7 +123,7 @@ def made_up_lanes(key: str, kind: Kind, shape: Shape) -> Lanes:
 
 def _made_up_scalar(generator: random.Random, kind: Kind) -> Value:
     if isinstance(kind, Integer):
-        return kind.wrap(generator.randrange(_EXTENT))
+        return kind.wrap(generator.randrange(kind.name == "index", _EXTENT))
     if isinstance(kind, Real | Complex):
         return kind.round(generator.randrange(1, 17) / 4)
     return f"{kind.name} {generator.randrange(1000)}"

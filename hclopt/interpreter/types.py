@@ -76,6 +76,8 @@ def read(type_: ir.Type) -> Type:
     if isinstance(type_, ir.RankedTensorType | ir.UnrankedTensorType):
         if extents is not None and type_.encoding is not None and str(type_.encoding).startswith("#sparse_tensor"):
             raise Unsupported("has a sparse tensor")
+        if isinstance(element, ir.VectorType):
+            raise Unsupported("has a tensor of vectors")
         return Type("tensor", _kind(element), extents)
     inner = read(element) if isinstance(element, ir.VectorType) else Type("scalar", _kind(element))
     buffer = Type("memref", inner.element, extents, inner.shape)

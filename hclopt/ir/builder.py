@@ -9,6 +9,11 @@ from hclopt.ir import ops
 from hclopt.native.bindings import ir
 
 CAST = "builtin.unrealized_conversion_cast"
+ATOMIC_KINDS = (
+    *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi"),
+    *("minui", "mulf", "muli", "ori", "xori"),
+)
+"""In the order of their codes."""
 PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 
 

@@ -12,6 +12,7 @@ from hclopt.native.bindings import ir
 
 Array = NDArray[Any]
 _MOST_INLINE = 4096
+_TRUTHS = {"false": "0", "true": "1"}
 
 
 def dtype_of(element: ir.Type) -> np.dtype[np.generic] | None:
@@ -63,10 +64,15 @@ def to_numbers(value: ir.DenseElementsAttr) -> list[int | float]:
     if not body.startswith('"0x'):
         words = re.findall(r"[^\[\], ]+", body)
         numbers = [
-            ir.Attribute.parse(f"{w} : {element}").value if isinstance(element, ir.FloatType) else int(w) for w in words
+            ir.Attribute.parse(f"{w} : {element}").value
+            if isinstance(element, ir.FloatType)
+            else int(_TRUTHS.get(w, w))
+            for w in words
         ]
         return numbers * (total // len(numbers))
     data = bytes.fromhex(body[3:-1])
+    if element.width == 1:  # Eight to a byte.
+        return [data[n // 8] >> n % 8 & 1 for n in range(total)]
     size = len(data) // total
     raws = [int.from_bytes(data[n : n + size], "little") for n in range(0, len(data), size)]
     return [ir.Attribute.parse(f"{n:#x} : {element}").value if isinstance(element, ir.FloatType) else n for n in raws]

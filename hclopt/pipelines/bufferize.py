@@ -50,6 +50,8 @@ def tensors_to_buffers(found: Inventory, optimize: Callable[[], Iterator[str]] |
         yield "copy-shared-tensors"
     if found.has("quant"):
         yield "lower-quant"
+    if found.has("linalg.pack", "linalg.unpack"):
+        yield "decompose-pack"
     yield from _tosa(found)
     yield from _make_bufferizable(found)
     if is_sparse:
@@ -105,8 +107,6 @@ def _make_bufferizable(found: Inventory) -> Iterator[str]:
         yield "lower-ml-program"
     if found.has("linalg.softmax"):
         yield "decompose-softmax"
-    if found.has("linalg.pack", "linalg.unpack"):
-        yield "decompose-pack"
     if found.has("tensor.gather", "tensor.scatter"):
         yield "decompose-gather"
     if found.has("arith", "math"):

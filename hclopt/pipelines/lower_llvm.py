@@ -159,8 +159,6 @@ def _expand_arithmetic(found: Inventory) -> Iterator[str]:
     is_safe = found.has("arith.floordivsi", "arith.ceildivui") and not found.has("arith.ceildivsi")
     if is_safe and not capabilities.CONVERTS_ROUNDED_DIVISION:
         yield "arith-expand"
-    if found.has("math.clampf"):
-        yield "math-expand-ops{ops=clampf}"
     yield from math_for_the_host(found)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from hclopt.hcl import dialect
 from hclopt.ir.inventory import Inventory
 from hclopt.passes.hcl.define_library_functions import library_declarations
+from hclopt.passes.lowering.spell_in_arith import SPELT
 from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.schedule import Schedule
@@ -43,6 +44,6 @@ class PrepareHls(Pipeline):
             yield "lower-affine"
         if found.has("math.ipowi"):
             yield in_each_module(found, "convert-math-to-funcs,lift-cf-to-scf")
-        if found.has("math.clampf"):
-            yield "math-expand-ops{ops=clampf}"
+        if found.has(*SPELT):
+            yield "spell-in-arith"
         yield from after_all_folding(found)

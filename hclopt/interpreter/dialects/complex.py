@@ -27,9 +27,11 @@ _APPROXIMATE: dict[str, Behaviour] = {
     "div": np.divide,
     "pow": np.power,
     "powi": lambda z, n: np.power(z, np.asarray(n, np.float64)),
-    "rsqrt": lambda z: 1 / np.sqrt(z),
-    "sign": lambda z: np.where(z == 0, z, z / np.abs(z)),
-    "atan2": lambda y, x: -1j * np.log((x + 1j * y) / np.sqrt(x * x + y * y)),
+    "rsqrt": lambda z: np.divide(1, np.sqrt(z)),
+    "sign": lambda z: np.where(z == 0, z, np.divide(z, np.abs(z))),
+    "atan2": lambda y, x: (
+        np.angle((x + 1j * y) / np.sqrt(x * x + y * y)) + 0.5j * np.log(np.abs(x - 1j * y) / np.abs(x + 1j * y))
+    ),
 }
 # Beyond this, textbook formulas overflow on the way to a result that would fit.
 _TAME = 2.0**15

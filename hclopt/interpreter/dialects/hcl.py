@@ -11,7 +11,7 @@ from hclopt.interpreter.dialects import arith
 from hclopt.interpreter.kinds import Integer, Kind, Real, Record
 from hclopt.interpreter.lanewise import Dividing, lanewise, lifted
 from hclopt.interpreter.numbers import exact, truth, where
-from hclopt.interpreter.op import Behaviour, Op, meaning
+from hclopt.interpreter.op import UNWRITTEN, Behaviour, Op, meaning
 from hclopt.interpreter.values import TRUE, Poison, Struct, Value
 
 # These say how loops are to run and where arrays are to lie, and change no result.
@@ -103,24 +103,56 @@ def _field(high: Value, low: Value) -> Value:
     return where(high < low, 0, (2 << exact(high)) - (1 << exact(low)))
 
 
-@lanewise(*dialect.named("get_bit", "get_slice"))
+class _PartlyWritten(Poison):
+    """A word that is being filled field by field, as designs do with fresh memory."""
+
+    def __init__(self, origin: Poison, known: int, bits: int) -> None:
+        super().__init__(origin.why, origin.site)
+        self.known, self.bits = known, bits
+
+
+_partly_written = functools.cache(_PartlyWritten)
+
+
+def _known_of(word: Poison) -> tuple[int, int]:
+    return (word.known, word.bits) if isinstance(word, _PartlyWritten) else (0, 0)
+
+
+@meaning(*dialect.named("get_bit", "get_slice"), takes_lanes=True)
 def _get_bits(op: Op) -> Behaviour:
-    def run(x: Value, *ends: Value) -> Value:
+    def field(x: Value, *ends: Value) -> Value:
         return _within_word(op, lambda high, low: op.kind.wrap((x & _field(high, low)) >> low), ends[0], ends[-1])
+
+    extract = lifted(op, field)
+
+    def run(x: Value, *ends: Value) -> Value:
+        if isinstance(x, _PartlyWritten) and extract(~x.known, *ends) == 0:
+            x = x.bits
+        return extract(x, *ends)
 
     return run
 
 
-@lanewise(*dialect.named("set_bit", "set_slice"))
+@meaning(*dialect.named("set_bit", "set_slice"), takes_lanes=True)
 def _set_bits(op: Op) -> Behaviour:
-    given = op.operands[-1].element
-    assert isinstance(given, Integer)
+    given = op.operand_kind(-1)
 
-    def run(x: Value, *rest: Value) -> Value:
+    def with_field(x: Value, *rest: Value) -> Value:
         def replaced(high: Value, low: Value) -> Value:
             return op.kind.wrap(x ^ ((x ^ (exact(given.unsigned(rest[-1])) << low)) & _field(high, low)))
 
         return _within_word(op, replaced, rest[0], rest[-2])
+
+    insert = lifted(op, with_field)
+
+    def run(x: Value, *rest: Value) -> Value:
+        if not (isinstance(x, Poison) and x.why == UNWRITTEN and all(type(each) is int for each in rest)):
+            return insert(x, *rest)
+        known, bits = _known_of(x)
+        if isinstance(bits := insert(bits, *rest), Poison):
+            return bits
+        known = op.kind.wrap(known | _field(rest[0], rest[-2]))
+        return bits if known == -1 else _partly_written(Poison.of(x.why, x.site), known, bits)
 
     return run
 

@@ -97,7 +97,11 @@ class _Structured:
         shapes = [each.shape if shaped else () for each, shaped in zip(operands, is_shaped, strict=True)]
         extents = space.extents(shapes)
         if 0 in extents:
-            return [operands[number] for number in self._outputs if op.results]
+            return [
+                loosen(operands[number])
+                for number, loosen in zip(self._outputs, self._loosen, strict=True)
+                if op.results
+            ]
         if any(extents[loop] > 1 for loop in self._racing):
             op.unspecified("writes one element in several iterations of a parallel loop")
         at_once = math.prod(extents[loop] for loop in self._parallel)

@@ -92,8 +92,6 @@ def _extract(op: Op) -> Behaviour:
 def _insert(op: Op) -> Behaviour:
     def run(scalar: Value, tensor: Lanes, *index: Value) -> Lanes:
         op.machine.spend_on(tensor.shape)
-        if isinstance(scalar, Lanes):
-            raise NotImplementedError("a tensor of vectors")
         return tensor.replaced(_place(index, tensor.shape), scalar)
 
     return run

@@ -47,6 +47,7 @@ def _checked(op: Op, behaviour: Behaviour, count: int | None = None) -> Behaviou
     def run(*operands: Lanes) -> Value:
         tensors, parameters = operands[:count], operands[count:] if count else ()
         for each in tensors:
+            _check_not_empty(each)
             check_extents(each.shape, [None] * len(tensors[0].shape))
         for extents in zip(*(each.shape for each in tensors), strict=True):
             if len(differing := sorted(set(extents) - {1})) > 1:
@@ -54,6 +55,11 @@ def _checked(op: Op, behaviour: Behaviour, count: int | None = None) -> Behaviou
         return behaviour(*tensors, *(each.scalar(0) for each in parameters))
 
     return run
+
+
+def _check_not_empty(x: Lanes) -> None:
+    if 0 in x.shape:
+        raise Undefined("is given an empty tensor")
 
 
 def _fitting(op: Op, x: Value, kind: Integer) -> Value:
@@ -82,7 +88,7 @@ def _identity(_: Op) -> Behaviour:
 def _arithmetic(op: Op, name: str, kind: Kind) -> Behaviour:
     if isinstance(kind, Integer):
         if name in ("maximum", "minimum"):
-            return arith.on_integers(op, name[:3] + ("ui" if kind.is_unsigned else "si"), kind)
+            return arith.on_integers(op, name[:3] + ("ui" if kind.is_unsigned or kind.width == 1 else "si"), kind)
         if name == "mul":
             return arith.on_integers(op, "muli", kind)
         sign = -1 if name == "sub" else 1
@@ -230,8 +236,6 @@ def _cast(op: Op) -> Behaviour:
 
 
 def _slices(x: Lanes, axis: int) -> list[Lanes]:
-    if 0 in x.shape:
-        raise Undefined("is given an empty tensor")
     return [x.part(*[slice(None)] * axis, slice(n, n + 1)) for n in range(x.shape[axis])]
 
 
@@ -255,11 +259,9 @@ def _reduce(op: Op) -> Behaviour:
 @meaning("tosa.argmax")
 def _argmax(op: Op) -> Behaviour:
     def run(x: Lanes) -> Value:
-        _slices(x, op.value("axis"))
         values = x.defined()
         values = op.operand_kind().number(values) if isinstance(op.operand_kind(), Integer) else values
         if op.words("nan_mode") == ["IGNORE"] and values.dtype.kind == "f":
-            op.machine.latitude.had_choice = True
             is_open = np.isnan(values).any(op.value("axis")) & np.isneginf(np.fmax.reduce(values, op.value("axis")))
             best = np.argmax(np.where(np.isnan(values), -np.inf, values), op.value("axis"))
             return op.unspecified_if(is_open, Lanes(np.asarray(best, op.kind.dtype)), "of NaN and -inf")
@@ -271,6 +273,7 @@ def _argmax(op: Op) -> Behaviour:
 @meaning("tosa.reshape")
 def _reshape(_: Op) -> Behaviour:
     def run(x: Lanes, extents: Lanes) -> Lanes:
+        _check_not_empty(x)
         given = extents.scalars()
         rest = x.values.size // max(abs(math.prod(given)), 1)
         return x.reshape(shapes.reshaped(x.shape, [rest if extent == -1 else extent for extent in given]))

@@ -4,6 +4,7 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
+from hclopt.passes.workarounds import fences
 from hclopt.support.diagnostics import Report
 
 
@@ -21,6 +22,8 @@ class DecomposePack(Pass):
 
 
 def _decompose(op: ir.Operation) -> None:
+    if (maker := ops.defining_op(op.operands[0])) is not None and fences.FENCE in maker.attributes:
+        fences.drop(maker)
     source, target = op.operands[0], op.operands[1]
     inputs = {"source": source, "target": target}
     if op.name == "linalg.pack" and op.attributes["operandSegmentSizes"][2]:

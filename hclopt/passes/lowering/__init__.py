@@ -15,6 +15,7 @@ PASSES = {
     "lower-vector-scan": "passes.lowering.lower_vector_scan:LowerVectorScan",
     "outline-async-bodies": "passes.lowering.outline_async_bodies:OutlineAsyncBodies",
     "rename-shadowing-symbols": "passes.lowering.rename_shadowing_symbols:RenameShadowingSymbols",
+    "spell-in-arith": "passes.lowering.spell_in_arith:SpellInArith",
     "time-loops": "passes.lowering.time_loops:TimeLoops",
     "unwrap-gpu-modules": "passes.lowering.gpu_modules:UnwrapGpuModules",
     "wrap-gpu-modules": "passes.lowering.gpu_modules:WrapGpuModules",

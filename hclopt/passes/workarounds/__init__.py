@@ -33,12 +33,23 @@ class Workaround(NamedTuple):
 
 _TOSA_FOLDS = Workaround("tosa_folds", ("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"))
 
+DIVISIONS = tuple(
+    f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floordivsi")
+)
+ONE_DIMENSIONAL = (
+    *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.absi", "math.ctlz", "math.cttz"),
+    *("math.isfinite", "math.isinf", "math.isnan", "math.isnormal", "math.sincos"),
+)
+
 BEFORE = {
     "folding": (
         Workaround("ml_program_functions", ("ml_program.func", "ml_program.subgraph")),
         Workaround("affine_divisions", ("affine",), rb" mod |(floor|ceil)div [^\d]"),
+        Workaround("angles_of_zero", ("math.atan2",)),
+        Workaround("clamps", ("math.clampf",)),
         Workaround("complex_folds", ("complex",)),
         Workaround("masked_duplicates", ("vector.mask",)),
+        Workaround("padded_splats", ("linalg.pack",)),
         Workaround("reinterpreted_strides", ("memref.reinterpret_cast",), rb"strided<[^>]*\?"),
         Workaround("shrinking_reallocs", ("memref.realloc",)),
         Workaround("strided_slice_folds", ("vector.insert_strided_slice",)),
@@ -63,7 +74,14 @@ BEFORE = {
         Workaround("vector_positions", ("vector.extract", "vector.insert"), rb"vector\.(extract|insert) [^:]*\[[^:]*%"),
     ),
     "llvm": (
+        Workaround("atomic_products", ("memref.atomic_rmw",)),
+        Workaround("many_dimensions", ONE_DIMENSIONAL, rb"vector<"),
         Workaround("float_classes", ("math.isinf", "math.isnormal")),
+        Workaround("packed_lanes", ("vector",), rb"memref<[^ ]*x[su]?i(?!(8|16|32|64|128)\b)\d"),
+        Workaround(
+            "stepped_subviews", ("memref.subview",), rb"memref\.subview [^:]*\] \[[^:]*\b1\b[^:]*\b1\b[^:]*\] \["
+        ),
+        Workaround("single_lanes", DIVISIONS, rb"(<|[<x]1x)i\d+>"),
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),

@@ -1,4 +1,4 @@
-"""Upstream lowers a vector.contract only if it adds. Any other is a product of broadcasts, and a reduction."""
+"""Upstream lowers only plain forms of vector.contract. Any other is a product of broadcasts, and a reduction."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,16 @@ from hclopt.passes.workarounds.combining import has_kind, with_neutral_lanes
 
 def apply(found: Inventory) -> None:
     for op in found.all("vector.contract"):
-        if not has_kind(op, "add"):
+        if not _is_plain(op):
             _expand(op)
+
+
+def _is_plain(op: ir.Operation) -> bool:
+    """It adds, has one type of element and no mask, and no loop runs through all three operands."""
+    elements = {getattr(value.type, "element_type", value.type) for value in op.operands}
+    first, *others = (set(each.value.results) for each in op.attributes["indexing_maps"])
+    is_masked = op.parent.operation.name == "vector.mask"
+    return has_kind(op, "add") and len(elements) == 1 and not is_masked and not first.intersection(*others)
 
 
 def _expand(op: ir.Operation) -> None:

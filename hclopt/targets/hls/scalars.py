@@ -35,7 +35,7 @@ _LIBRARY = {
     **{name: name for name in ("atan2", "ceil", "floor", "round", "trunc", "fma", "copysign")},
     **{"absf": "fabs", "powf": "pow", "roundeven": "rint", "remf": "fmod", "maxnumf": "fmax", "minnumf": "fmin"},
 }
-_TESTS = ("isnan", "isinf", "isfinite")
+_TESTS = ("isnan", "isinf", "isfinite", "isnormal")
 
 
 def width_of(type_: ir.Type) -> int:
@@ -134,6 +134,10 @@ class Computation:
         given = [cast(each, wide) if each.type == Real("f16") else each for each in self._given]
         if name == "cmpf":
             return self._compare_reals(_REAL_PREDICATES[self._op.attributes["predicate"].value], *given)
+        if name == "isnormal" and source == Real("f16"):  # As a float, even its denormal numbers are normal.
+            size = self._named(call("std::fabs", wide, *given))
+            is_finite = call("std::isfinite", BOOL, size)
+            return binary(is_finite, "&&", binary(size, ">=", cpp.real(2.0**-14, wide), BOOL), BOOL)
         if name in _TESTS:
             return call(f"std::{name}", BOOL, *given)
         if name in ("fptosi", "fptoui") and isinstance(type_, Int):
@@ -223,7 +227,9 @@ class Computation:
             index = self._op.attributes["index"].value
             return any_of(f"{given[0].within(cpp.ATOM)}.f{index}", held.fields[index])
         if name == "int_to_struct":
-            return from_bits(self._named(_word(exactly(given[0], width, False), max(width, bit_count(type_)))), type_)
+            size = max(width, bit_count(type_))
+            # A name has only the bits that its value needs.
+            return from_bits(_word(self._named(_word(exactly(given[0], width, False), size)), size), type_)
         if name == "int_to_fixed" and isinstance(type_, FixedPoint):
             whole = exactly(given[0], width, not signedness.recorded_as_unsigned(self._op))
             is_direct = whole.constant is None and _is_ordinary(type_) and whole.type != BOOL

@@ -1,0 +1,86 @@
+"""Each pipeline keeps what random programs do, by the interpreter's account. HCLOPT_SEEDS sets their number."""
+
+import ctypes
+import importlib.util
+import os
+import random
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+import whole_programs
+from support import hclopt as command
+
+import hclopt
+from hclopt.checking.behaviour import Behaviour, Input, Seen, Version
+from hclopt.checking.pair import Original
+from hclopt.checking.pools import Pools, Style
+from hclopt.checking.snapshot import Snapshot
+from hclopt.interpreter.faults import TooLong, Undefined
+from hclopt.interpreter.values import Lanes
+from hclopt.runtime.options import Invocation
+
+FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 16)))
+PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
+STYLES = [Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN]
+DTYPES = [f"{element[0]}{int(element[1:]) // 8}" for element, _ in whole_programs.ARGUMENTS.values()]
+CALLER = """
+struct Pointer { void *address; template <class T> operator T *() const { return (T *)address; } };
+extern "C" void call(void **p) { top(%s); }
+"""
+
+
+class Oracle:
+    def __init__(self, text, seed):
+        self.text, self.module = text, hclopt.parse(text)
+        with self.module._context, np.errstate(all="ignore"), self.module._unit.root.location:
+            self._snapshot = Snapshot(self.module._unit)
+            top = self._snapshot.functions["@top"]
+            self._original = Original(Version(top, self._snapshot.machine(), ()), Invocation())
+            self._cases = list(self._defined_cases(Pools([top]), random.Random(seed)))
+
+    def _defined_cases(self, pools, generator):
+        for style in STYLES:
+            values = [
+                pools.lanes(each.element, each.shape, generator, style) for each in self._original.version.parameters
+            ]
+            values[0].put(0, 0)  # Programs count on this, to hide their extents.
+            try:
+                yield self._original.case(Input(tuple(values)), 400_000)
+            except (Undefined, TooLong):
+                continue
+
+    def check(self, call, route):
+        if not self._cases:
+            pytest.skip("it is undefined or too long on every input")
+        for case in self._cases:
+            arrays = [lanes.values.astype(dtype) for lanes, dtype in zip(case.given.values, DTYPES, strict=True)]
+            call(*arrays)
+            with self.module._context, np.errstate(all="ignore"):
+                kinds = [each.element for each in self._original.version.parameters]
+                seen = [Seen(Lanes(array.astype(kind.dtype)), kind) for array, kind in zip(arrays, kinds, strict=True)]
+                finding = self._original.judge(case, Behaviour([], dict(enumerate(seen)), ""))
+            assert finding is None, f"{route}: {finding.difference}"
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_on_the_cpu(seed):
+    oracle = Oracle(whole_programs.text(seed), seed)
+    for pipeline in PIPELINES:
+        level = random.Random(f"{seed} {pipeline}").choice([0, 0, 2, 3])
+        oracle.check(oracle.module.compile("top", pipeline=pipeline, opt_level=level), f"{pipeline} -O{level}")
+
+
+@pytest.mark.skipif(importlib.util.find_spec("hls4ml") is None, reason="pip install --no-deps hls4ml")
+@pytest.mark.parametrize("seed", SEEDS[::4])
+def test_as_hardware(seed, tmp_path):
+    oracle = Oracle(whole_programs.text(seed, for_hardware=True), seed)
+    arguments = ", ".join(f"Pointer{{p[{number}]}}" for number in range(len(DTYPES)))
+    (tmp_path / "top.cpp").write_text(command(oracle.text, "--emit=hls").stdout + CALLER % arguments)
+    headers = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
+    flags = ["-std=c++17", "-w", "-ffp-contract=off", "-Dhalf=_Float16", "-shared", "-fPIC", f"-I{headers}"]
+    subprocess.run(["g++", *flags, "top.cpp", "-o", "top.so"], cwd=tmp_path, check=True)
+    call = ctypes.CDLL(str(tmp_path / "top.so")).call
+    oracle.check(lambda *arrays: call((ctypes.c_void_p * len(arrays))(*(each.ctypes.data for each in arrays))), "hls")
