@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - mlir-python-bindings=19.1.7
   - click>=8.1
+  - ml_dtypes>=0.5
   - numpy>=1.24
   - rich>=13
   - pip

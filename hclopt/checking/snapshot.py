@@ -33,10 +33,11 @@ class Snapshot:
         unnamed = 0
         for op in ops.children(container):
             name = ops.symbol_name(op)
-            if op.name == "builtin.module" or (op.name not in (*_FUNCTIONS, "gpu.module") and _holds_functions(op)):
+            is_container = op.name == "builtin.module" or (op.name not in _FUNCTIONS and _holds_functions(op))
+            if is_container:
                 unnamed += not name
                 self._collect(op, f"{prefix}{f'@{name}' if name else unnamed}::")
-            elif name and not op.name.startswith("transform."):
+            if name and (op.name == "gpu.module" or not (is_container or op.name.startswith("transform."))):
                 self.symbols[f"{prefix}@{name}"] = op
 
     @functools.cached_property

@@ -108,6 +108,7 @@ def to_loops(found: Inventory) -> Iterator[str]:
         yield "lower-vector-multi-reduction"
     if found.has("vector.mask"):
         yield "lower-vector-mask"
+    yield from workarounds_before("transfers", found)
     if found.has("vector.transfer_read", "vector.transfer_write", "vector.print"):
         yield "convert-vector-to-scf{full-unroll}"
 

@@ -61,6 +61,7 @@ class Warming:
             importlib.import_module("hclopt.driver.run")
             # This imports the usual passes, and has LLVM set up its tables.
             self._settle([self._command("program", _PROGRAM, "--pipeline=lower-llvm", "--emit=obj")] * 2)
+            self._settle([[*self._test, "--check-each", "--quiet"]] * 2)
 
     def while_waiting(self) -> None:
         """A fork pays for each page that it first touches. With a core to spare, it can pay before anyone waits."""

@@ -4,7 +4,6 @@ import re
 import shlex
 import signal
 import subprocess
-import sys
 import time
 
 import numpy as np
@@ -32,23 +31,6 @@ LARGE += "".join(f"  call @step{n}(%m) : (memref<8xi32>) -> ()\n" for n in range
 
 def bad(text, *arguments, status, **options):
     return hclopt(text, *arguments, status=status, command=BAD, **options)
-
-
-def test_check_each_blames_the_pass_that_changes_the_results():
-    shown = bad(SQUARE, "--pass-pipeline=dynamic(affine-scalrep,wrong,cse)", "--check-each", "--arg=5", status=1).stderr
-    assert "error: wrong changes what the program does: result0 is 10 instead of 25" in shown
-    assert bad(SQUARE, "-wrong", "--check-each", "--arg=2", status=0).stderr == ""
-
-
-def test_check_each_passes_a_whole_lowering():
-    done = hclopt("", MATMUL, "--pipeline=lower-llvm", "--check-each")
-    assert (done.stdout, done.stderr) == (hclopt("", MATMUL, "--pipeline=lower-llvm").stdout, "")
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs glibc's mallopt")
-def test_check_each_refuses_a_program_that_reads_fresh_memory():
-    text = "func.func @f() -> memref<64xi32> { %m = memref.alloc() : memref<64xi32> return %m : memref<64xi32> }"
-    assert "does the same each time" in error(text, "-cse", "--check-each")
 
 
 def test_a_crash_names_the_pass_and_leaves_a_reproducer(tmp_path):

@@ -87,7 +87,7 @@ class Paths:
         answer = solver.check()
         self._effort_left -= _work(solver) - before
         if answer == z3.unknown:
-            raise GaveUp("the solver has not found an answer in its time")
+            raise GaveUp("the solver has given up")
         return solver.model() if answer == z3.sat else None
 
     def refute_if(self, formula: Formula) -> None:

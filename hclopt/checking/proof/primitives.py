@@ -1,13 +1,12 @@
 """The interpreter's primitives, for terms. Each has the name and the parameters of the concrete one."""
 
 import math
-import operator
 
 import z3
 
 from hclopt.checking.proof.integers import Term, Truth, Whole
 from hclopt.checking.proof.paths import CURRENT, Formula, both, either, opposite
-from hclopt.checking.proof.reals import Floating, common_kind, sort_of, together
+from hclopt.checking.proof.reals import Floating, common_kind, rounded, sort_of, together
 from hclopt.interpreter.kinds import Integer, Kind, Real
 from hclopt.interpreter.numbers import Rounding
 from hclopt.interpreter.values import Poison, Value
@@ -71,7 +70,7 @@ def quotient(a: Value, b: Value) -> Floating:
         and a.kind.round(1 / b) == 1 / b
     ):
         return Floating.of(a * (1 / b), a.kind)  # The same, by a power of two, and far less work for the solver.
-    return Floating(*together(operator.truediv, a, b))
+    return rounded(z3.fpDiv, a, b)
 
 
 def square_root(x: Floating) -> Floating:

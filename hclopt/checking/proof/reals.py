@@ -1,5 +1,6 @@
 """Reals as terms of z3's, with Python's operators."""
 
+import functools
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -41,8 +42,12 @@ def together(build: Callable[..., Any], *operands: Value) -> tuple[Any, Real, Fo
     return build(*(each.term for each in reals)), kind, either(*(each.poison for each in reals))
 
 
-def _arithmetic(operation: Callable[[Any, Any], Any]) -> tuple[Any, Any]:
-    return (lambda a, b: Floating(*together(operation, a, b))), (lambda a, b: Floating(*together(operation, b, a)))
+def rounded(operation: Callable[..., z3.FPRef], a: Value, b: Value) -> "Floating":
+    return Floating(*together(functools.partial(operation, z3.RNE()), a, b))
+
+
+def _arithmetic(operation: Callable[..., z3.FPRef]) -> tuple[Any, Any]:
+    return (lambda a, b: rounded(operation, a, b)), (lambda a, b: rounded(operation, b, a))
 
 
 def _comparison(operation: Callable[[Any, Any], Any]) -> Any:
@@ -84,9 +89,9 @@ class Floating(Term):
             return self.bits
         return z3.If(z3.fpIsNaN(self.term), Floating.of(float("nan"), self.kind).bits, z3.fpToIEEEBV(self.term))
 
-    __add__, __radd__ = _arithmetic(operator.add)
-    __sub__, __rsub__ = _arithmetic(operator.sub)
-    __mul__, __rmul__ = _arithmetic(operator.mul)
+    __add__, __radd__ = _arithmetic(z3.fpAdd)
+    __sub__, __rsub__ = _arithmetic(z3.fpSub)
+    __mul__, __rmul__ = _arithmetic(z3.fpMul)
     __eq__, __ne__ = _comparison(z3.fpEQ), _comparison(z3.fpNEQ)
     __lt__, __le__ = _comparison(operator.lt), _comparison(operator.le)
     __gt__, __ge__ = _comparison(operator.gt), _comparison(operator.ge)

@@ -1,5 +1,6 @@
 """Arithmetic on integers and reals. Other dialects that add, compare or convert come here for it."""
 
+import functools
 import operator
 from collections.abc import Callable, Collection
 
@@ -45,25 +46,25 @@ def _named(*names: str) -> list[str]:
 
 @meaning("arith.constant", takes_lanes=True)
 def _constant(op: Op) -> Behaviour:
-    type_ = op.result
-    if type_.form == "scalar":
+    if op.result.form == "scalar":
         value = constants.scalar(op.attribute("value"))
-    elif type_.form == "memref":
-        contents = constants.lanes(op.operation, "value", op.kind, type_.shape)
-        return lambda: op.machine.buffer_holding(contents, type_, "constant")
-    else:
-        op.machine.spend_on(type_.shape)
-        value = constants.lanes(op.operation, "value", op.kind, type_.shape) if not _is_scalable(op) else _splat(op)
-    return lambda: value
+        return lambda: value
+    lanes = constant_lanes(op, "value")
+    return (lambda: op.machine.buffer_holding(lanes(), op.result, "constant")) if op.result.form == "memref" else lanes
 
 
-def _is_scalable(op: Op) -> bool:
-    return op.result.form == "vector" and bool(op.operation.result.type.scalable)
+def constant_lanes(op: Op, name: str) -> Callable[[], Lanes]:
+    """Reads them when they are first needed, since they may be a model's weights."""
 
+    @functools.cache
+    def read() -> Lanes:
+        shape, stated = op.result.shape, tuple(op.operation.result.type.shape)
+        op.machine.spend_on(shape)
+        lanes = constants.lanes(op.operation, name, op.kind, stated)
+        # A scalable vector is a splat.
+        return lanes if shape == stated else op.filled(shape, lanes.scalar(0))
 
-def _splat(op: Op) -> Lanes:
-    stated = constants.lanes(op.operation, "value", op.kind, tuple(op.operation.result.type.shape))
-    return op.filled(op.result.shape, stated.scalar(0))
+    return read
 
 
 # Integers

@@ -70,8 +70,7 @@ def _fitting(op: Op, x: Value, kind: Integer) -> Value:
 
 @meaning("tosa.const")
 def _const(op: Op) -> Behaviour:
-    value = constants.lanes(op.operation, "values", op.kind, op.result.shape)
-    return lambda: value
+    return arith.constant_lanes(op, "values")
 
 
 @meaning("tosa.const_shape")

@@ -43,7 +43,6 @@ def _step(op: Op) -> Behaviour:
 
 @meaning("vector.broadcast", "vector.splat")
 def _broadcast(op: Op) -> Behaviour:
-    op.machine.spend_on(op.result.shape)
     return lambda source: _as_lanes(source, op.kind).broadcast(op.result.shape)
 
 

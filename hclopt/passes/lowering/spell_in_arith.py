@@ -8,7 +8,7 @@ from hclopt.support.diagnostics import Report
 
 _EXTENDED = ("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended")
 
-SPELT = ("index", "memref.atomic_rmw", "math.sincos", *_EXTENDED)
+SPELT = ("index", "memref.atomic_rmw", *_EXTENDED)
 
 
 @dataclass(frozen=True)
@@ -21,11 +21,6 @@ class SpellInArith(Pass):
                 ops.replace(op, [_of_index(Builder.before(op), op)])
             elif op.name == "memref.atomic_rmw":
                 ops.replace(op, [_updated(Builder.before(op), op)])
-            elif op.name == "math.sincos":
-                (angle,) = op.operands
-                ops.replace(
-                    op, [Builder.before(op).value(name, [angle], angle.type) for name in ("math.sin", "math.cos")]
-                )
             elif op.name in _EXTENDED and isinstance(op.results[0].type, ir.IntegerType):
                 ops.replace(op, _halves(Builder.before(op), op))
 

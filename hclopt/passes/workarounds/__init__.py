@@ -38,7 +38,7 @@ DIVISIONS = tuple(
 )
 ONE_DIMENSIONAL = (
     *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.absi", "math.ctlz", "math.cttz"),
-    *("math.isfinite", "math.isinf", "math.isnan", "math.isnormal", "math.sincos"),
+    *("math.isfinite", "math.isinf", "math.isnan", "math.isnormal"),
 )
 
 BEFORE = {
@@ -52,6 +52,7 @@ BEFORE = {
         Workaround("padded_splats", ("linalg.pack",)),
         Workaround("reinterpreted_strides", ("memref.reinterpret_cast",), rb"strided<[^>]*\?"),
         Workaround("shrinking_reallocs", ("memref.realloc",)),
+        Workaround("sines_and_cosines", ("math.sincos",)),
         Workaround("strided_slice_folds", ("vector.insert_strided_slice",)),
         Workaround("transfer_folds", ("vector.transfer_write",), rb"tensor<"),
         Workaround("truncation_flags", ("arith.trunci",), rb"arith\.trunci [^:]*overflow"),
@@ -73,8 +74,12 @@ BEFORE = {
         Workaround("masked_reductions", ("vector.mask",)),
         Workaround("vector_positions", ("vector.extract", "vector.insert"), rb"vector\.(extract|insert) [^:]*\[[^:]*%"),
     ),
+    "transfers": (
+        Workaround("permuted_masks", ("vector.transfer_read", "vector.transfer_write"), rb"permutation_map"),
+    ),
     "llvm": (
         Workaround("atomic_products", ("memref.atomic_rmw",)),
+        Workaround("index_lanes", ("vector.deinterleave",)),
         Workaround("many_dimensions", ONE_DIMENSIONAL, rb"vector<"),
         Workaround("float_classes", ("math.isinf", "math.isnormal")),
         Workaround("packed_lanes", ("vector",), rb"memref<[^ ]*x[su]?i(?!(8|16|32|64|128)\b)\d"),

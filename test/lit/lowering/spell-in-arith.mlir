@@ -1,10 +1,10 @@
-// DEFINE: %{run} = --run --arg=-7 --arg=-100 --arg '[6]' --arg 0
+// DEFINE: %{run} = --run --arg=-7 --arg=-100 --arg '[6]'
 // RUN: hclopt %s %{run} | FileCheck %s --match-full-lines
 // RUN: hclopt %s -spell-in-arith %{run} | FileCheck %s --match-full-lines
-// RUN: hclopt %s -spell-in-arith | FileCheck %s --check-prefix=IR --implicit-check-not='{{index\.|extended|atomic|sincos}}'
+// RUN: hclopt %s -spell-in-arith | FileCheck %s --check-prefix=IR --implicit-check-not='{{index\.|extended|atomic}}'
 
 // IR: func.func @main
-func.func @main(%i: index, %byte: i8, %m: memref<1xi8>, %angle: f32) -> (index, i1, i8, i8, i1, i8, memref<1xi8>, f32) {
+func.func @main(%i: index, %byte: i8, %m: memref<1xi8>) -> (index, i1, i8, i8, i1, i8, memref<1xi8>) {
   %c0 = index.constant 0
   %c2 = index.constant 2
   %half = index.floordivs %i, %c2
@@ -13,8 +13,7 @@ func.func @main(%i: index, %byte: i8, %m: memref<1xi8>, %angle: f32) -> (index, 
   %__, %unsigned = arith.mului_extended %byte, %byte : i8
   %___, %carry = arith.addui_extended %byte, %byte : i8, i1
   %old = memref.atomic_rmw mins %byte, %m[%c0] : (i8, memref<1xi8>) -> i8
-  %sine, %cosine = math.sincos %angle : f32
-  return %half, %is_above, %signed, %unsigned, %carry, %old, %m, %cosine : index, i1, i8, i8, i1, i8, memref<1xi8>, f32
+  return %half, %is_above, %signed, %unsigned, %carry, %old, %m : index, i1, i8, i8, i1, i8, memref<1xi8>
 }
 
 // CHECK: -4
@@ -24,4 +23,3 @@ func.func @main(%i: index, %byte: i8, %m: memref<1xi8>, %angle: f32) -> (index, 
 // CHECK-NEXT: 1
 // CHECK-NEXT: 6
 // CHECK-NEXT: [-100]
-// CHECK-NEXT: 1.0

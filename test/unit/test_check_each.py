@@ -1,0 +1,221 @@
+import os
+import re
+import shlex
+
+import numpy as np
+import pytest
+from support import COMMAND, PROJECT, error, hclopt
+
+from hclopt import parse
+from hclopt.checking.judge import Judge, Settings
+from hclopt.checking.promises import Promises
+from hclopt.checking.snapshot import Snapshot
+from hclopt.ir.context import entered
+from hclopt.native.bindings import ir
+from hclopt.reader.unit import Unit
+from hclopt.runtime.options import CodeOptions, Invocation
+from hclopt.support.printer import Printer
+from hclopt.support.supervisor import Supervisor
+
+BAD = [*COMMAND, f"--load={PROJECT / 'test/unit/bad_passes.py'}"]
+WRAP = PROJECT / "examples/wrap.mlir"
+SQUARE = (PROJECT / "examples/nested.mlir").read_text()
+BLAME = "changes what the program does"
+
+
+def verdict(before, after, proves=False):
+    """On @f, as if a pass had made the second text of the first."""
+    module = parse(before, allow_unregistered_dialects=True)
+    with entered(module._context, lambda _: None), np.errstate(all="ignore"):
+        changed = Unit(module._unit.source, ir.Module.parse(after), module._unit.resources)
+        settings = Settings(Invocation(), CodeOptions(), Supervisor(Printer()), proves)
+        return Judge("@f", Snapshot(module._unit), settings).verdict(Snapshot(changed), Promises())
+
+
+def function(signature, body):
+    result = signature.partition("->")[2].strip()
+    ending = f"return %r : {result}" if result else "return"
+    return f"func.func private @sink(index)\nfunc.func @f{signature} {{\n{body}\n{ending} }}"
+
+
+REALS, WORDS = "(%a: f32, %b: f32, %c: f32) -> f32", "(%a: i32, %b: i32) -> i32"
+LEFT = "%s = arith.addf %a, %b {0} : f32\n%r = arith.addf %s, %c {0} : f32"
+RIGHT = "%s = arith.addf %b, %c : f32\n%r = arith.addf %a, %s : f32"
+PLUS_ZERO, SAME = "%z = arith.constant 0.0 : f32\n%r = arith.addf %a, %z {} : f32", "%r = arith.bitcast %a : f32 to f32"
+SINK = "%i = arith.constant {} : index\nfunc.call @sink(%i) : (index) -> ()\n%j = arith.constant {} : index\nfunc.call @sink(%j) : (index) -> ()"  # noqa: E501
+FRESH = "%m = memref.alloc() : memref<i32>\n%r = memref.load %m[] : memref<i32>"
+NEXT = "%k = arith.constant 1 : i32\n%s = arith.addi %a, %k {} : i32\n%c = arith.cmpi sgt, %s, %a : i32\n%r = arith.extui %c : i1 to i32"  # noqa: E501
+ONE = "%r = arith.constant 1 : i32"
+RARE = "%k = arith.constant 77777 : i32\n%c = arith.cmpi {}, %a, %k : i32\n%r = arith.extui %c : i1 to i32"
+GUARDED = """%z = arith.constant 0 : i32
+%c = arith.cmpi ne, %b, %z : i32
+%r = scf.if %c -> i32 { %q = arith.divui %a, %b : i32
+scf.yield %q : i32 } else { scf.yield %z : i32 }"""
+HOISTED = "%z = arith.constant 0 : i32\n%c = arith.cmpi ne, %b, %z : i32\n%q = arith.divui %a, %b : i32\n%r = arith.select %c, %q, %z : i32"  # noqa: E501
+
+
+@pytest.mark.parametrize(
+    ("signature", "before", "after", "difference"),
+    [
+        (REALS, LEFT.format(""), RIGHT, "result0 is"),
+        (REALS, PLUS_ZERO.format(""), SAME, "result0 is -0.0 instead of 0.0"),
+        (WORDS, NEXT.format(""), ONE, "result0 is 1 instead of 0"),
+        (WORDS, ONE, FRESH, "instead of 1"),
+        (WORDS, RARE.format("sgt"), RARE.format("sge"), "result0 is 1 instead of 0"),
+        (WORDS, GUARDED, HOISTED, "now 'arith.divui' divides by zero"),
+        (WORDS, "%r = arith.addi %a, %b : i32", "%r = arith.addi %a, %b overflow<nuw> : i32", "is poison"),
+        (REALS, "%r = math.exp %a : f32", "%r = math.expm1 %a : f32", "result0 is"),
+        ("()", SINK.format(1, 2), SINK.format(2, 1), "it calls @sink(2) where it calls @sink(1) before"),
+        ("(%i: index)", '"my.use"(%i) : (index) -> ()', "", "it no longer calls 'my.use'(0)"),
+        ("(%m: memref<?xi8>)", "", "memref.dealloc %m : memref<?xi8>", "arg0 is not there any more"),
+    ],
+)
+def test_a_wrong_rewrite_is_found(signature, before, after, difference):
+    assert difference in verdict(function(signature, before), function(signature, after)).finding.difference
+
+
+@pytest.mark.parametrize(
+    ("signature", "before", "after"),
+    [
+        (REALS, LEFT.format("fastmath<reassoc>"), RIGHT),
+        (REALS, PLUS_ZERO.format("fastmath<nsz>"), SAME),
+        (WORDS, NEXT.format("overflow<nsw>"), ONE),
+        (WORDS, FRESH, ONE),
+        (WORDS, HOISTED, GUARDED),
+        (REALS, "%r = arith.maxnumf %a, %b : f32", "%r = arith.maxnumf %b, %a : f32"),
+        (
+            REALS,
+            "%r = math.tan %a : f32",
+            "%s = math.sin %a : f32\n%t = math.cos %a : f32\n%r = arith.divf %s, %t : f32",
+        ),
+    ],
+)
+def test_what_the_original_leaves_open_may_change(signature, before, after):
+    found = verdict(function(signature, before), function(signature, after))
+    assert found.finding is None and found.inputs > 20
+
+
+def test_extents_that_have_to_agree_are_found():
+    text = """func.func @f(%a: tensor<?x7xf32>, %b: tensor<?x?xf32>, %c: tensor<11x?xf32>) -> tensor<11x?xf32> {
+      %r = linalg.matmul ins(%a, %b : tensor<?x7xf32>, tensor<?x?xf32>) outs(%c : tensor<11x?xf32>) -> tensor<11x?xf32>
+      return %r : tensor<11x?xf32>
+    }"""
+    assert "compared 1 function on" in hclopt(text, "-linalg-generalize-named-ops", "--check-each", "--werror").stderr
+
+
+def test_the_blame_has_the_smallest_input_and_a_command_that_replays_it():
+    shown = error("", WRAP, "-cse", "-canonicalize", "--check-each")
+    assert f"error: canonicalize {BLAME}: result0 is -1 instead of 255" in shown and "for @slot(-1)" in shown
+    _, *words = shlex.split(re.search("to replay it: (.*); with", shown)[1])
+    assert "--arg=-1" in words and error("", *words).splitlines()[0] == shown.splitlines()[0]
+    assert error("", WRAP, "-cse", "-canonicalize", "--check-each") == shown
+
+
+def test_a_given_input_is_one_of_many():
+    flags = ["--pass-pipeline=dynamic(affine-scalrep,wrong,cse)", "--check-each"]
+    assert f"wrong {BLAME}" in hclopt(SQUARE, *flags, "--arg=2", status=1, command=BAD).stderr
+    # The pass turns the product into a sum, but hardly any input uses it.
+    rarely = """%p = arith.muli %a, %b : i32
+    %seven = arith.constant 7 : i32
+    %key = arith.constant 1006791 : i32
+    %high = arith.shrui %a, %seven : i32
+    %mixed = arith.xori %a, %high : i32
+    %c = arith.cmpi eq, %mixed, %key : i32
+    %r = arith.select %c, %p, %a : i32"""
+    hclopt(function(WORDS, rarely), "-wrong", "--check-each", command=BAD)
+    given = ["--arg=1000003", "--arg=5"]
+    assert BLAME in hclopt(function(WORDS, rarely), "-wrong", "--check-each", *given, status=1, command=BAD).stderr
+
+
+def test_a_private_function_is_judged_through_its_callers():
+    text = """func.func private @double(%x: i32) -> i32 { %r = arith.addi %x, %x : i32 return %r : i32 }
+    func.func @main() -> i32 {
+      %three = arith.constant 3 : i32
+      %r = call @double(%three) : (i32) -> i32
+      return %r : i32
+    }"""
+    assert "compared 1 function, and through those 1 more" in hclopt(text, "-sccp", "--check-each", "--werror").stderr
+
+
+def test_a_difference_between_arguments_that_are_one_buffer_is_a_warning():
+    text = """func.func @f(%a: memref<2xi8>, %b: memref<2xi8>) -> i8 {{
+      %one = arith.constant 1 : i8
+      {}
+      return %x : i8
+    }}"""
+    steps = ["%x = affine.load %a[0] : memref<2xi8>", "affine.store %one, %b[0] : memref<2xi8>"]
+    assert verdict(text.format("\n".join(steps)), text.format("\n".join(steps[::-1]))).finding.case.given.shared == (
+        0,
+        1,
+    )
+    staged = """func.func @shift(%from: memref<4xi8>, %to: memref<4xi8>) {
+      %spare = memref.alloc() : memref<3xi8>
+      affine.for %i = 0 to 3 { %x = affine.load %from[%i] : memref<4xi8> affine.store %x, %spare[%i] : memref<3xi8> }
+      affine.for %i = 0 to 3 { %x = affine.load %spare[%i] : memref<3xi8> affine.store %x, %to[%i + 1] : memref<4xi8> }
+      return
+    }"""
+    shown = hclopt(staged, "-affine-loop-fusion", "--check-each").stderr
+    assert f"warning: affine-loop-fusion {BLAME} when arguments 0 and 1 are one buffer" in shown
+
+
+def test_a_whole_lowering_is_followed_and_comes_out_the_same():
+    flags = [PROJECT / "examples/matmul.mlir", "--pipeline=optimize,lower-llvm"]
+    done = hclopt("", *flags, "--check-each", "--werror")
+    assert done.stdout == hclopt("", *flags).stdout and "of them compiled" in done.stderr
+
+
+LARGE = """func.func @f(%m: memref<3000x3000xi32>) {
+  affine.for %i = 0 to 3000 { affine.for %j = 0 to 3000 {
+    %x = affine.load %m[%i, %j] : memref<3000x3000xi32>
+    %y = arith.muli %x, %x : i32
+    affine.store %y, %m[%i, %j] : memref<3000x3000xi32>
+  } }
+  return
+}"""
+
+
+def test_what_is_too_large_for_the_interpreter_is_compiled():
+    assert "1 of them compiled" in hclopt(LARGE, "-lower-affine", "--check-each", "--werror").stderr
+    assert f"wrong {BLAME}: arg0[" in hclopt(LARGE, "-wrong", "--check-each", status=1, command=BAD).stderr
+
+
+def test_what_cannot_be_judged_is_said():
+    never = (
+        "func.func @never(%x: i8) -> i8 { %z = arith.subi %x, %x : i8\n%r = arith.divui %x, %z : i8\nreturn %r : i8 }\n"
+    )
+    shown = error(never, "-canonicalize", "--check-each")
+    assert (
+        "warning: --check-each cannot judge @never after canonicalize: no input was found on which it is defined"
+        in shown
+    )
+    assert "error: --check-each has compared nothing" in shown
+    sound = "func.func @sound(%x: i8) -> i8 { %z = arith.subi %x, %x : i8\nreturn %z : i8 }"
+    shown = hclopt(never + sound, "-canonicalize", "--check-each").stderr
+    assert "cannot judge @never" in shown and "compared 1 function on" in shown
+    assert "nothing to compare" in hclopt(sound, "-cse", "--check-each").stderr
+
+
+def test_a_script_may_promise_that_extents_fit_its_vectors():
+    text = """func.func @f(%x: f32, %t: tensor<?xf32>) -> tensor<?xf32> {
+      %r = linalg.fill ins(%x : f32) outs(%t : tensor<?xf32>) -> tensor<?xf32>
+      return %r : tensor<?xf32>
+    }
+    module attributes {transform.with_named_sequence} {
+      transform.named_sequence @__transform_main(%root: !transform.any_op {transform.readonly}) {
+        %fill = transform.structured.match ops{["linalg.fill"]} in %root : (!transform.any_op) -> !transform.any_op
+        transform.structured.vectorize %fill vector_sizes [2] : !transform.any_op
+        transform.yield
+      }
+    }"""
+    assert "compared 1 function on" in hclopt(text, "-transform-interpreter", "--check-each", "--werror").stderr
+
+
+@pytest.mark.parametrize("prefix", [[], ["--with-server", *COMMAND]])
+def test_the_environment_turns_it_on_for_blames_alone(prefix):
+    sound = "func.func @f(%x: i8) -> i8 { %z = arith.subi %x, %x : i8\n%r = arith.divui %x, %z : i8\nreturn %r : i8 }"
+    flags, checking = [*prefix, "-canonicalize", "-split-input-file"], {**os.environ, "HCLOPT_CHECK_EACH": "1"}
+    done = hclopt(sound, *flags, "-verify-diagnostics", env=checking)
+    assert (done.stdout, done.stderr) == (hclopt(sound, *flags).stdout, "")
+    both = f"{sound}\n// -----\n{WRAP.read_text()}"
+    assert f"<stdin>:6:1: error: canonicalize {BLAME}" in hclopt(both, *flags, status=1, env=checking).stderr
+    hclopt(both, *flags, "--check-each=false", env=checking)
