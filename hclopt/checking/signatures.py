@@ -78,12 +78,13 @@ def _conversion(old: Type, new: Type) -> _Conversion | None:
     if old.element.name != new.element.name and not (are_integers and old.element.width == new.element.width):
         return None
     is_static = before is not None and after is not None and None not in (*before, *after)
-    if old.map is not None and new.map is None and is_static and not old.map.n_symbols and old.extents:
-        return _LaidOut(old, new) if len(old.map.results) == len(new.shape) else None
+    is_applied = old.map is not None and new.map is None and len(old.map.results) == len(new.extents or ())
+    if is_applied and old.extents:
+        return _LaidOut(old, new) if is_static and old.map is not None and not old.map.n_symbols else None
     if before is None or after is None:
         return _Conversion(old, new)
     fits = len(before) == len(after) and all(a == b or None in (a, b) for a, b in zip(before, after, strict=True))
-    return _Conversion(old, new) if fits and (old.map is None or new.map is not None or old.strides) else None
+    return _Conversion(old, new) if fits else None
 
 
 def _conversions(old: Sequence[Type], new: Sequence[Type]) -> list[_Conversion]:

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from hclopt.hcl import streams
 from hclopt.hcl import types as hcl_types
 from hclopt.interpreter.faults import Undefined, Unsupported
 from hclopt.interpreter.kinds import FORMATS, INDEX, Complex, Integer, Kind, Real, Record
@@ -79,6 +80,8 @@ def read(type_: ir.Type) -> Type:
         if isinstance(element, ir.VectorType):
             raise Unsupported("has a tensor of vectors")
         return Type("tensor", _kind(element), extents)
+    if streams.axes(type_) is not None:
+        raise Unsupported("has a stream")
     inner = read(element) if isinstance(element, ir.VectorType) else Type("scalar", _kind(element))
     buffer = Type("memref", inner.element, extents, inner.shape)
     if extents is None:

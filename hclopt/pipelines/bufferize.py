@@ -42,6 +42,8 @@ def tensors_to_buffers(found: Inventory, optimize: Callable[[], Iterator[str]] |
     is_sparse = found.has("sparse_tensor") or found.has_type(_is_sparse, rb"#sparse_tensor\.")
     if found.has_op(_holds_boolean_weights, rb"dense_resource<[^>]*> : tensor<[\dx]*i1>"):
         yield "inline-boolean-weights"
+    if found.has("affine.for"):
+        yield "drop-empty-loops"
     if found.has("memref.realloc"):
         yield "expand-realloc"
     yield "mark-user-buffers"

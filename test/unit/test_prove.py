@@ -17,8 +17,6 @@ from hclopt.interpreter.faults import Undefined
 from hclopt.ir.context import entered
 from hclopt.runtime.options import Invocation
 
-pytest.importorskip("z3")
-
 INTEGER_OPS = [
     *(
         f"{name} %a, {{}}"

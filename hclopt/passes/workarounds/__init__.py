@@ -33,8 +33,9 @@ class Workaround(NamedTuple):
 
 _TOSA_FOLDS = Workaround("tosa_folds", ("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"))
 
-DIVISIONS = tuple(
-    f"arith.{name}" for name in ("divsi", "divui", "remsi", "remui", "ceildivsi", "ceildivui", "floordivsi")
+NEEDING_UPPER_BITS = (
+    *(f"arith.{name}{sign}i" for name in ("div", "rem", "ceildiv", "shr", "max", "min") for sign in "su"),
+    *("arith.floordivsi", "arith.shli", "arith.cmpi"),
 )
 ONE_DIMENSIONAL = (
     *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.absi", "math.ctlz", "math.cttz"),
@@ -86,7 +87,7 @@ BEFORE = {
         Workaround(
             "stepped_subviews", ("memref.subview",), rb"memref\.subview [^:]*\] \[[^:]*\b1\b[^:]*\b1\b[^:]*\] \["
         ),
-        Workaround("single_lanes", DIVISIONS, rb"(<|[<x]1x)i\d+>"),
+        Workaround("single_lanes", NEEDING_UPPER_BITS, rb"(<|[<x]1x)i\d+>"),
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),

@@ -1,20 +1,28 @@
-"""At -O0, LLVM gets the division of a vector<1xi13> by a constant wrong. It is right on 64 bits."""
+"""LLVM's code generator takes the wrong upper bits for a vector<1xi13> that meets a constant. 64 bits are safe."""
 
 from hclopt.ir import ops
-from hclopt.ir.builder import Builder, integer
+from hclopt.ir.builder import PREDICATES, Builder, integer
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.passes.workarounds import DIVISIONS
+from hclopt.passes.workarounds import NEEDING_UPPER_BITS
 
 
 def apply(found: Inventory) -> None:
-    for op in found.all(*DIVISIONS):
-        type_ = op.result.type
+    for op in found.all(*NEEDING_UPPER_BITS):
+        type_ = op.operands[0].type
         if isinstance(type_, ir.VectorType) and type_.shape[-1:] in ([], [1]) and _is_odd(type_.element_type):
-            build, wide = Builder.before(op), ir.VectorType.get(type_.shape, integer(64), scalable=type_.scalable_dims)
-            operands = [build.value(f"arith.ext{op.name[-2:]}", [each], wide) for each in op.operands]
-            ops.replace(op, [build.value("arith.trunci", [build.value(op.name, operands, wide)], type_)])
+            _widen(Builder.before(op), op, ir.VectorType.get(type_.shape, integer(64), scalable=type_.scalable_dims))
 
 
 def _is_odd(element: ir.Type) -> bool:
     return isinstance(element, ir.IntegerType) and element.width < 64 and element.width not in (8, 16, 32)
+
+
+def _widen(build: Builder, op: ir.Operation, wide: ir.Type) -> None:
+    is_comparison = op.name == "arith.cmpi"
+    is_signed = PREDICATES[op.attributes["predicate"].value][0] == "s" if is_comparison else op.name.endswith("si")
+    operands = [build.value("arith.extsi" if is_signed else "arith.extui", [each], wide) for each in op.operands]
+    if is_comparison:
+        op.operands[0], op.operands[1] = operands
+    else:
+        ops.replace(op, [build.value("arith.trunci", [build.value(op.name, operands, wide)], op.result.type)])
