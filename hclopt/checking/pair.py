@@ -59,8 +59,8 @@ class Original:
         rtol, atol = self._invocation.rtol, self._invocation.atol
         if (rtol, atol) == (None, None) and original.events is None:
             return Tolerance(10 * DEFAULT_RTOL, DEFAULT_ATOL, of_largest=True)
-        if (rtol, atol) == (None, None) and not original.was_inexact:
-            return Tolerance()
+        if (rtol, atol) == (None, None):
+            return Tolerance(DEFAULT_RTOL if original.was_inexact else 0)
         return Tolerance(DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol)
 
     def _alternatives(self, case: Case) -> Sequence[Behaviour] | None:
@@ -75,7 +75,12 @@ class Original:
 class Pair:
     def __init__(self, original: Original, changed: Version, promises: Promises) -> None:
         """Raises `Incomparable`."""
-        self._promises = promises
+        is_fixed = all(
+            each.extents is not None and None not in each.extents and each.element.name != "index"
+            for each in original.version.parameters
+        )
+        # Where no input decides an extent, a promise about extents is simply true or false.
+        self._promises = promises._replace(fits_vectors=False) if is_fixed else promises
         self.original, self.changed, old = original, changed, original.version
         self.adapter = Adapter((old.parameters, old.results), (changed.parameters, changed.results))
         self.cost = 0

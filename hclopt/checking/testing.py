@@ -17,7 +17,7 @@ _MOST_TRIES = 600
 # Only if a few inputs have all taken longer than this does one get all the steps.
 _FIRST_STEPS = 150_000
 _COST_OF_A_TRY = 60
-_MOST_DEFERRED = 6
+_MOST_DEFERRED = 100
 _MOST_SHARING = 12
 
 
@@ -103,7 +103,7 @@ class _Cases:
         """The last case has proved to be of no use."""
         self._found -= 1
         self._search.take_back()
-        self._note(Undefined("is not among the inputs that the script allows"))
+        self._note(Undefined("the script does not allow it"))
 
     def _attempt(self, given: Input) -> Iterator[Case]:
         try:

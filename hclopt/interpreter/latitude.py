@@ -49,9 +49,9 @@ class Latitude:
         """`other` would do as well, where the condition holds."""
         return where(condition, other, usual) if self.takes_other() else usual
 
-    def approximated(self, x: Value, kind: Real | Complex) -> Value:
-        """The result of a function such as `exp`."""
-        return self._shaken(x, kind, _FUNCTION_ERROR, 1)
+    def approximated(self, x: Value, kind: Real | Complex, is_for_small_values: bool = False) -> Value:
+        """The result of a function such as `exp`. Most are expanded in ways that lose the digits of a small one."""
+        return self._shaken(x, kind, _FUNCTION_ERROR, 0 if is_for_small_values else 1)
 
     def reordered(self, x: Value, kind: Real | Complex) -> Value:
         """A step of a sum or a product that may be formed in another order, or fused with the next."""

@@ -50,7 +50,7 @@ def function(op: Op, name: str, kind: Real) -> Behaviour:
 
 
 def approximately(op: Op, kind: Real, x: Value) -> Value:
-    return op.machine.latitude.approximated(kind.round(x), kind)
+    return op.machine.latitude.approximated(kind.round(x), kind, op.short_name in ("expm1", "log1p"))
 
 
 @lanewise("math.sincos")

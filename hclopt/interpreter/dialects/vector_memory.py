@@ -81,10 +81,10 @@ def load(op: Op, buffer: MemRef, start: Sequence[Value]) -> Value:
         return buffer.load(start)
     access = _Access(op, buffer, op.result.shape, start).along_last()
     places, is_inside = buffer.places(access.index), access.is_inside()
-    if not is_inside.flat[0]:
-        op.breaks_rule(Undefined("starts out of range"))
     # Lanes out of range may be loaded, but hold nothing to rely on.
     is_there = (places >= 0) & (places < buffer.allocation.size)
+    if not is_there.any():
+        check_index(start, buffer.shape)
     result = op.unwritten(op.result.shape)
     is_read = is_there if op.machine.is_changed else is_inside
     result.put(is_read, buffer.read_at(np.broadcast_to(places, is_read.shape)[is_read]))
