@@ -63,7 +63,6 @@ class Integer(Kind):
 
 
 INDEX = Integer(64, name="index")
-BOOLEAN = Integer(1)
 
 
 @dataclass(frozen=True)

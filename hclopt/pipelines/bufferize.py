@@ -2,6 +2,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from hclopt.ir import ops, weights
+from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 from hclopt.pipelines import (
@@ -58,6 +59,7 @@ def tensors_to_buffers(found: Inventory, optimize: Callable[[], Iterator[str]] |
     yield from _make_bufferizable(found)
     if is_sparse:
         yield "linalg-generalize-named-ops,fuse-elementwise{always}"
+        Builder.load_dialect("vector.print")  # The next pass makes such ops, but does not declare that.
         # The sparsifier hoists after it has decided which tensors to update in place, so leave it nothing to hoist.
         yield in_each_module(found, "pre-sparsification-rewrite")
         yield "loop-invariant-code-motion,guard-tensors"

@@ -176,7 +176,8 @@ def math_for_the_host(found: Inventory) -> Iterator[str]:
 
 def _to_llvm(found: Inventory) -> Iterator[str]:
     if found.has("async"):
-        yield "async-runtime-ref-counting,async-runtime-ref-counting-opt"
+        if not found.has("async.runtime.add_ref", "async.runtime.drop_ref"):
+            yield "async-runtime-ref-counting,async-runtime-ref-counting-opt"
         yield in_each_module(found, "convert-async-to-llvm")
     yield from to_branches(found)
     if found.has("vector", "x86vector"):

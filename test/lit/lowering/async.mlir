@@ -1,4 +1,7 @@
 // RUN: hclopt %s --run --arg 20 | FileCheck %s --match-full-lines
+// References that are counted already are not counted again.
+// RUN: hclopt %s -async-func-to-async-runtime -async-to-async-runtime -async-runtime-ref-counting --run --arg 20 \
+// RUN:   | FileCheck %s --match-full-lines
 
 async.func @double(%x: i32) -> !async.value<i32> {
   %y = arith.addi %x, %x : i32
