@@ -23,6 +23,7 @@ from hclopt.runtime.options import Invocation
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 16)))
+ONCE_FAILING = [9, 36, 835, 10097, 10099, 10130, 20800]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 STYLES = [Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN]
 DTYPES = [f"{element[0]}{int(element[1:]) // 8}" for element, _ in whole_programs.ARGUMENTS.values()]
@@ -65,7 +66,7 @@ class Oracle:
             assert finding is None, f"{route}: {finding.difference}"
 
 
-@pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.parametrize("seed", [*SEEDS, *ONCE_FAILING])
 def test_on_the_cpu(seed):
     oracle = Oracle(whole_programs.text(seed), seed)
     for pipeline in PIPELINES:

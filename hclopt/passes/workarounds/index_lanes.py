@@ -3,6 +3,7 @@
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
 
 
@@ -11,10 +12,6 @@ def apply(found: Inventory) -> None:
         (source,), half = op.operands, op.results[0].type
         if isinstance(half.element_type, ir.IndexType):
             build = Builder.before(op)
-            words = build.value("arith.index_cast", [source], _of_words(source.type))
-            halves = build.op(op.name, [words], [_of_words(half)] * 2).results
+            words = build.value("arith.index_cast", [source], with_element(source.type, integer(64)))
+            halves = build.op(op.name, [words], [with_element(half, integer(64))] * 2).results
             ops.replace(op, [build.value("arith.index_cast", [each], half) for each in halves])
-
-
-def _of_words(type_: ir.VectorType) -> ir.Type:
-    return ir.VectorType.get(type_.shape, integer(64), scalable=type_.scalable_dims)

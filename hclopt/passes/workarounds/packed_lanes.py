@@ -6,6 +6,7 @@ Upstream loads and stores such a vector as it is. So the access is made one of t
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
 
 _STORES = ("vector.store", "vector.transfer_write")
@@ -29,12 +30,6 @@ def apply(found: Inventory) -> None:
                 _widen(op, buffer, integer(stored))
 
 
-def _with_element(type_: ir.Type, element: ir.Type) -> ir.Type:
-    if isinstance(type_, ir.VectorType):
-        return ir.VectorType.get(type_.shape, element, scalable=type_.scalable_dims)
-    return element
-
-
 def _widen(op: ir.Operation, buffer: ir.MemRefType, wide: ir.Type) -> None:
     build, place, signless = Builder.before(op), int(op.name in _STORES), integer(buffer.element_type.width)
     disguise = ir.MemRefType.get(buffer.shape, wide, buffer.layout, buffer.memory_space)
@@ -44,11 +39,11 @@ def _widen(op: ir.Operation, buffer: ir.MemRefType, wide: ir.Type) -> None:
         given = (
             0 if op.name in _STORES else buffer.rank + 1 if op.name == "vector.transfer_read" else len(op.operands) - 1
         )
-        value = build.cast(op.operands[given], _with_element(op.operands[given].type, signless))
-        op.operands[given] = build.value("arith.extui", [value], _with_element(value.type, wide))
+        value = build.cast(op.operands[given], with_element(op.operands[given].type, signless))
+        op.operands[given] = build.value("arith.extui", [value], with_element(value.type, wide))
     for result in op.results:
         narrow, users, build = result.type, ops.uses(result), Builder.after(op)
-        result.set_type(_with_element(narrow, wide))
-        loaded = build.cast(build.value("arith.trunci", [result], _with_element(narrow, signless)), narrow)
+        result.set_type(with_element(narrow, wide))
+        loaded = build.cast(build.value("arith.trunci", [result], with_element(narrow, signless)), narrow)
         for user, number in users:
             user.operands[number] = loaded

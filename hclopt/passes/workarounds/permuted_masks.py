@@ -1,48 +1,63 @@
-"""The mask of a transfer has its dimensions in the buffer's order, but convert-vector-to-scf takes the vector's.
+"""convert-vector-to-scf misshapes the mask of a transfer that reorders or skips dimensions of its buffer.
 
-So a masked transfer goes in the buffer's order, and its vector is transposed.
+So such a transfer goes through the buffer's last dimensions in order, and its vector is rearranged.
 """
 
 from collections.abc import Sequence
 
 from hclopt.ir import ops
-from hclopt.ir.builder import Builder
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
 
 
 def apply(found: Inventory) -> None:
     for op in found.all("vector.transfer_read", "vector.transfer_write"):
-        results = op.attributes["permutation_map"].value.results
-        dimensions = [each.position if isinstance(each, ir.AffineDimExpr) else -1 for each in results]
-        # Broadcasts come first, and the transfer itself has none.
-        order = sorted(range(len(dimensions)), key=dimensions.__getitem__)
-        walking = order[dimensions.count(-1) :]
-        if op.attributes["operandSegmentSizes"][3] and walking and walking != list(range(len(dimensions))):
-            (_read if op.name == "vector.transfer_read" else _write)(op, order, walking)
-            map_, in_bounds = op.attributes["permutation_map"].value, list(op.attributes["in_bounds"])
-            op.attributes["permutation_map"] = ir.AffineMapAttr.get(map_.get_submap(walking))
-            op.attributes["in_bounds"] = ir.ArrayAttr.get([in_bounds[each] for each in walking])
+        map_, is_read = op.attributes["permutation_map"].value, op.name == "vector.transfer_read"
+        type_ = (op.result if is_read else op.operands[0]).type
+        dimensions = [each.position if isinstance(each, ir.AffineDimExpr) else -1 for each in map_.results]
+        is_plain = dimensions == list(range(map_.n_dims - len(dimensions), map_.n_dims))
+        if (
+            op.attributes["operandSegmentSizes"][3]
+            and not is_plain
+            and max(dimensions) >= 0
+            and type_.rank == len(dimensions)
+        ):
+            _straighten(op, type_, dimensions, map_.n_dims)
 
 
-def _picked(type_: ir.VectorType, dimensions: Sequence[int]) -> ir.Type:
-    scalable = [type_.scalable_dims[each] for each in dimensions]
-    return ir.VectorType.get([type_.shape[each] for each in dimensions], type_.element_type, scalable=scalable)
-
-
-def _transposed(build: Builder, vector: ir.Value, order: list[int]) -> ir.Value:
-    permutation = ir.DenseI64ArrayAttr.get(order)
-    return build.value("vector.transpose", [vector], _picked(vector.type, order), permutation=permutation)
-
-
-def _read(op: ir.Operation, order: list[int], walking: list[int]) -> None:
-    type_, users, build = op.result.type, ops.uses(op.result), Builder.after(op)
-    op.result.set_type(_picked(type_, walking))
-    spread = build.value("vector.broadcast", [op.result], _picked(type_, order))
+def _straighten(op: ir.Operation, type_: ir.VectorType, dimensions: list[int], rank: int) -> None:
+    """`dimensions` are those of the buffer along which the vector's run, and -1 for a broadcast."""
+    order = sorted(range(len(dimensions)), key=dimensions.__getitem__)
+    walking = order[dimensions.count(-1) :]
+    sources = [dimensions.index(each) if each in dimensions else None for each in range(dimensions[walking[0]], rank)]
+    straight, in_bounds, build = _picked(type_, sources), list(op.attributes["in_bounds"]), Builder.before(op)
+    op.attributes["permutation_map"] = ir.AffineMapAttr.get(ir.AffineMap.get_minor_identity(rank, len(sources)))
+    op.attributes["in_bounds"] = ir.ArrayAttr.get(
+        [ir.BoolAttr.get(True) if n is None else in_bounds[n] for n in sources]
+    )
+    last = len(op.operands) - 1
+    op.operands[last] = build.value("vector.shape_cast", [op.operands[last]], with_element(straight, integer(1)))
+    if op.name == "vector.transfer_write":
+        op.operands[0] = build.value("vector.shape_cast", [_transposed(build, op.operands[0], order)], straight)
+        return
+    users, build = ops.uses(op.result), Builder.after(op)
+    op.result.set_type(straight)
+    read = build.value("vector.shape_cast", [op.result], _picked(type_, walking))
+    spread = build.value("vector.broadcast", [read], _picked(type_, order))
     result = _transposed(build, spread, [order.index(each) for each in range(len(order))])
     for user, number in users:
         user.operands[number] = result
 
 
-def _write(op: ir.Operation, order: list[int], _: list[int]) -> None:
-    op.operands[0] = _transposed(Builder.before(op), op.operands[0], order)
+def _picked(type_: ir.VectorType, dimensions: Sequence[int | None]) -> ir.Type:
+    """None gives an extent of 1."""
+    shape = [1 if each is None else type_.shape[each] for each in dimensions]
+    scalable = [each is not None and type_.scalable_dims[each] for each in dimensions]
+    return ir.VectorType.get(shape, type_.element_type, scalable=scalable)
+
+
+def _transposed(build: Builder, vector: ir.Value, order: list[int]) -> ir.Value:
+    permutation = ir.DenseI64ArrayAttr.get(order)
+    return build.value("vector.transpose", [vector], _picked(vector.type, order), permutation=permutation)

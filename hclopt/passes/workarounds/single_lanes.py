@@ -3,6 +3,7 @@
 from hclopt.ir import ops
 from hclopt.ir.builder import PREDICATES, Builder, integer
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
 from hclopt.passes.workarounds import NEEDING_UPPER_BITS
 
@@ -11,7 +12,7 @@ def apply(found: Inventory) -> None:
     for op in found.all(*NEEDING_UPPER_BITS):
         type_ = op.operands[0].type
         if isinstance(type_, ir.VectorType) and type_.shape[-1:] in ([], [1]) and _is_odd(type_.element_type):
-            _widen(Builder.before(op), op, ir.VectorType.get(type_.shape, integer(64), scalable=type_.scalable_dims))
+            _widen(Builder.before(op), op, with_element(type_, integer(64)))
 
 
 def _is_odd(element: ir.Type) -> bool:
