@@ -60,6 +60,8 @@ def _approximate(op: Op) -> Behaviour:
     has_cut = op.short_name in ("log", "log1p", "sqrt", "rsqrt", "pow", "powi", "atan2")
 
     def run(*operands: Value) -> Value:
+        if op.name == "complex.pow":  # It is exp(y * log(x)), which magnifies the error of that product.
+            operands = (operands[0], op.machine.latitude.approximated(operands[1], kind))
         result = kind.round(np.asarray(compute(*operands))[()])
         is_open = negation(abs(result) < np.inf)
         for z in operands:

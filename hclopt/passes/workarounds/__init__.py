@@ -57,6 +57,7 @@ BEFORE = {
         Workaround("strided_slice_folds", ("vector.insert_strided_slice",)),
         Workaround("transfer_folds", ("vector.transfer_write",), rb"tensor<"),
         Workaround("truncation_flags", ("arith.trunci",), rb"arith\.trunci [^:]*overflow"),
+        Workaround("vanishing_loops", ("affine.for",), rb"\b(min|max) "),
         _TOSA_FOLDS,
     ),
     "tosa": (
@@ -87,7 +88,7 @@ BEFORE = {
         Workaround(
             "stepped_subviews", ("memref.subview",), rb"memref\.subview [^:]*\] \[[^:]*\b1\b[^:]*\b1\b[^:]*\] \["
         ),
-        Workaround("single_lanes", NEEDING_UPPER_BITS, rb"(<|[<x]1x)i\d+>"),
+        Workaround("single_lanes", (*NEEDING_UPPER_BITS, "vector.insert"), rb"(<|[<x]1x)i\d+>"),
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),

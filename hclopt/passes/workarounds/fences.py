@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from hclopt.ir import ops
+from hclopt.ir import effects, ops
 from hclopt.ir.builder import CAST, Builder
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
@@ -39,6 +39,16 @@ def fence_operand(op: ir.Operation, number: int, mark: str = FENCE) -> None:
         # The region of a vector.mask holds one op only.
         place = op.parent.operation if op.parent.operation.name == "vector.mask" else op
         op.operands[number] = fence(Builder.before(place), op.operands[number], mark)
+
+
+def may_become_constant(value: ir.Value) -> bool:
+    """Whether a folder may get to see it as one, also after inlining."""
+    if ops.is_tensor(value.type) and not value.type.has_static_shape:
+        return False
+    if (maker := ops.defining_op(value)) is not None:
+        return maker.name not in effects.LOADS and FENCE not in maker.attributes
+    holder = value.owner.owner.operation
+    return not (holder.name == "func.func" and ops.is_public(holder) and value.owner == ops.body(holder))
 
 
 def marked(root: ir.Operation, mark: str) -> list[ir.Operation]:

@@ -1,4 +1,8 @@
-"""LLVM's code generator takes the wrong upper bits for a vector<1xi13> that meets a constant. 64 bits are safe."""
+"""LLVM's code generator goes wrong on a vector of one lane of an odd width, such as vector<1xi13>.
+
+Beside a constant it takes the wrong upper bits, which 64 bits do not have.
+It aborts on an insertion at a computed place.
+"""
 
 from hclopt.ir import ops
 from hclopt.ir.builder import PREDICATES, Builder, integer
@@ -9,6 +13,9 @@ from hclopt.passes.workarounds import NEEDING_UPPER_BITS
 
 
 def apply(found: Inventory) -> None:
+    for op in found.all("vector.insert"):
+        if len(op.operands) > 2 and op.result.type.shape == [1] and not op.result.type.scalable:
+            ops.replace(op, [Builder.before(op).value("vector.broadcast", [op.operands[0]], op.result.type)])
     for op in found.all(*NEEDING_UPPER_BITS):
         type_ = op.operands[0].type
         if isinstance(type_, ir.VectorType) and type_.shape[-1:] in ([], [1]) and _is_odd(type_.element_type):
