@@ -115,8 +115,8 @@ FURTHER_SECTIONS = {
             "--max-steps", "N", "With --interpret: give up after about N scalar ops. Default: 1e8.", click.IntRange(1)
         ),
         _switch("--perf-map", "With --run: let perf name the program's functions."),
-        Flag("--rtol", "X", "Relative tolerance for reals. Default: 1e-5.", _Real(0)),
-        Flag("--atol", "X", "Absolute tolerance for reals. Default: 1e-8.", _Real(0)),
+        Flag("--rtol", "X", "Relative tolerance for reals. Default with --expect: 1e-5.", _Real(0)),
+        Flag("--atol", "X", "Absolute tolerance for reals. Default with --expect: 1e-8.", _Real(0)),
         Flag("--target-cpu", "CPU", "Generate code for this CPU. Default: the host's."),
         Flag("--target-triple", "TRIPLE", "Generate code for this target. Default: the module's, or the host's."),
         _choice("--completion", "SHELL", "Print a completion script for {}.", ("bash", "zsh", "fish")),

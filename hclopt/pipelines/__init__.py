@@ -43,6 +43,12 @@ def workarounds_before(step: str, found: Inventory) -> Iterator[str]:
         yield f"work-around{{before={step}}}"
 
 
+def lower_affine(found: Inventory) -> Iterator[str]:
+    """For the program's own maps, whose operands can have any value."""
+    yield from workarounds_before("affine", found)
+    yield "lower-affine"
+
+
 def before_any_folding(found: Inventory) -> Iterator[str]:
     """Nearly every upstream pass folds. `after_all_folding` undoes what this adds."""
     if found.has("vector.multi_reduction"):

@@ -11,6 +11,7 @@ from hclopt.pipelines import (
     before_any_folding,
     in_each_module,
     inside_gpu_modules_too,
+    lower_affine,
     workarounds_before,
 )
 
@@ -104,7 +105,7 @@ def _make_bufferizable(found: Inventory) -> Iterator[str]:
         yield "shape-to-shape-lowering,convert-shape-constraints,simplify"
         yield in_each_module(found, "convert-shape-to-std")
     if any(ops.is_tensor(type_) for op in found.all("affine.for", "affine.if") for type_ in op.results.types):
-        yield "lower-affine"
+        yield from lower_affine(found)
     if found.has("cf.br", "cf.cond_br", "cf.switch"):
         yield "lift-tensor-branches"
     if found.has("ml_program"):

@@ -15,6 +15,7 @@ from hclopt.pipelines import (
     before_any_folding,
     in_each_module,
     inside_gpu_modules_too,
+    lower_affine,
     workarounds_before,
 )
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
@@ -64,7 +65,7 @@ def _lower(found: Inventory) -> Iterator[str]:
     has_layouts, has_small_floats = uses_layouts(found), found.has_type(_is_small_float, rb"f[468]E\d")
     has_memory_spaces = _uses_memory_spaces(found)
     if found.has("affine.dma_start", "affine.dma_wait"):
-        yield "lower-affine"
+        yield from lower_affine(found)
     if found.has("memref.dma_start", "memref.dma_wait"):
         yield "expand-dma"
     if has_memory_spaces:
@@ -117,7 +118,7 @@ def to_plain_buffers(found: Inventory, has_layouts: bool) -> Iterator[str]:
     if found.has("memref.reshape"):
         yield "memref-expand"
     if found.has("affine"):
-        yield "lower-affine"
+        yield from lower_affine(found)
     if has_layouts:
         yield "lower-layouts"
     yield from workarounds_before("llvm", found)

@@ -14,6 +14,7 @@ from hclopt.pipelines import (
     before_any_folding,
     in_each_module,
     inside_gpu_modules_too,
+    lower_affine,
     workarounds_before,
 )
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
@@ -65,7 +66,7 @@ def _to_kernels(found: Inventory) -> Iterator[str]:
     if found.has("scf.forall"):
         yield "scf-forall-to-parallel"
     if found.has("affine"):
-        yield "lower-affine"
+        yield from lower_affine(found)
     if found.has("scf.parallel"):
         yield "launch-parallel-loops"
     if found.has("math.ipowi") and not found.has("gpu.module"):

@@ -5,7 +5,7 @@ from hclopt.hcl import dialect
 from hclopt.ir.inventory import Inventory
 from hclopt.passes.hcl.define_library_functions import library_declarations
 from hclopt.passes.lowering.spell_in_arith import SPELT
-from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module
+from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module, lower_affine
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.schedule import Schedule
 
@@ -41,7 +41,7 @@ class PrepareHls(Pipeline):
         if found.has("affine.delinearize_index", "affine.linearize_index"):
             yield "affine-expand-index-ops"
         if found.has("affine.parallel"):
-            yield "lower-affine"
+            yield from lower_affine(found)
         if found.has("math.ipowi"):
             yield in_each_module(found, "convert-math-to-funcs,lift-cf-to-scf")
         if found.has(*SPELT):

@@ -49,6 +49,7 @@ BEFORE = {
         Workaround("angles_of_zero", ("math.atan2",)),
         Workaround("clamps", ("math.clampf",)),
         Workaround("complex_folds", ("complex",)),
+        Workaround("index_ceilings", ("index.ceildivs",)),
         Workaround("masked_duplicates", ("vector.mask",)),
         Workaround("padded_splats", ("linalg.pack",)),
         Workaround("reinterpreted_strides", ("memref.reinterpret_cast",), rb"strided<[^>]*\?"),
@@ -79,6 +80,7 @@ BEFORE = {
     "transfers": (
         Workaround("permuted_masks", ("vector.transfer_read", "vector.transfer_write"), rb"permutation_map"),
     ),
+    "affine": (Workaround("affine_ceilings", ("affine",), rb"ceildiv"),),
     "llvm": (
         Workaround("atomic_products", ("memref.atomic_rmw",)),
         Workaround("index_lanes", ("vector.deinterleave",)),

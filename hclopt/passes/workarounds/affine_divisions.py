@@ -10,15 +10,16 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.fences import fence
 
-_BOUNDS = {"affine.for": ("lowerBoundMap", "upperBoundMap"), "affine.parallel": ("lowerBoundsMap", "upperBoundsMap")}
+BOUNDS = {"affine.for": ("lowerBoundMap", "upperBoundMap"), "affine.parallel": ("lowerBoundsMap", "upperBoundsMap")}
 _ACCESSES = ("affine.load", "affine.store", "affine.vector_load", "affine.vector_store")
+WITH_MAPS = (*BOUNDS, *_ACCESSES, "affine.apply", "affine.min", "affine.max")
 _DIVISIONS = (ir.AffineModExpr, ir.AffineFloorDivExpr, ir.AffineCeilDivExpr)
 
 
 def apply(found: Inventory) -> None:
     for function in ops.walk(found.root, ops.FUNCTIONS):
         zero = _Zero(function)
-        for op in ops.walk(function, (*_BOUNDS, *_ACCESSES, "affine.if", "affine.apply", "affine.min", "affine.max")):
+        for op in ops.walk(function, (*WITH_MAPS, "affine.if")):
             if op.name == "affine.if":
                 _mend_condition(op, zero)
             else:
@@ -40,7 +41,7 @@ class _Zero:
 
 
 def _mend_maps(op: ir.Operation, zero: _Zero) -> None:
-    names = _BOUNDS.get(op.name, ("map",))
+    names = BOUNDS.get(op.name, ("map",))
     maps = [op.attributes[name].value for name in names]
     is_bounded = _is_bounded(op)
     mended = [_mended(each, is_bounded) for each in maps]
