@@ -16,6 +16,7 @@ from hclopt.runtime.options import Invocation
 
 MOST_STEPS = 4_000_000
 _VARIANTS = range(1, 9)
+_MORE_VARIANTS = range(1, 41)
 
 
 class Excluded(Stop):
@@ -51,7 +52,12 @@ class Original:
             is_excused = case.original.had_choice and alternatives() is None
             difference = "" if is_excused else f"it was defined, and now {changed.summary}"
         else:
-            difference = differences.first(case.original, changed, alternatives, self._tolerance(case.original))
+            tolerance = self._tolerance(case.original)
+            difference = differences.first(case.original, changed, alternatives, tolerance)
+            # A few tosses can all fall alike, and so miss a choice such as the sign of `maxnumf(0.0, -0.0)`.
+            if difference and case.original.had_choice:
+                more = functools.partial(self._alternatives, case, _MORE_VARIANTS)
+                difference = differences.first(case.original, changed, more, tolerance)
         return Finding(case, difference, changed) if difference else None
 
     def _tolerance(self, original: Behaviour) -> Tolerance:
@@ -63,11 +69,11 @@ class Original:
             return Tolerance(DEFAULT_RTOL if original.was_inexact else 0)
         return Tolerance(DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol)
 
-    def _alternatives(self, case: Case) -> Sequence[Behaviour] | None:
+    def _alternatives(self, case: Case, variants: range = _VARIANTS) -> Sequence[Behaviour] | None:
         steps = 10 * case.original.cost + 10_000
-        self.cost += len(_VARIANTS) * 4 * case.original.cost
+        self.cost += len(variants) * 4 * case.original.cost
         try:
-            return [self.version.run(case.given, Role.ORIGINAL, steps, variant) for variant in _VARIANTS]
+            return [self.version.run(case.given, Role.ORIGINAL, steps, variant) for variant in variants]
         except Stop:
             return None
 

@@ -64,6 +64,9 @@ class Latitude:
         real = kind.part if isinstance(kind, Complex) else kind
         error = units * max(real.epsilon, 2.0**-52) * where(abs(x) > least_size, abs(x), 1.0 * least_size)
         error = where(error < np.inf, error, 0.0) * (1 if self.takes_other() else -1)
+        if self._random is not None and self._random.random() < 0.25:
+            # Were every zero's sign turned, two steps would always turn it back.
+            return x
         if isinstance(kind, Complex):
             return kind.make(*(where(error == 0, -part, part + error) for part in (x.real, x.imag)))
         return kind.round(where((x == 0) & (error == 0), -x, x + error))
