@@ -91,7 +91,7 @@ def _difference(wanted: Value, got: Value, others: Sequence[Value], kind: Kind, 
         return ""
     if isinstance(got, Poison):
         return f" is not there any more: {got.origin}"
-    wanted, got = (each if isinstance(each, Lanes) else Lanes.full((), each, object) for each in (wanted, got))
+    wanted, got = (Lanes.holding(each, object) for each in (wanted, got))
     if any(each.shape != wanted.shape for each in others):
         return ""
     if wanted.shape != got.shape:

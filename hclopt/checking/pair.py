@@ -16,7 +16,7 @@ from hclopt.runtime.options import Invocation
 
 MOST_STEPS = 4_000_000
 _VARIANTS = range(1, 9)
-_MORE_VARIANTS = range(1, 41)
+_MORE_VARIANTS = range(9, 41)
 
 
 class Excluded(Stop):
@@ -47,7 +47,7 @@ class Original:
         return Case(given, self.version.run(given, Role.ORIGINAL, steps))
 
     def judge(self, case: Case, changed: Behaviour | Stop) -> Finding | None:
-        alternatives = functools.partial(self._alternatives, case)
+        alternatives = functools.cache(functools.partial(self._alternatives, case, _VARIANTS))
         if isinstance(changed, Stop):
             is_excused = case.original.had_choice and alternatives() is None
             difference = "" if is_excused else f"it was defined, and now {changed.summary}"
@@ -56,8 +56,9 @@ class Original:
             difference = differences.first(case.original, changed, alternatives, tolerance)
             # A few tosses can all fall alike, and so miss a choice such as the sign of `maxnumf(0.0, -0.0)`.
             if difference and case.original.had_choice:
-                more = functools.partial(self._alternatives, case, _MORE_VARIANTS)
-                difference = differences.first(case.original, changed, more, tolerance)
+                more = self._alternatives(case, _MORE_VARIANTS)
+                both = more and [*(alternatives() or ()), *more]
+                difference = differences.first(case.original, changed, lambda: both, tolerance)
         return Finding(case, difference, changed) if difference else None
 
     def _tolerance(self, original: Behaviour) -> Tolerance:
@@ -69,7 +70,7 @@ class Original:
             return Tolerance(DEFAULT_RTOL if original.was_inexact else 0)
         return Tolerance(DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol)
 
-    def _alternatives(self, case: Case, variants: range = _VARIANTS) -> Sequence[Behaviour] | None:
+    def _alternatives(self, case: Case, variants: range) -> Sequence[Behaviour] | None:
         steps = 10 * case.original.cost + 10_000
         self.cost += len(variants) * 4 * case.original.cost
         try:

@@ -42,7 +42,7 @@ class _Halves(_Conversion):
     """Each wide integer has become a pair, the low half first."""
 
     def forth(self, value: Value) -> Value:
-        lanes = value if isinstance(value, Lanes) else Lanes.full((), value, self.old.element.dtype)
+        lanes = Lanes.holding(value, self.old.element.dtype)
         return bits.regrouped(lanes, self.old.element, self.new.element).reshape((*lanes.shape, 2))
 
     def back(self, value: Value) -> Value:

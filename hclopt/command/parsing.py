@@ -10,7 +10,7 @@ import click
 from hclopt.command import flags, hcl_opt, rules
 from hclopt.command.words import normalise
 from hclopt.engine.config import Config
-from hclopt.engine.options import PassRequest
+from hclopt.engine.options import Instruments, PassRequest
 from hclopt.process.request import Request
 from hclopt.support.diagnostics import UsageError
 
@@ -66,7 +66,7 @@ def _with_checks_of_environment(request: Request) -> Request:
     wanted, task = os.environ.get(_CHECK_EACH, "0"), request.task
     if wanted not in ("", "0", "1", "prove"):
         raise UsageError(f"{_CHECK_EACH} is '{wanted}', and has to be 0, 1 or prove")
-    shows_passes = task.passes.instruments != type(task.passes.instruments)() or task.passes.profile
+    shows_passes = task.passes.instruments != Instruments() or task.passes.profile
     if (
         wanted in ("", "0")
         or shows_passes

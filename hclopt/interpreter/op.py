@@ -124,9 +124,7 @@ class Op:
 
     def grouping(self) -> Callable[[Sequence[Value]], list[Sequence[Value]]]:
         """Splits the operands' values into the groups that the op's definition names."""
-        ends = list(itertools.accumulate(self.integers("operandSegmentSizes"), initial=0))
-        spans = list(itertools.pairwise(ends))
-        return lambda values: [values[start:end] for start, end in spans]
+        return splitting(self.integers("operandSegmentSizes"))
 
     def region(self, number: int = 0) -> Region:
         return self.body.region(self.operation.regions[number])
@@ -169,6 +167,12 @@ class Op:
     def unwritten(self, shape: tuple[int, ...], kind: Kind | None = None) -> Lanes:
         self.machine.spend_on(shape)
         return self.machine.latitude.unwritten(kind or self.kind, shape, self.poison(UNWRITTEN))
+
+
+def splitting(sizes: Sequence[int]) -> Callable[[Sequence[Value]], list[Sequence[Value]]]:
+    """Cuts a list into groups of these sizes."""
+    spans = list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
+    return lambda values: [values[start:end] for start, end in spans]
 
 
 def enumerated(attribute: ir.Attribute) -> list[str]:

@@ -85,6 +85,11 @@ class Lanes:
         return Lanes(values)
 
     @staticmethod
+    def holding(value: Value, dtype: Any) -> "Lanes":
+        """Lanes stay as they are, and a scalar gets the shape ()."""
+        return value if isinstance(value, Lanes) else Lanes.full((), value, dtype)
+
+    @staticmethod
     def of(scalars: Sequence[Value], shape: Shape, dtype: Any) -> "Lanes":
         lanes = Lanes(np.zeros(len(scalars), dtype))
         for place, scalar in enumerate(scalars):

@@ -43,7 +43,7 @@ def from_array(array: Array, slot: Slot, type_: Type) -> Value:
 def to_array(value: Value, slot: Slot, type_: Type) -> Array:
     """Lanes of poison give whatever they hold."""
     element = slot.element
-    values = (value if isinstance(value, Lanes) else Lanes.full((), value, type_.element.dtype)).values
+    values = Lanes.holding(value, type_.element.dtype).values
     stored = element.raw if isinstance(element, FixedPoint) else element
     if isinstance(stored, Integer | Real) and values.dtype == object and stored.size <= 8:
         values = values.astype("i8" if isinstance(stored, Integer) else "f8")

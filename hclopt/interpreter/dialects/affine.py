@@ -1,7 +1,6 @@
 """Affine maps, and the loops, conditions and accesses that use them."""
 
 import functools
-import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -12,7 +11,7 @@ from hclopt.interpreter.dialects import scf
 from hclopt.interpreter.kinds import INDEX
 from hclopt.interpreter.lanewise import lanewise
 from hclopt.interpreter.numbers import forbid, larger, smaller
-from hclopt.interpreter.op import Behaviour, Op, meaning, mixed
+from hclopt.interpreter.op import Behaviour, Op, meaning, mixed, splitting
 from hclopt.interpreter.values import Value
 from hclopt.ir.affine import constraints_of
 from hclopt.native.bindings import ir
@@ -166,9 +165,8 @@ def _parallel(op: Op) -> Behaviour:
 
 
 def _bounds(op: Op, stem: str, pick: Behaviour) -> Callable[[Sequence[Value]], list[Value]]:
-    apply, sizes = _applying(op, f"{stem}Map"), np.asarray(op.attribute(f"{stem}Groups")).tolist()
-    spans = list(itertools.pairwise(itertools.accumulate(sizes, initial=0)))
-    return lambda operands: [functools.reduce(pick, apply(operands)[start:end]) for start, end in spans]
+    apply, split = _applying(op, f"{stem}Map"), splitting(np.asarray(op.attribute(f"{stem}Groups")).tolist())
+    return lambda operands: [functools.reduce(pick, terms) for terms in split(apply(operands))]
 
 
 @lanewise("affine.delinearize_index")

@@ -405,7 +405,7 @@ def selecting(op: Op, kind: Kind) -> Behaviour:
             return chosen if condition else other
         if not isinstance(condition, Lanes) or condition.values.dtype == object:
             return each(condition, chosen, other)
-        chosen, other = (x if isinstance(x, Lanes) else Lanes.full((), x, kind.dtype) for x in (chosen, other))
+        chosen, other = (Lanes.holding(x, kind.dtype) for x in (chosen, other))
         result = chosen.where(condition.values != 0, other)
         op.machine.spend_on(result.shape)
         return result if condition.poison is None else Lanes(result.values, np.maximum(result.marks, condition.poison))

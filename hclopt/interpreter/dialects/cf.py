@@ -1,10 +1,8 @@
 """Branches and assertions."""
 
-import itertools
-
 from hclopt.interpreter import constants
 from hclopt.interpreter.faults import Aborted
-from hclopt.interpreter.op import Behaviour, Jump, Op, meaning
+from hclopt.interpreter.op import Behaviour, Jump, Op, meaning, splitting
 from hclopt.interpreter.values import Poison, Value
 
 
@@ -28,15 +26,15 @@ def _conditional_branch(op: Op) -> Behaviour:
 def _switch(op: Op) -> Behaviour:
     group, counts = op.grouping(), op.integers("case_operand_segments")
     cases = constants.lanes(op.operation, "case_values", op.operand_kind(), (len(counts),)).scalars() if counts else []
-    spans = list(itertools.pairwise(itertools.accumulate(counts, initial=0)))
+    split = splitting(counts)
 
     def run(*operands: Value) -> Jump:
         (flag,), otherwise, passed = group(operands)
         if isinstance(flag, Poison):
             flag.misuse()
-        for number, (case, (start, end)) in enumerate(zip(cases, spans, strict=True)):
+        for number, (case, arguments) in enumerate(zip(cases, split(passed), strict=True)):
             if flag == case:
-                return Jump(number + 1, passed[start:end])
+                return Jump(number + 1, arguments)
         return Jump(0, otherwise)
 
     return run

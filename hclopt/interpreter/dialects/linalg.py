@@ -89,7 +89,6 @@ class _Structured:
             scf.in_any_order(op, op.operand_kind(number)) if is_reduction else (lambda value: value)
             for number in self._outputs
         ]
-        self._has_effects = not self._takes_lanes
 
     def __call__(self, *operands: Value) -> list[Value]:
         op, space = self._op, self._space
@@ -181,9 +180,8 @@ class _Structured:
         op, space = self._op, self._space
         is_scalar = [type_.form == "scalar" for type_ in op.operands]
         points = itertools.product(*map(range, extents))
-        for point in (
-            op.machine.in_any_order(points) if self._has_effects and len(self._parallel) == space.rank else points
-        ):
+        may_order_show = not self._takes_lanes and len(self._parallel) == space.rank
+        for point in op.machine.in_any_order(points) if may_order_show else points:
             op.machine.iteration = point
             op.machine.spend(3 * len(data))
             indices = [space.index(number, point) for number in range(len(data))]

@@ -106,6 +106,11 @@ def _index_of(taken: shapes.Slice, shape: Shape) -> tuple[Any, ...]:
     return tuple(slice(start, end if end >= 0 else None, step or 1) for start, end, step in steps)
 
 
+def _check_start(op: Op, empty: shapes.Slice, shape: Shape) -> None:
+    if any(not 0 <= offset <= extent for offset, extent in zip(empty.offsets, shape, strict=True)):
+        op.breaks_rule(Undefined("starts outside its tensor"))
+
+
 @meaning("tensor.extract_slice")
 def _extract_slice(op: Op) -> Behaviour:
     slice_of = shapes.slicing(op)
@@ -116,8 +121,7 @@ def _extract_slice(op: Op) -> Behaviour:
         op.machine.spend_on(taken.sizes)
         shape = shapes.checked([taken.sizes[dimension] for dimension in kept])
         if 0 in shape:
-            if any(not 0 <= offset <= extent for offset, extent in zip(taken.offsets, tensor.shape, strict=True)):
-                op.breaks_rule(Undefined("starts outside its tensor"))
+            _check_start(op, taken, tensor.shape)
             return Lanes(np.zeros(shape, op.kind.dtype))
         # A copy, since scf.forall changes its shared tensors in place.
         return tensor.part(*_index_of(taken, tensor.shape)).copy().reshape(shape)
@@ -134,8 +138,7 @@ def _insert_slice(op: Op) -> Behaviour:
         taken = slice_of((source, target, *operands))
         check_extents(source.shape, [taken.sizes[d] for d in kept], "is given the shape {} for the sizes {}")
         if 0 in taken.sizes:
-            if any(not 0 <= offset <= extent for offset, extent in zip(taken.offsets, target.shape, strict=True)):
-                op.breaks_rule(Undefined("starts outside its tensor"))
+            _check_start(op, taken, target.shape)
             return target
         if taken.is_degenerate:
             op.unspecified("writes an element twice")

@@ -10,7 +10,7 @@ import numpy as np
 from hclopt.interpreter import bits, printing
 from hclopt.interpreter.dialects import arith, vector_memory
 from hclopt.interpreter.faults import Undefined
-from hclopt.interpreter.kinds import Integer, Kind, Real
+from hclopt.interpreter.kinds import Integer, Real
 from hclopt.interpreter.lanewise import lanewise, lifted
 from hclopt.interpreter.numbers import truth
 from hclopt.interpreter.op import Behaviour, Op, meaning, mixed
@@ -18,13 +18,9 @@ from hclopt.interpreter.types import VSCALE
 from hclopt.interpreter.values import Lanes, Poison, Value
 
 
-def _as_lanes(value: Value, kind: Kind) -> Lanes:
-    return value if isinstance(value, Lanes) else Lanes.full((), value, kind.dtype)
-
-
 def _as_result(op: Op, value: Value) -> Value:
     """A scalar or a 0-d vector, as the op's type says."""
-    lanes = _as_lanes(value, op.kind)
+    lanes = Lanes.holding(value, op.kind.dtype)
     return lanes.scalar() if op.result.form == "scalar" else lanes.broadcast(op.result.shape)
 
 
@@ -43,7 +39,7 @@ def _step(op: Op) -> Behaviour:
 
 @meaning("vector.broadcast", "vector.splat")
 def _broadcast(op: Op) -> Behaviour:
-    return lambda source: _as_lanes(source, op.kind).broadcast(op.result.shape)
+    return lambda source: Lanes.holding(source, op.kind.dtype).broadcast(op.result.shape)
 
 
 @meaning("vector.from_elements")
