@@ -1,0 +1,46 @@
+"""Lowered IR that an earlier release stored holds these names, layouts and numbers. They may grow, but not change."""
+
+import enum
+import importlib
+import inspect
+from pathlib import Path
+
+from hclopt.passes.coroutines import words
+from hclopt.passes.coroutines.translation import returns_word, symbol_name
+from hclopt.runtime.notices import Request
+
+PINNED = Path(__file__).with_name("embedded_interface.txt")
+MODULES = [
+    *(f"hclopt.passes.coroutines.{name}" for name in ("messages", "scheduler", "stacks")),
+    *(
+        f"hclopt.passes.dataflow.support.{name}"
+        for name in ("cures", "fifos", "kernels", "naming", "records", "stalls", "waits")
+    ),
+    *(f"hclopt.passes.gpu.support.{name}" for name in ("meetings", "races")),
+]
+
+
+def described(member):
+    if inspect.isfunction(member):
+        result = " -> word" if returns_word(member) else ""
+        return f"function {symbol_name(member)}({', '.join(inspect.signature(member).parameters)}){result}"
+    if issubclass(member, enum.IntEnum):
+        return f"numbers {member.__name__}: {' '.join(f'{each.name}={each.value}' for each in member)}"
+    return f"record {symbol_name(member)}: {' '.join(words.field_names(member))}"
+
+
+def interface():
+    lines = [described(Request)]
+    for name in MODULES:
+        members = vars(importlib.import_module(name)).values()
+        lines += [described(each) for each in members if callable(each) and each.__module__ == name]
+    return sorted(lines)
+
+
+def test_nothing_has_changed():
+    assert interface() == PINNED.read_text().splitlines()
+
+
+def test_no_two_things_have_one_symbol():
+    names = [line.split()[1].partition("(")[0].rstrip(":") for line in interface()]
+    assert len(set(names)) == len(names)
