@@ -10,6 +10,7 @@ from hclopt.native.bindings import ir
 
 # Indices beyond this could wrap around in 64 bits, where the analysis takes them for integers.
 LARGEST_CONSTANT = 2**40
+_OP_NAMES = {"+": "add", "*": "mul", "mod": "mod", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
 
 Form = Callable[[ir.Value], Linear | None]
 """Gives a value's affine form."""
@@ -32,27 +33,25 @@ def combine(name: str, left: Linear, right: Linear) -> Linear | None:
     }.get(name)
 
 
+def _constant(value: int) -> Linear | None:
+    return number(value) if abs(value) < LARGEST_CONSTANT else None
+
+
+def _combine_forms(operator: affine.Operator, left: Linear | None, right: Linear | None) -> Linear | None:
+    return None if left is None or right is None else combine(_OP_NAMES[operator], left, right)
+
+
+FORMS = affine.Algebra(_constant, _combine_forms)
+
+
 def evaluate(
     expression: ir.AffineExpr, dimensions: Sequence[Linear | None], symbols: Sequence[Linear | None]
 ) -> Linear | None:
-    expression = expression.maybe_downcast()
-    if isinstance(expression, ir.AffineConstantExpr):
-        return number(expression.value) if abs(expression.value) < LARGEST_CONSTANT else None
-    if isinstance(expression, ir.AffineDimExpr | ir.AffineSymbolExpr):
-        return (dimensions if isinstance(expression, ir.AffineDimExpr) else symbols)[int(expression.position)]
-    left, right = (evaluate(side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
-    names = {
-        ir.AffineAddExpr: "add",
-        ir.AffineMulExpr: "mul",
-        ir.AffineModExpr: "mod",
-        ir.AffineFloorDivExpr: "floordivsi",
-        ir.AffineCeilDivExpr: "ceildivsi",
-    }
-    return None if left is None or right is None else combine(names[type(expression)], left, right)
+    return affine.fold(expression, FORMS, dimensions, symbols)
 
 
 def read_map(map_: ir.AffineMap, inputs: Sequence[Linear | None]) -> list[Linear | None]:
-    return [evaluate(each, inputs[: map_.n_dims], inputs[map_.n_dims :]) for each in map_.results]
+    return affine.fold_map(map_, FORMS, inputs)
 
 
 def read_op(op: ir.Operation, form: Form) -> Linear | None:

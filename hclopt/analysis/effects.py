@@ -60,7 +60,7 @@ def effects_of(op: ir.Operation) -> list[Effect] | None:
     return [*touched, Effect(None, True)] if name in _OUTPUTS else touched
 
 
-def is_pure(op: ir.Operation) -> bool:
+def only_computes(op: ir.Operation) -> bool:
     """Whether the op, with all that its regions hold, only computes its results."""
     return all(
         each.name in _PURE
@@ -68,3 +68,6 @@ def is_pure(op: ir.Operation) -> bool:
         or (each != op and each.name in (*effects.TERMINATORS, *_CONDITIONALS))
         for each in (ops.walk(op) if len(op.regions) else [op])
     )
+
+
+is_pure = only_computes

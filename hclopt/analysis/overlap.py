@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from hclopt.analysis.aliases import may_alias
 from hclopt.ir import addresses, layouts
 from hclopt.ir.builder import Builder, integer
+from hclopt.ir.sizes import element_bytes
 from hclopt.native.bindings import ir
 
 Pair = tuple[ir.Value, ir.Value]
@@ -34,7 +35,7 @@ def start_of(build: Builder, buffer: ir.Value) -> ir.Value:
 def _extent(build: Builder, buffer: ir.Value) -> tuple[ir.Value, ir.Value]:
     """The first address that the buffer can reach, and the one after the last."""
     start, zero, one = start_of(build, buffer), build.index(0), build.index(1)
-    size = addresses.element_bytes(buffer.type.element_type)
+    size = element_bytes(buffer.type.element_type)
     if size is None or not layouts.is_strided(buffer.type):
         # Such a buffer has no views.
         return start, build.arith("addi", start, one)

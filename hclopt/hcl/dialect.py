@@ -12,13 +12,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from hclopt.hcl import DIALECTS
-from hclopt.ir.builder import PREDICATES
+from hclopt.ir import predicates
 
 ENUMERATIONS = {
     "partition": ("i32", ("CompletePartition", "BlockPartition", "CyclicPartition")),
     "axis": ("i32", ("BlockIdxX", "BlockIdxY", "BlockIdxZ", "ThreadIdxX", "ThreadIdxY", "ThreadIdxZ")),
     "device": ("i32", ("UnknownDevice", "CPUDevice", "FPGADevice", "GPUDevice")),
-    "predicate": ("i64", PREDICATES),
+    "predicate": ("i64", tuple(predicate.name for predicate in predicates.INTEGER)),
 }
 HANDLES = {"stage": "OpHandle", "loop": "LoopHandle"}
 KEEP_SIGNATURE = "keep_signature"

@@ -1,6 +1,5 @@
 """Builds the ops that say where a strided buffer's elements lie."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,24 +12,6 @@ class Metadata(NamedTuple):
     offset: ir.Value
     sizes: Sequence[ir.Value]
     strides: Sequence[ir.Value]
-
-
-def element_bytes(type_: ir.Type) -> int | None:
-    """From one element of a buffer to the next. None for a type that is no number, nor made of numbers."""
-    if isinstance(type_, ir.ComplexType):
-        return 2 * part if (part := element_bytes(type_.element_type)) else None
-    if isinstance(type_, ir.VectorType):
-        *outer, lanes = type_.shape or [1]
-        return math.prod(outer) * _padded(lanes * getattr(type_.element_type, "width", 64))
-    if not isinstance(type_, ir.IntegerType | ir.FloatType | ir.IndexType):
-        return None
-    width = getattr(type_, "width", 64)
-    return _padded(width) if width <= 128 else -(-width // 128) * 16
-
-
-def _padded(bits: int) -> int:
-    """LLVM pads to a power of two."""
-    return 1 << max((bits + 7) // 8 - 1, 0).bit_length()
 
 
 def metadata(build: Builder, buffer: ir.Value) -> Metadata:

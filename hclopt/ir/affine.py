@@ -1,39 +1,87 @@
-"""Affine maps as plain arithmetic, which unlike affine.apply takes any index as an operand."""
+"""Affine expressions, evaluated over whatever can add, multiply and divide: numbers, ranges or IR."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any, Generic, Literal, TypeVar
 
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 
+T = TypeVar("T")
+Operator = Literal["+", "*", "mod", "floordiv", "ceildiv"]
+Interval = tuple[int, int]
+"""The least and the greatest value."""
 
-def expand_map(build: Builder, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[ir.Value]:
-    return [expand(build, result, operands[: map_.n_dims], operands[map_.n_dims :]) for result in map_.results]
+_OPERATORS: dict[type, Operator] = {
+    ir.AffineAddExpr: "+",
+    ir.AffineMulExpr: "*",
+    ir.AffineModExpr: "mod",
+    ir.AffineFloorDivExpr: "floordiv",
+    ir.AffineCeilDivExpr: "ceildiv",
+}
 
 
-def expand(
-    build: Builder, expression: ir.AffineExpr, dimensions: Sequence[ir.Value], symbols: Sequence[ir.Value]
-) -> ir.Value:
+class Algebra(Generic[T]):
+    """What a constant and an operator mean for one kind of value."""
+
+    def __init__(self, constant: Callable[[int], T], combine: Callable[[Operator, T, T], T]) -> None:
+        self.constant, self.combine = constant, combine
+
+
+def fold(expression: ir.AffineExpr, algebra: Algebra[T], dimensions: Sequence[T], symbols: Sequence[T] = ()) -> T:
     expression = expression.maybe_downcast()
     if isinstance(expression, ir.AffineConstantExpr):
-        return build.index(expression.value)
+        return algebra.constant(expression.value)
     if isinstance(expression, ir.AffineDimExpr):
-        return dimensions[expression.position]
+        return dimensions[int(expression.position)]
     if isinstance(expression, ir.AffineSymbolExpr):
-        return symbols[expression.position]
-    left, right = (expand(build, side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
-    if isinstance(expression, ir.AffineAddExpr):
-        return build.arith("addi", left, right)
-    if isinstance(expression, ir.AffineMulExpr):
-        return build.arith("muli", left, right)
-    if isinstance(expression, ir.AffineCeilDivExpr):
-        return build.arith("ceildivsi", left, right)
-    floor = build.arith("floordivsi", left, right)
-    is_division = isinstance(expression, ir.AffineFloorDivExpr)
-    return floor if is_division else build.arith("subi", left, build.arith("muli", floor, right))
+        return symbols[int(expression.position)]
+    left = fold(expression.lhs, algebra, dimensions, symbols)
+    right = fold(expression.rhs, algebra, dimensions, symbols)
+    return algebra.combine(_OPERATORS[type(expression)], left, right)
+
+
+def fold_map(map_: ir.AffineMap, algebra: Algebra[T], inputs: Sequence[T]) -> list[T]:
+    dimensions, symbols = inputs[: map_.n_dims], inputs[map_.n_dims :]
+    return [fold(result, algebra, dimensions, symbols) for result in map_.results]
+
+
+def _combine_numbers(operator: Operator, left: Any, right: Any) -> Any:
+    if operator == "+":
+        return left + right
+    if operator == "*":
+        return left * right
+    if operator == "mod":
+        return left % right
+    return left // right if operator == "floordiv" else -(-left // right)
+
+
+def combine_intervals(operator: Operator, left: Interval, right: Interval) -> Interval:
+    """A divisor must be positive."""
+    if operator == "mod" and (right[0] != right[1] or left[0] // right[1] != left[1] // right[1]):
+        return 0, right[1] - 1
+    corners = [_combine_numbers(operator, a, b) for a in left for b in right]
+    return min(corners), max(corners)
+
+
+NUMBERS: Algebra[Any] = Algebra(int, _combine_numbers)
+"""Integers, numpy arrays of them, and anything else with Python's operators."""
+INTERVALS: Algebra[Interval] = Algebra(lambda number: (number, number), combine_intervals)
+
+
+def expand_map(build: Builder, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[ir.Value]:
+    """The map as plain arithmetic, which unlike affine.apply takes any index as an operand."""
+
+    def combine(operator: Operator, left: ir.Value, right: ir.Value) -> ir.Value:
+        if operator == "mod":
+            return build.arith("subi", left, build.arith("muli", build.arith("floordivsi", left, right), right))
+        names = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "ceildiv": "ceildivsi"}
+        return build.arith(names[operator], left, right)
+
+    return fold_map(map_, Algebra(build.index, combine), operands)
 
 
 def constraints_of(condition: ir.Operation) -> tuple[ir.AffineMap, list[bool]]:
-    """Of an affine.if: its expressions as a map, and which of them are equalities."""
+    """The expressions of an affine.if as a map, and which of them are equalities."""
     # The bindings cannot take a set out of its attribute, but a set reads as a map once its comparisons are gone.
     inputs, _, text = str(condition.attributes["condition"]).removeprefix("affine_set<").partition(" : (")
     pieces = [piece for piece in text.removesuffix(")>").split(", ") if piece]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Mapping, Sequence
 
-from hclopt.ir import ops
+from hclopt.ir import ops, predicates
 from hclopt.native.bindings import ir
 
 CAST = "builtin.unrealized_conversion_cast"
@@ -14,7 +14,6 @@ ATOMIC_KINDS = (
     *("minui", "mulf", "muli", "ori", "xori"),
 )
 """In the order of their codes."""
-PREDICATES = ("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge")
 
 
 def integer(width: int) -> ir.Type:
@@ -119,8 +118,7 @@ class Builder:
         return build, indices
 
     def compare(self, predicate: str, left: ir.Value, right: ir.Value) -> ir.Value:
-        code = ir.IntegerAttr.get(integer(64), PREDICATES.index(predicate))
-        return self.value("arith.cmpi", [left, right], integer(1), predicate=code)
+        return self.value("arith.cmpi", [left, right], integer(1), predicate=predicates.integer(predicate).attribute)
 
     def select(self, condition: ir.Value, if_true: ir.Value, if_false: ir.Value) -> ir.Value:
         return self.value("arith.select", [condition, if_true, if_false], if_true.type)
@@ -132,10 +130,15 @@ class Builder:
         return self.value("llvm.mlir.constant", [], integer(64), value=ir.IntegerAttr.get(integer(64), int(number)))
 
     def llvm_call(
-        self, callee: str, operands: Sequence[ir.Value] = (), results: Sequence[ir.Type] = ()
+        self,
+        callee: str,
+        operands: Sequence[ir.Value] = (),
+        results: Sequence[ir.Type] = (),
+        /,
+        **attributes: ir.Attribute,
     ) -> ir.Operation:
-        bundles = {"op_bundle_sizes": ir.DenseI32ArrayAttr.get([]), **segments(len(operands), 0)}
-        return self.op("llvm.call", operands, results, callee=ir.FlatSymbolRefAttr.get(callee), **bundles)
+        attributes |= {"op_bundle_sizes": ir.DenseI32ArrayAttr.get([]), **segments(len(operands), 0)}
+        return self.op("llvm.call", operands, results, callee=ir.FlatSymbolRefAttr.get(callee), **attributes)
 
     def snippet(
         self, text: str, inputs: Mapping[str, ir.Value], outputs: Mapping[str, ir.Type] | None = None

@@ -18,7 +18,6 @@ VIEWS = (
 ALLOCATIONS = ("memref.alloc", "memref.alloca")
 LOADS = ("affine.load", "memref.load", "affine.vector_load", "vector.load")
 STORES = ("affine.store", "memref.store", "affine.vector_store", "vector.store")
-"""Of a value, operand 0, into a buffer, operand 1."""
 STRUCTURED = ("affine.for", "affine.if", "affine.parallel", "scf.for", "scf.if", "scf.while", "scf.parallel")
 TERMINATORS = ("affine.yield", "scf.yield", "scf.condition", "scf.reduce", "linalg.yield", "tensor.yield")
 

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+from hclopt.ir import affine
 from hclopt.native.bindings import ir
 from hclopt.native.capture import native_stderr
-
-Interval = tuple[int, int]
 
 
 def has_identity_layout(type_: ir.MemRefType) -> bool:
@@ -52,41 +51,12 @@ def stored_shape(type_: ir.MemRefType) -> list[int] | None:
     if not type_.has_static_shape or type_.affine_map.n_symbols:
         return None
     ranges = [(0, max(extent - 1, 0)) for extent in type_.shape]
-    bounds = [_bounds(result.maybe_downcast(), ranges) for result in type_.affine_map.results]
+    bounds = affine.fold_map(type_.affine_map, affine.INTERVALS, ranges)
     return None if any(low < 0 for low, _ in bounds) else [high + 1 for _, high in bounds]
 
 
 def evaluate(expression: ir.AffineExpr, dimensions: Sequence[Any]) -> Any:
-    """Works on integers and on numpy arrays of them."""
-    expression = expression.maybe_downcast()
-    if isinstance(expression, ir.AffineConstantExpr):
-        return expression.value
-    if isinstance(expression, ir.AffineDimExpr):
-        return dimensions[expression.position]
-    left, right = evaluate(expression.lhs, dimensions), evaluate(expression.rhs, dimensions)
-    return _apply(expression, left, right)
-
-
-def _apply(expression: ir.AffineExpr, left: Any, right: Any) -> Any:
-    if isinstance(expression, ir.AffineAddExpr):
-        return left + right
-    if isinstance(expression, ir.AffineMulExpr):
-        return left * right
-    if isinstance(expression, ir.AffineModExpr):
-        return left % right
-    return left // right if isinstance(expression, ir.AffineFloorDivExpr) else -(-left // right)
-
-
-def _bounds(expression: ir.AffineExpr, ranges: Sequence[Interval]) -> Interval:
-    if isinstance(expression, ir.AffineConstantExpr):
-        return expression.value, expression.value
-    if isinstance(expression, ir.AffineDimExpr):
-        return ranges[int(expression.position)]
-    left, right = (_bounds(side.maybe_downcast(), ranges) for side in (expression.lhs, expression.rhs))
-    if isinstance(expression, ir.AffineModExpr) and left[0] // right[1] != left[1] // right[1]:
-        return 0, right[1] - 1
-    corners = [_apply(expression, a, b) for a in left for b in right]
-    return min(corners), max(corners)
+    return affine.fold(expression, affine.NUMBERS, dimensions)
 
 
 def _is_linear(expression: ir.AffineExpr) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 
-from hclopt.ir import ops, printing
+from hclopt.ir import ops, printing, sizes
 from hclopt.ir.context import error_at
 from hclopt.native import private_abi
 from hclopt.native.bindings import ir
@@ -60,23 +60,13 @@ def printed_blob(resource: ir.Attribute) -> memoryview:
 
 def make_resource(data: memoryview, type_: ir.Type, name: str) -> ir.Attribute:
     """A dense_resource that keeps `data` alive and does not copy it. MLIR makes the name unique."""
-    alignment = element_size(type_.element_type) or 1
+    alignment = sizes.blob_bytes(type_.element_type) or 1
     return ir.DenseResourceElementsAttr.get_from_buffer(data.cast("B"), name, type_, alignment=alignment)
-
-
-def element_size(element: ir.Type) -> int | None:
-    """In bytes, for the types that a blob and a buffer store alike."""
-    if isinstance(element, ir.ComplexType):
-        return 2 * size if (size := element_size(element.element_type)) else None
-    if isinstance(element, ir.IndexType):
-        return 8
-    has_whole_bytes = isinstance(element, ir.IntegerType | ir.FloatType) and element.width in (1, 8, 16, 32, 64)
-    return (element.width + 7) // 8 if has_whole_bytes else None
 
 
 def check_size(op: ir.Operation, resource: ir.Attribute) -> None:
     """MLIR does not verify that a blob fills its type, and a program would read past its end."""
-    size, held = element_size(resource.type.element_type), len(blob(resource))
+    size, held = sizes.blob_bytes(resource.type.element_type), len(blob(resource))
     if size and held != (needed := size * math.prod(resource.type.shape)):
         message = f"the resource '{resource_name(resource)}' has {held} bytes, but {resource.type} takes {needed}"
         raise error_at(op, message)

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from hclopt.analysis.effects import is_pure
+from hclopt.analysis.effects import only_computes
 from hclopt.ir import effects, ops
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
@@ -74,7 +74,7 @@ def _is_idle(op: ir.Operation) -> bool:
     """Whether nothing is lost by not running it, apart from its results."""
     if op.name in _COUNTED:
         return all(child.name in effects.TERMINATORS or _is_idle(child) for child in ops.children(op))
-    return op.name in effects.LOADS or op.name in effects.ALLOCATIONS or is_pure(op)
+    return op.name in effects.LOADS or op.name in effects.ALLOCATIONS or only_computes(op)
 
 
 def _is_dead(op: ir.Operation) -> bool:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from hclopt.hcl import dialect, signedness, types
 from hclopt.hcl.types import Fixed
-from hclopt.ir import ops
-from hclopt.ir.builder import PREDICATES, Builder, integer
+from hclopt.ir import ops, predicates
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.symbols import Symbols
@@ -123,9 +123,7 @@ def _shift(site: _Site) -> ir.Value:
 
 def _compare(site: _Site) -> ir.Value:
     """The type decides the signedness, because Allo prints an unsigned predicate for every type."""
-    predicate = PREDICATES[site.op.attributes["predicate"].value]
-    if predicate not in ("eq", "ne"):
-        predicate = ("s" if site.source.signed else "u") + predicate[1:]
+    predicate = predicates.with_signedness(predicates.of(site.op), site.source.signed).name
     return site.build.cast(site.build.compare(predicate, *site.values), site.op.result.type)
 
 

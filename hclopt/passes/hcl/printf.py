@@ -45,15 +45,8 @@ class Printer:
 
         rewritten = _CONVERSION.sub(convert, format_.partition("\0")[0])
         self._symbols.external(self._op, "printf", "llvm.func @printf(!llvm.ptr, ...) -> i32")
-        build.op(
-            "llvm.call",
-            [self._string(build, rewritten), *arguments],
-            [integer(32)],
-            callee=ir.FlatSymbolRefAttr.get("printf"),
-            var_callee_type=ir.TypeAttr.get(ir.Type.parse("!llvm.func<i32 (ptr, ...)>")),
-            operandSegmentSizes=ir.DenseI32ArrayAttr.get([1 + len(arguments), 0]),
-            op_bundle_sizes=ir.DenseI32ArrayAttr.get([]),
-        )
+        variadic = ir.TypeAttr.get(ir.Type.parse("!llvm.func<i32 (ptr, ...)>"))
+        build.llvm_call("printf", [self._string(build, rewritten), *arguments], [integer(32)], var_callee_type=variadic)
         return used
 
     def _string(self, build: Builder, text: str) -> ir.Value:

@@ -1,8 +1,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from hclopt.ir import ops
-from hclopt.ir.builder import PREDICATES, Builder, integer
+from hclopt.ir import ops, predicates
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.retype import element_of, with_element
 from hclopt.native.bindings import ir
@@ -103,7 +103,7 @@ class _Lanes:
         return self._build.value(f"arith.{name}", values, values[-1].type)
 
     def compare(self, predicate: str, left: ir.Value, right: int) -> ir.Value:
-        code = ir.IntegerAttr.get(integer(64), PREDICATES.index(predicate))
+        code = predicates.integer(predicate).attribute
         flags = with_element(self._like, integer(1))
         return self._build.value("arith.cmpi", [left, self._value(right)], flags, predicate=code)
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from hclopt.hcl import types
 from hclopt.hcl.signedness import UNSIGNED_TWINS, Evidence, Signedness, top_bit_is_clear
-from hclopt.ir import dominance, ops
-from hclopt.ir.builder import PREDICATES, Builder, integer
+from hclopt.ir import dominance, ops, predicates
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.ir.symbols import Symbols
@@ -29,7 +29,7 @@ class RepairUnsignedOps(Repair):
         with_hidden_body = {ops.body(dominance.function_of(op)) for op, _ in found if _is_hidden(op)}
         for op, fault in found:
             if op.name == "arith.cmpi":
-                op.attributes["predicate"] = ir.IntegerAttr.get(integer(64), PREDICATES.index(_unsigned_predicate(op)))
+                op.attributes["predicate"] = _unsigned_predicate(op).attribute
             else:
                 build = Builder.before(op)
                 twin = build.op(UNSIGNED_TWINS[op.name], list(op.operands), op.results.types, **ops.attributes(op))
@@ -64,7 +64,7 @@ def _signed_ops_on_unsigned(root: ir.Operation) -> Iterator[tuple[ir.Operation, 
         if not _contradicts_marks(op, signedness):
             continue
         if op.name == "arith.cmpi":
-            given, meant = f"arith.cmpi {_predicate(op)}", f"arith.cmpi {_unsigned_predicate(op)}"
+            given, meant = f"arith.cmpi {predicates.of(op).name}", f"arith.cmpi {_unsigned_predicate(op).name}"
         else:
             given, meant = op.name, UNSIGNED_TWINS[op.name]
         shown = op.parent.operation if _is_hidden(op) else op
@@ -77,7 +77,7 @@ def _signed_ops_on_unsigned(root: ir.Operation) -> Iterator[tuple[ir.Operation, 
 def _contradicts_marks(op: ir.Operation, signedness: Signedness) -> bool:
     if op.name == "arith.fptosi":
         return "unsigned" in op.attributes or _is_stored_as_unsigned(op.result, signedness)
-    if op.name == "arith.cmpi" and not _predicate(op).startswith("s"):
+    if op.name == "arith.cmpi" and not predicates.of(op).is_signed:
         return False
     # The sign of a shift's amount does not matter.
     inputs = list(op.operands)[: 1 if op.name == "arith.shrsi" else 2]
@@ -103,12 +103,8 @@ def _width(value: ir.Value) -> int:
     return int(getattr(types.element_of(value.type), "width", 64))
 
 
-def _predicate(comparison: ir.Operation) -> str:
-    return PREDICATES[int(comparison.attributes["predicate"].value)]
-
-
-def _unsigned_predicate(comparison: ir.Operation) -> str:
-    return "u" + _predicate(comparison)[1:]
+def _unsigned_predicate(comparison: ir.Operation) -> predicates.Predicate:
+    return predicates.with_signedness(predicates.of(comparison), is_signed=False)
 
 
 def _is_hidden(op: ir.Operation) -> bool:

@@ -1,7 +1,7 @@
 """Makes a value available where it is not, by moving or copying its computation, if that is safe."""
 
 from hclopt.analysis.aliases import may_write
-from hclopt.analysis.effects import is_pure
+from hclopt.analysis.effects import only_computes
 from hclopt.hcl import dialect
 from hclopt.ir import dominance, effects, ops
 from hclopt.native.bindings import ir
@@ -89,7 +89,7 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool, updates: list[ir.
         if writers := [other for other in interference.between(op, place) or [] if may_write(other, op.operands[0])]:
             raise Unsafe("it needs a load, and the buffer may be written in between", writers[0])
         return
-    if not is_pure(op):
+    if not only_computes(op):
         raise Unsafe(f"'{op.name}' may have a side effect, which must not be {'moved' if moves else 'repeated'}", op)
     risky = [inner for inner in ops.walk(op) if inner.name in _DIVISIONS and not _has_safe_divisor(inner)]
     if risky and (paths := interference.meeting_point(op, place)) is not None:

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from hclopt.hcl import dialect, types
 from hclopt.hcl.signedness import UNSIGNED_TWINS, letter
-from hclopt.ir import ops
-from hclopt.ir.builder import PREDICATES, integer
+from hclopt.ir import ops, predicates
+from hclopt.ir.builder import integer
 from hclopt.ir.context import is_valid, position
 from hclopt.ir.retype import retype
 from hclopt.ir.symbols import Symbols
@@ -62,7 +62,7 @@ def _clashing_value(op: ir.Operation, symbols: Symbols) -> ir.Value | None:
 def _contradiction(op: ir.Operation) -> Unsafe | None:
     treatment = _TREATS_AS.get(op.name, "")
     if op.name == "arith.cmpi":
-        treatment = PREDICATES[op.attributes["predicate"].value][0]
+        treatment = predicates.of(op).name[0]
     for value in op.operands[:1] if "shr" in op.name else op.operands:
         element = types.element_of(value.type)
         if isinstance(element, ir.IntegerType) and {"s": element.is_unsigned, "u": element.is_signed}.get(treatment):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from hclopt.analysis.effects import is_pure
+from hclopt.analysis.effects import only_computes
 from hclopt.hcl import dialect
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, segments
@@ -108,7 +108,7 @@ def around(op: ir.Operation) -> list[ir.Operation]:
 
 def only_child(loop: ir.Operation) -> ir.Operation | None:
     """The loop that is perfectly nested in this one. Ops without effects do not count, since they can sink."""
-    others = [op for op in contents(loop) if op.name not in HANDLES and not is_pure(op)]
+    others = [op for op in contents(loop) if op.name not in HANDLES and not only_computes(op)]
     is_perfect = len(others) == 1 and others[0].name == FOR and not len(others[0].results) and not len(loop.results)
     return others[0] if is_perfect else None
 

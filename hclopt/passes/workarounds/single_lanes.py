@@ -4,8 +4,8 @@ Beside a constant it takes the wrong upper bits, which 64 bits do not have.
 It aborts on an insertion at a computed place.
 """
 
-from hclopt.ir import ops
-from hclopt.ir.builder import PREDICATES, Builder, integer
+from hclopt.ir import ops, predicates
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
@@ -28,7 +28,7 @@ def _is_odd(element: ir.Type) -> bool:
 
 def _widen(build: Builder, op: ir.Operation, wide: ir.Type) -> None:
     is_comparison = op.name == "arith.cmpi"
-    is_signed = PREDICATES[op.attributes["predicate"].value][0] == "s" if is_comparison else op.name.endswith("si")
+    is_signed = predicates.of(op).is_signed if is_comparison else op.name.endswith("si")
     operands = [build.value("arith.extsi" if is_signed else "arith.extui", [each], wide) for each in op.operands]
     if is_comparison:
         op.operands[0], op.operands[1] = operands

@@ -2,8 +2,8 @@
 
 import re
 
-from hclopt.ir import ops
-from hclopt.ir.builder import PREDICATES, Builder
+from hclopt.ir import ops, predicates
+from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 
@@ -66,7 +66,7 @@ def keep_ties_in_order(root: ir.Operation) -> None:
     """Once the tool has made its own op of a top_k. Of equal integers, that would rank the later one first."""
     for op in ops.walk(root, ("iree_linalg_ext.topk",)):
         for comparison in ops.walk(op, ("arith.cmpi",)):
-            if PREDICATES[comparison.attributes["predicate"].value] == "sge":
+            if predicates.of(comparison).name == "sge":
                 ops.replace(comparison, [Builder.before(comparison).compare("sgt", *comparison.operands)])
 
 

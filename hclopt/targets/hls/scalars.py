@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hclopt.hcl import signedness
-from hclopt.ir.builder import PREDICATES
+from hclopt.ir import predicates
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls.cpp_types import (
@@ -27,7 +27,7 @@ WRAPPING = {"addi": "+", "subi": "-", "muli": "*", "andi": "&", "ori": "|", "xor
 _DIVISIONS = {"div": "/", "rem": "%", "floordiv": "floor_div", "ceildiv": "ceil_div"}
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-_REAL_PREDICATES = "false oeq ogt oge olt ole one ord ueq ugt uge ult ule une uno true".split()  # noqa: SIM905
+
 _OPPOSITE = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
 _LIBRARY = {
     **{name: name for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc")},
@@ -106,7 +106,7 @@ class Computation:
             first, second = (self._named(exactly(each, width, signed)) for each in given)
             return extreme(name[:3], first, second, width, signed)
         if name == "cmpi":
-            predicate = PREDICATES[self._op.attributes["predicate"].value]
+            predicate = predicates.of(self._op).name
             is_signed = predicate[0] == "s" or (len(predicate) == 2 and width > 1 and min(e.low for e in given) < 0)
             first, second, _ = cpp.alike(first, given[1], width, is_signed)
             return binary(first, _COMPARISONS[predicate[-2:]], second, BOOL)
@@ -133,7 +133,7 @@ class Computation:
         wide = source if source == DOUBLE else FLOAT
         given = [cast(each, wide) if each.type == Real("f16") else each for each in self._given]
         if name == "cmpf":
-            return self._compare_reals(_REAL_PREDICATES[self._op.attributes["predicate"].value], *given)
+            return self._compare_reals(predicates.of(self._op).name, *given)
         if name == "isnormal" and source == Real("f16"):  # As a float, even its denormal numbers are normal.
             size = self._named(call("std::fabs", wide, *given))
             is_finite = call("std::isfinite", BOOL, size)
@@ -186,9 +186,7 @@ class Computation:
         if name in ("add", "sub") or (name == "mul" and _is_ordinary(source)):
             return call(str(type_), type_, binary(given[0], _OPERATORS[name], given[1], type_))
         if name == "cmp":
-            return binary(
-                given[0], _COMPARISONS[PREDICATES[self._op.attributes["predicate"].value][-2:]], given[1], BOOL
-            )
+            return binary(given[0], _COMPARISONS[predicates.of(self._op).name[-2:]], given[1], BOOL)
         if name in ("min", "max"):
             first, second = map(self._named, given)
             return cpp.choice(binary(first, "<" if name == "min" else ">", second, BOOL), first, second, type_)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hclopt.analysis import magnitudes
+from hclopt.ir import affine
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls import scalars
@@ -117,7 +118,7 @@ class Scope:
 
     def affine(self, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[Expression]:
         given = [cpp.exactly(self.take(value), 64, True) for value in operands]
-        return [_affine(result, given[: map_.n_dims], given[map_.n_dims :]) for result in map_.results]
+        return affine.fold_map(map_, affine.Algebra(integer, _combine), given)
 
     def extreme(self, which: str, values: Sequence[Expression]) -> Expression:
         def pick(first: Expression, second: Expression) -> Expression:
@@ -139,15 +140,8 @@ def _bound(end: Expression) -> Expression:
     return end if end.int_type.promoted in (INT, LONG) else cpp.cast(end, LONG)
 
 
-def _affine(expression: ir.AffineExpr, dimensions: list[Expression], symbols: list[Expression]) -> Expression:
-    expression = expression.maybe_downcast()
-    if isinstance(expression, ir.AffineConstantExpr):
-        return integer(expression.value)
-    if isinstance(expression, ir.AffineDimExpr | ir.AffineSymbolExpr):
-        found: Expression = (dimensions if isinstance(expression, ir.AffineDimExpr) else symbols)[expression.position]
-        return found
-    left, right = (_affine(side, dimensions, symbols) for side in (expression.lhs, expression.rhs))
-    if isinstance(expression, ir.AffineAddExpr | ir.AffineMulExpr):
-        return cpp.arithmetic(left, "+" if isinstance(expression, ir.AffineAddExpr) else "*", right, 64)
-    how = {ir.AffineModExpr: "floor_mod", ir.AffineFloorDivExpr: "floor_div"}.get(type(expression), "ceil_div")
+def _combine(operator: affine.Operator, left: Expression, right: Expression) -> Expression:
+    if operator in ("+", "*"):
+        return cpp.arithmetic(left, operator, right, 64)
+    how = {"mod": "floor_mod", "floordiv": "floor_div", "ceildiv": "ceil_div"}[operator]
     return cpp.divide(left, right, 64, True, how)
