@@ -8,6 +8,7 @@ from typing import NamedTuple
 from hclopt.driver.steps import StepRunner
 from hclopt.driver.stream_watch import StreamWatch
 from hclopt.driver.task import Task
+from hclopt.embedded.streams.records import Watch
 from hclopt.hcl import streams
 from hclopt.ir.builder import integer
 from hclopt.ir.context import position
@@ -15,7 +16,6 @@ from hclopt.native.bindings import ir
 from hclopt.passes.dataflow.design import designs
 from hclopt.passes.dataflow.families import Family
 from hclopt.passes.dataflow.handles import FAMILY
-from hclopt.passes.dataflow.support.records import Watch
 from hclopt.reader.unit import Unit
 from hclopt.runtime import jit, notices, results
 from hclopt.runtime.execution import Execution

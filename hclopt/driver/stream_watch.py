@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from hclopt.driver.timeline import Timeline
-from hclopt.passes.coroutines.words import WORD, byte_size
-from hclopt.passes.dataflow.support.records import UNLIMITED, Array, Event, Kernel, Stream, Watch
+from hclopt.embedded.language.words import WORD, byte_size
+from hclopt.embedded.streams.records import UNLIMITED, Array, Event, Kernel, Stream, Watch
 from hclopt.runtime.notices import address_of, record_at, text_at
 from hclopt.support.printer import Printer
 

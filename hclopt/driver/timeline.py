@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hclopt.passes.dataflow.support.records import Event, Kernel
+from hclopt.embedded.streams.records import Event, Kernel
 from hclopt.runtime.notices import record_at, text_at
 
 MOST_EVENTS = 500_000

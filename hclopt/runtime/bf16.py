@@ -6,8 +6,9 @@ x86 that flush denormals to zero and that it cannot select for 9 or 17 lanes.
 
 import re
 
-from hclopt.ir import linking, ops
-from hclopt.ir.builder import Builder, integer, relocate
+from hclopt.embedded import linking
+from hclopt.ir import ops
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
 from hclopt.ir.retype import element_of, with_element
 from hclopt.native.bindings import ir
@@ -31,29 +32,6 @@ _ROUNDING = """
   %half = llvm.trunc %shifted : {i32} to {i16}
   %result = llvm.bitcast %half : {i16} to {bf16}
 """
-# From f64, the first rounding is to an odd f32, which keeps the second from making a tie of a near tie.
-_FUNCTIONS = """
-llvm.func weak hidden @__truncsfbf2(%x: f32) -> bf16 {
-  ROUNDING
-  llvm.return %result : bf16
-}
-llvm.func weak hidden @__truncdfbf2(%x: f64) -> bf16 {
-  %nearest = llvm.fptrunc %x : f64 to f32
-  %back = llvm.fpext %nearest : f32 to f64
-  %size = llvm.intr.fabs(%x) : (f64) -> f64
-  %size_back = llvm.intr.fabs(%back) : (f64) -> f64
-  %is_inexact = llvm.fcmp "one" %x, %back : f64
-  %has_grown = llvm.fcmp "ogt" %size_back, %size : f64
-  %sticky = llvm.zext %is_inexact : i1 to i32
-  %excess = llvm.zext %has_grown : i1 to i32
-  %bits = llvm.bitcast %nearest : f32 to i32
-  %toward_zero = llvm.sub %bits, %excess : i32
-  %odd_bits = llvm.or %toward_zero, %sticky : i32
-  %odd = llvm.bitcast %odd_bits : i32 to f32
-  %result = llvm.call @__truncsfbf2(%odd) : (f32) -> bf16
-  llvm.return %result : bf16
-}
-"""
 
 
 def is_used(found: Inventory) -> bool:
@@ -69,13 +47,11 @@ def add_rounding(root: ir.Operation) -> None:
     """If a lowered module computes with bf16: rounds in line after the usual ops, and defines the functions."""
     if not is_used(Inventory(root)):
         return
+    if linking.conflict(root, "bf16") is None:
+        linking.link(root, "bf16")
     for op in ops.walk(root, (*_ARITHMETIC, "llvm.fptrunc")):
         if isinstance(element_of(op.result.type), ir.BF16Type):
             _round_in_line(op)
-    functions = ir.Module.parse(_FUNCTIONS.replace("ROUNDING", _rounding(ir.F32Type.get()))).operation
-    relocate(functions, root.location)
-    if linking.conflict(functions, ops.body(root)) is None:
-        linking.add(functions, ops.body(root))
 
 
 def _round_in_line(op: ir.Operation) -> None:

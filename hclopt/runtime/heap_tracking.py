@@ -2,7 +2,8 @@
 
 import re
 
-from hclopt.ir import effects, linking, ops
+from hclopt.embedded import linking
+from hclopt.ir import effects, ops
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native import capabilities
 from hclopt.native.bindings import ir
@@ -18,20 +19,17 @@ _TAKES_ADDRESSES = ("memref.extract_aligned_pointer_as_index", "ptr", "llvm.ptrt
 
 def add(root: ir.Operation, defines_log: bool) -> bool:
     """False if the program has allocators of its own, or declares them in another way."""
-    if not capabilities.EXPORTS_LLVM_IR:
+    if not capabilities.EXPORTS_LLVM_IR or linking.conflict(root, "heap") is not None:
         return False
-    users = [op for op in ops.walk(root, ("llvm.call", "llvm.mlir.addressof")) if _symbol_of(op) in _ALLOCATORS]
-    support = linking.parse(__package__, "heap.mlir", root.location)
-    if linking.conflict(support, ops.body(root)) is not None:
-        return False
-    for op in users:
-        name, function = _symbol_of(op), ops.enclosing(op, ("llvm.func",))
+    for op in ops.walk(root, ("llvm.call", "llvm.mlir.addressof")):
+        if (name := _symbol_of(op)) not in _ALLOCATORS:
+            continue
+        function = ops.enclosing(op, ("llvm.func",))
         if name == "free" or function is None or not ops.symbol_name(function).startswith(_SUPPORT):
             op.attributes[_holder(op)] = ir.FlatSymbolRefAttr.get(f"hclopt.heap.{name}")
-    for op in () if defines_log else ops.children(support):
-        if ops.symbol_name(op) == heap_log.SYMBOL:
-            del op.attributes["value"]
-    linking.add(support, ops.body(root))
+    linking.link(root, "heap")
+    if not defines_log:
+        del ir.SymbolTable(root)[heap_log.SYMBOL].attributes["value"]
     return True
 
 

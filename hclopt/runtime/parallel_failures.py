@@ -6,7 +6,8 @@ iterations that are left, and the caller leaves once the region has ended.
 
 from collections.abc import Sequence
 
-from hclopt.ir import linking, ops
+from hclopt.embedded import linking
+from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, segments
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
@@ -31,7 +32,7 @@ def contain(root: ir.Operation, fail: str) -> None:
     for region in found.all("omp.parallel"):
         build = Builder.after(region)
         build.llvm_call("hclopt_after_region", [build.llvm_number(Request.LEAVE)])
-    linking.add(linking.parse(__package__, "parallel_failures.mlir", root.location), ops.body(root))
+    linking.link(root, "parallel_failures")
 
 
 def _make_iterations_skippable(loop: ir.Operation) -> None:

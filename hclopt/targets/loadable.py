@@ -3,8 +3,9 @@
 import contextlib
 from collections.abc import Sequence
 
+from hclopt.embedded import linking
 from hclopt.hcl.dialect import KEEP_SIGNATURE
-from hclopt.ir import linking, ops
+from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native.bindings import ir
@@ -54,7 +55,7 @@ def add_manifest(linked: ir.Operation, described: Sequence[Entry], source: Sourc
 def _needed_features(linked: ir.Operation, machine: TargetMachine) -> list[str]:
     """The CPU's, but for those that only serve a type which the program lacks."""
     if machine.is_x86 and machine.pointer_bits == 64:
-        linking.add(linking.parse(__package__, "cpuid.mlir", linked.location), ops.body(linked))
+        linking.link(linked, "cpuid")
         names = list(cpu_features.X86)
     else:
         names = list(cpu_features.ARM) if machine.triple.startswith(("aarch64", "arm64")) else []

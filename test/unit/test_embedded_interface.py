@@ -5,18 +5,19 @@ import importlib
 import inspect
 from pathlib import Path
 
-from hclopt.passes.coroutines import words
-from hclopt.passes.coroutines.translation import returns_word, symbol_name
+from support import PROJECT
+
+from hclopt.embedded.language import words
+from hclopt.embedded.language.translation import returns_word
+from hclopt.embedded.language.words import symbol_name
 from hclopt.runtime.notices import Request
 
 PINNED = Path(__file__).with_name("embedded_interface.txt")
 MODULES = [
-    *(f"hclopt.passes.coroutines.{name}" for name in ("messages", "scheduler", "stacks")),
-    *(
-        f"hclopt.passes.dataflow.support.{name}"
-        for name in ("cures", "fifos", "kernels", "naming", "records", "stalls", "waits")
-    ),
-    *(f"hclopt.passes.gpu.support.{name}" for name in ("meetings", "races")),
+    f"hclopt.embedded.{file.parent.name}.{file.stem}"
+    for folder in ("core", "gpu", "streams")
+    for file in (PROJECT / "hclopt/embedded" / folder).glob("*.py")
+    if file.stem not in ("__init__", "libc")
 ]
 
 

@@ -4,14 +4,14 @@ import functools
 import math
 from typing import NamedTuple
 
+from hclopt.embedded.library import Library, pointer_type, site
+from hclopt.embedded.streams import fifos
+from hclopt.embedded.streams.records import State
 from hclopt.hcl import streams
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines.library import Library, pointer_type, site
-from hclopt.passes.dataflow.support import fifos
-from hclopt.passes.dataflow.support.records import State
 from hclopt.passes.hcl import buffers, packing
 from hclopt.passes.hcl.integers import Integers
 

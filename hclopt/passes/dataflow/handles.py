@@ -3,16 +3,16 @@
 import math
 from typing import NamedTuple
 
+from hclopt.embedded import spawning
+from hclopt.embedded.language.words import byte_size
+from hclopt.embedded.library import Library, site
+from hclopt.embedded.streams import fifos, records
 from hclopt.hcl import streams
 from hclopt.ir import affine, ops
 from hclopt.ir.builder import Builder, integer, quoted, segments
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines import spawning
-from hclopt.passes.coroutines.library import Library, site
-from hclopt.passes.coroutines.words import byte_size
 from hclopt.passes.dataflow import accesses
-from hclopt.passes.dataflow.support import fifos, records
 
 FAMILY = "hclopt.family"
 """On an op that creates streams: the number by which a host can set their depth."""

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 from hclopt.analysis import overlap
 from hclopt.analysis.touches import STREAM_USE, Root, Touches, Use
+from hclopt.embedded import spawning
+from hclopt.embedded.core import scheduler
+from hclopt.embedded.language.words import byte_size
+from hclopt.embedded.library import Library, site
+from hclopt.embedded.streams import kernels, records
 from hclopt.ir import effects, ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines import scheduler, spawning
-from hclopt.passes.coroutines.library import Library, site
-from hclopt.passes.coroutines.words import byte_size
 from hclopt.passes.dataflow.regions import Region, is_unordered
-from hclopt.passes.dataflow.support import kernels, records
 
 _MANY = 16
 

@@ -1,6 +1,9 @@
 from dataclasses import dataclass
 
 from hclopt.analysis.touches import Touches
+from hclopt.embedded.library import Library
+from hclopt.embedded.streams import kernels
+from hclopt.embedded.streams.records import UNLIMITED
 from hclopt.hcl import streams
 from hclopt.ir import effects, layouts, ops
 from hclopt.ir.builder import Builder
@@ -8,13 +11,10 @@ from hclopt.ir.context import error_at
 from hclopt.ir.retype import retype
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.coroutines.library import Library
 from hclopt.passes.dataflow import handles, launching, regions
 from hclopt.passes.dataflow.accesses import Access
 from hclopt.passes.dataflow.design import Design, designs
 from hclopt.passes.dataflow.families import Family
-from hclopt.passes.dataflow.support import kernels
-from hclopt.passes.dataflow.support.records import UNLIMITED
 from hclopt.passes.dataflow.unbound_streams import UNBOUNDED
 from hclopt.passes.hcl import payloads
 from hclopt.support.diagnostics import Report

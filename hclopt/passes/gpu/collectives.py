@@ -3,15 +3,15 @@
 import functools
 from collections.abc import Callable
 
+from hclopt.embedded.gpu import meetings
+from hclopt.embedded.gpu.meetings import SLOT_BYTES, SUBGROUP
+from hclopt.embedded.library import Library, pointer_type, site
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines.library import Library, pointer_type, site
 from hclopt.passes.gpu.convergence import RANK
 from hclopt.passes.gpu.device_code import Thread, as_index
-from hclopt.passes.gpu.support import meetings
-from hclopt.passes.gpu.support.meetings import SLOT_BYTES, SUBGROUP
 from hclopt.passes.hcl import packing
 from hclopt.passes.hcl.integers import Integers
 

@@ -4,12 +4,12 @@ Such an op gets its place in the text as a rank. When no thread can go on, the l
 the others. A rank at the end of each loop's body keeps lanes of different iterations apart.
 """
 
+from hclopt.embedded.gpu import meetings
+from hclopt.embedded.library import Library, site
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines.library import Library, site
 from hclopt.passes.gpu.device_code import Thread
-from hclopt.passes.gpu.support import meetings
 
 RANK = "hclopt.rank"
 _LOOPS = ("scf.for", "scf.while", "affine.for")

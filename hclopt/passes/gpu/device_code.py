@@ -4,13 +4,13 @@ import functools
 from collections.abc import Collection
 from typing import NamedTuple
 
+from hclopt.embedded.gpu.meetings import SUBGROUP
+from hclopt.embedded.library import Library
 from hclopt.hcl.dialect import KEEP_SIGNATURE
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted, segments
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines.library import Library
-from hclopt.passes.gpu.support.meetings import SUBGROUP
 
 COORDINATES = ("gpu.thread_id", "gpu.block_id", "gpu.block_dim", "gpu.grid_dim")
 THREAD_ARGUMENTS = 3 * len(COORDINATES) + 1

@@ -2,17 +2,18 @@ import functools
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from hclopt.embedded import spawning
+from hclopt.embedded.core import scheduler
+from hclopt.embedded.gpu import meetings, races
+from hclopt.embedded.library import Library
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, segments
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.coroutines import scheduler, spawning
-from hclopt.passes.coroutines.library import Library
 from hclopt.passes.gpu import collectives, convergence, device_code, host_ops, race_checks
 from hclopt.passes.gpu.device_code import DeviceCode
-from hclopt.passes.gpu.support import meetings, races
 from hclopt.support.diagnostics import Report, note
 
 

@@ -1,14 +1,14 @@
-"""Tells `support.races` of each access that device code makes."""
+"""Tells `embedded.gpu.races` of each access that device code makes."""
 
 from hclopt.analysis.effects import effects_of
+from hclopt.embedded.gpu import races
+from hclopt.embedded.gpu.races import Kind
+from hclopt.embedded.library import Library, site
 from hclopt.ir import addresses, affine, effects, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import warning_at
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines.library import Library, site
 from hclopt.passes.gpu.device_code import Thread
-from hclopt.passes.gpu.support import races
-from hclopt.passes.gpu.support.races import Kind
 from hclopt.passes.hcl import packing
 from hclopt.support.diagnostics import Report
 

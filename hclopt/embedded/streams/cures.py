@@ -8,11 +8,11 @@ import mmap
 import resource
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages, scheduler
-from hclopt.passes.coroutines.messages import Host
-from hclopt.passes.coroutines.words import NULL, Record, address_of, cold, out_of_line, size_of, static
-from hclopt.passes.dataflow.support import waits
-from hclopt.passes.dataflow.support.records import Array, Watch, stream_at
+from hclopt.embedded.core import libc, messages, scheduler
+from hclopt.embedded.core.messages import Host
+from hclopt.embedded.language.words import NULL, Record, address_of, cold, out_of_line, size_of, static
+from hclopt.embedded.streams import waits
+from hclopt.embedded.streams.records import Array, Watch, stream_at
 
 _SECONDS = 5
 _MOST_BYTES = 1 << 28

@@ -11,8 +11,8 @@ import platform
 import sys
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages
-from hclopt.passes.coroutines.words import NULL, WORD, Record, assembly, out_of_line, size_of, thread_local
+from hclopt.embedded.core import libc, messages
+from hclopt.embedded.language.words import NULL, WORD, Record, assembly, out_of_line, size_of, thread_local
 
 DEFAULT_BYTES = 8 << 20
 OPEN_ENDED_BYTES = 512 << 20

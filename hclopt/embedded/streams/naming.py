@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from hclopt.passes.coroutines import messages
-from hclopt.passes.coroutines.words import NULL, WORD, Record, cold, load, size_of, store, thread_local
-from hclopt.passes.dataflow.support.records import Stream, stream_at
+from hclopt.embedded.core import messages
+from hclopt.embedded.language.words import NULL, WORD, Record, cold, load, size_of, store, thread_local
+from hclopt.embedded.streams.records import Stream, stream_at
 
 _MOST_WARNINGS = 10
 

@@ -6,8 +6,8 @@ standard error, unless a host such as the JIT has asked for it.
 
 from typing import Any
 
-from hclopt.passes.coroutines import libc
-from hclopt.passes.coroutines.words import NULL, Record, cold, invoke, static, thread_local
+from hclopt.embedded.core import libc
+from hclopt.embedded.language.words import NULL, Record, cold, invoke, static, thread_local
 
 _LONGEST = 4096
 _STANDARD_ERROR = 2

@@ -2,12 +2,12 @@
 
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages, scheduler
-from hclopt.passes.coroutines.scheduler import Group
-from hclopt.passes.coroutines.words import NULL, address_of, cold, invoke, out_of_line, size_of, static, thread_local
-from hclopt.passes.dataflow.support import cures, fifos, naming, stalls, waits
-from hclopt.passes.dataflow.support.naming import Warnings
-from hclopt.passes.dataflow.support.records import (
+from hclopt.embedded.core import libc, messages, scheduler
+from hclopt.embedded.core.scheduler import Group
+from hclopt.embedded.language.words import NULL, address_of, cold, invoke, out_of_line, size_of, static, thread_local
+from hclopt.embedded.streams import cures, fifos, naming, stalls, waits
+from hclopt.embedded.streams.naming import Warnings
+from hclopt.embedded.streams.records import (
     REGION,
     Claim,
     Design,

@@ -3,7 +3,7 @@
 import sys
 from typing import Any
 
-from hclopt.passes.coroutines.words import c_function
+from hclopt.embedded.language.words import c_function
 
 
 @c_function("ptr (i64, i64)")

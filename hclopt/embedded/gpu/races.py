@@ -7,8 +7,8 @@ before the current one if it lies in an earlier phase of the same block, or is t
 import enum
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages
-from hclopt.passes.coroutines.words import NULL, Record, address_of, cold, out_of_line, size_of, thread_local
+from hclopt.embedded.core import libc, messages
+from hclopt.embedded.language.words import NULL, Record, address_of, cold, out_of_line, size_of, thread_local
 
 _GRAIN = 4
 """Larger accesses are recorded at every so many bytes."""

@@ -5,15 +5,15 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+from hclopt.embedded.core import scheduler, stacks
+from hclopt.embedded.language.words import WORD
+from hclopt.embedded.library import Library, pointer_type
 from hclopt.hcl import types
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST, Builder, integer, segments
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines import scheduler, stacks
-from hclopt.passes.coroutines.library import Library, pointer_type
-from hclopt.passes.coroutines.words import WORD
 
 
 class Frame:

@@ -2,9 +2,9 @@
 
 from typing import cast
 
-from hclopt.passes.coroutines.scheduler import Group, Scheduler, Thread
-from hclopt.passes.coroutines.words import NULL, out_of_line, thread_local
-from hclopt.passes.dataflow.support.records import Design, Kernel, State, kernel_of
+from hclopt.embedded.core.scheduler import Group, Scheduler, Thread
+from hclopt.embedded.language.words import NULL, out_of_line, thread_local
+from hclopt.embedded.streams.records import Design, Kernel, State, kernel_of
 
 
 def first_thread() -> Thread:

@@ -13,9 +13,9 @@ from collections import ChainMap
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from hclopt.embedded.language import words
+from hclopt.embedded.language.words import byte_size, field_names
 from hclopt.ir.builder import quoted
-from hclopt.passes.coroutines import words
-from hclopt.passes.coroutines.words import byte_size, field_names
 
 Function = Callable[..., Any]
 
@@ -48,12 +48,6 @@ Symbol = Function | Variable | str
 class _Word(NamedTuple):
     value: str
     record: Any = None
-
-
-def symbol_name(symbol: Function | type[words.Record]) -> str:
-    if hasattr(symbol, "c_signature"):
-        return str(symbol.c_signature[1] or symbol.__name__)
-    return f"hclopt.{symbol.__module__.rpartition('.')[2]}.{symbol.__name__.lstrip('_')}"
 
 
 def returns_word(function: Function) -> bool:

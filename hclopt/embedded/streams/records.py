@@ -5,9 +5,9 @@ from __future__ import annotations
 import enum
 from typing import cast
 
-from hclopt.passes.coroutines import scheduler
-from hclopt.passes.coroutines.scheduler import Group, Thread
-from hclopt.passes.coroutines.words import NULL, Record, size_of, static, thread_local
+from hclopt.embedded.core import scheduler
+from hclopt.embedded.core.scheduler import Group, Thread
+from hclopt.embedded.language.words import NULL, Record, size_of, static, thread_local
 
 UNLIMITED = 1 << 62
 """The depth of a stream that grows."""

@@ -1,10 +1,10 @@
 """What happens when no kernel can go on: a way out, or the report of a deadlock."""
 
-from hclopt.passes.coroutines import messages
-from hclopt.passes.coroutines.scheduler import Group
-from hclopt.passes.coroutines.words import NULL, cold, out_of_line, static, thread_local
-from hclopt.passes.dataflow.support import cures, naming, waits
-from hclopt.passes.dataflow.support.records import (
+from hclopt.embedded.core import messages
+from hclopt.embedded.core.scheduler import Group
+from hclopt.embedded.language.words import NULL, cold, out_of_line, static, thread_local
+from hclopt.embedded.streams import cures, naming, waits
+from hclopt.embedded.streams.records import (
     Design,
     Kernel,
     State,

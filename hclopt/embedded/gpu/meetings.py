@@ -2,10 +2,10 @@
 
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages, scheduler
-from hclopt.passes.coroutines.scheduler import Group
-from hclopt.passes.coroutines.words import NULL, Record, address_of, cold, out_of_line, size_of, thread_local
-from hclopt.passes.gpu.support import races
+from hclopt.embedded.core import libc, messages, scheduler
+from hclopt.embedded.core.scheduler import Group
+from hclopt.embedded.gpu import races
+from hclopt.embedded.language.words import NULL, Record, address_of, cold, out_of_line, size_of, thread_local
 
 SUBGROUP = 32
 EVERY_LANE = (1 << SUBGROUP) - 1

@@ -1,5 +1,5 @@
 // Stands between a program and the C library's allocator, and logs what it takes and frees during a call from Python.
-// heap_log.py has the layout of the log, and reads it. The attributes tell LLVM that these are allocators too.
+// runtime/heap_log.py has the layout of the log, and reads it. The attributes tell LLVM that these are allocators too.
 
 llvm.func @malloc(i64) -> !llvm.ptr
 llvm.func @aligned_alloc(i64, i64) -> !llvm.ptr

@@ -25,8 +25,15 @@ def field_names(record: type[Record]) -> list[str]:
 
 
 def byte_size(record: type[Record]) -> int:
-    """For Python. Translated code uses `size_of`."""
+    """This serves Python; translated code uses `size_of`."""
     return WORD * len(field_names(record))
+
+
+def symbol_name(symbol: Callable[..., Any]) -> str:
+    """The name in the program of a function, or of the variable of a record's type."""
+    if hasattr(symbol, "c_signature"):
+        return str(symbol.c_signature[1] or symbol.__name__)
+    return f"hclopt.{symbol.__module__.rpartition('.')[2]}.{symbol.__name__.lstrip('_')}"
 
 
 def c_function(signature: str, name: str = "") -> Callable[[_Function], _Function]:
@@ -67,7 +74,7 @@ def store(address: int, value: object) -> None:
 
 
 def address_of(field: object) -> int:
-    """Of a field: `address_of(thread.next)`."""
+    """The address of a field, as in `address_of(thread.next)`."""
     raise NotImplementedError
 
 

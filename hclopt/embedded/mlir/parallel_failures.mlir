@@ -1,4 +1,4 @@
-// See parallel_failures.py. assertions.py has the first four.
+// Lets a failure leave an OpenMP loop; see runtime/parallel_failures.py. assertions.mlir has the first four symbols.
 llvm.func @_setjmp(!llvm.ptr) -> i32
 llvm.func @_longjmp(!llvm.ptr, i32)
 llvm.func @hclopt_fail(!llvm.ptr, i64)

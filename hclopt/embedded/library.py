@@ -2,19 +2,20 @@
 
 from typing import TypeAlias
 
+from hclopt.embedded.core import scheduler
+from hclopt.embedded.language import translation, words
+from hclopt.embedded.language.translation import Function, Symbol, Variable
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer, quoted
 from hclopt.ir.context import error_at, position
 from hclopt.native.bindings import ir
-from hclopt.passes.coroutines import scheduler, translation
-from hclopt.passes.coroutines.translation import Function, Symbol, Variable
 
 Argument: TypeAlias = ir.Value | int | Symbol
 """An integer or index value, a number, or a string or a function whose address is meant."""
 
 
 class Library:
-    """For one module. Nothing is defined until `link`."""
+    """Serves one module. Nothing is defined until `link`."""
 
     def __init__(self, module: ir.Operation) -> None:
         self.module = module
@@ -31,7 +32,7 @@ class Library:
         return call.result if results else None
 
     def word(self, build: Builder, argument: Argument) -> ir.Value:
-        """As an i64. Narrower integers are extended with zeros."""
+        """The argument as an i64. Narrower integers are extended with zeros."""
         if isinstance(argument, int):
             return build.constant(int(argument), integer(64))
         if not isinstance(argument, ir.Value):
@@ -44,7 +45,7 @@ class Library:
         return build.value(cast, [argument], integer(64))
 
     def fresh_name(self, stem: str) -> str:
-        """For a symbol that the caller adds to the module."""
+        """A name for a symbol that the caller adds to the module."""
         name = stem
         while name in self._present:
             self._counters[stem] = self._counters.get(stem, 0) + 1
@@ -58,7 +59,7 @@ class Library:
             if isinstance(symbol, str):
                 name = self.fresh_name("hclopt.text")
             else:
-                name = translation.symbol_name(symbol.record if isinstance(symbol, Variable) else symbol)
+                name = words.symbol_name(symbol.record if isinstance(symbol, Variable) else symbol)
             self._names[symbol] = name
             # What an earlier pass linked is shared, so that there is one scheduler.
             if isinstance(symbol, str) or name not in self._present or hasattr(symbol, "c_signature"):
@@ -75,12 +76,11 @@ class Library:
                 self.refer(scheduler.release)
         # The parser wants to see what the new code uses of the old.
         shared = [
-            self._present[name]
+            _stand_in(self._present[name])
             for symbol, name in self._names.items()
             if name in self._present and not isinstance(symbol, str) and not hasattr(symbol, "c_signature")
         ]
-        text = "\n".join([*texts, *(op.get_asm(use_local_scope=True) for op in shared if not _uses_symbols(op))])
-        text += "".join(_declaration(op) for op in shared if _uses_symbols(op))
+        text = "\n".join([*texts, *shared])
         parsed = ir.Operation.parse(f"module {{\n{text}\n}}", source_name="<run-time support>").operation
         for op in ops.children(parsed)[: len(texts)]:
             existing = self._present.get(ops.symbol_name(op), self.module)
@@ -92,15 +92,13 @@ class Library:
                 )
 
 
-def _uses_symbols(op: ir.Operation) -> bool:
-    return bool(op.name == "llvm.func")
-
-
-def _declaration(function: ir.Operation) -> str:
-    block = ops.body(function)
-    returns_word = any(len(op.operands) for op in ops.walk(function, ("llvm.return",)))
-    parameters = ", ".join("i64" for _ in block.arguments)
-    return f"\nllvm.func @{quoted(ops.symbol_name(function))}({parameters}){' -> i64' if returns_word else ''}"
+def _stand_in(symbol: ir.Operation) -> str:
+    """A variable as it is, but only the declaration of a function, whose body would need further symbols."""
+    if symbol.name != "llvm.func":
+        return str(symbol.get_asm(use_local_scope=True))
+    returns_word = any(len(op.operands) for op in ops.walk(symbol, ("llvm.return",)))
+    parameters = ", ".join("i64" for _ in ops.body(symbol).arguments)
+    return f"llvm.func @{quoted(ops.symbol_name(symbol))}({parameters}){' -> i64' if returns_word else ''}"
 
 
 def pointer_type() -> ir.Type:

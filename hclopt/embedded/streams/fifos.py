@@ -2,8 +2,8 @@
 
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages, scheduler
-from hclopt.passes.coroutines.words import (
+from hclopt.embedded.core import libc, messages, scheduler
+from hclopt.embedded.language.words import (
     NULL,
     WORD,
     address_of,
@@ -16,8 +16,8 @@ from hclopt.passes.coroutines.words import (
     store,
     thread_local,
 )
-from hclopt.passes.dataflow.support import naming, stalls
-from hclopt.passes.dataflow.support.records import (
+from hclopt.embedded.streams import naming, stalls
+from hclopt.embedded.streams.records import (
     UNLIMITED,
     Array,
     Design,

@@ -10,9 +10,9 @@ from __future__ import annotations
 
 from typing import cast
 
-from hclopt.passes.coroutines import libc, messages, stacks
-from hclopt.passes.coroutines.stacks import Context, Stack
-from hclopt.passes.coroutines.words import (
+from hclopt.embedded.core import libc, messages, stacks
+from hclopt.embedded.core.stacks import Context, Stack
+from hclopt.embedded.language.words import (
     NULL,
     Record,
     address_of,

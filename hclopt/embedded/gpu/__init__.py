@@ -1,0 +1,1 @@
+"""What GPU kernels need in order to run on a CPU."""

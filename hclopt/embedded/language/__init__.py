@@ -1,0 +1,1 @@
+"""A subset of Python, and its translation to the llvm dialect."""

@@ -1,0 +1,1 @@
+"""What a design with streams needs while it runs."""

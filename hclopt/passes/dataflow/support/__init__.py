@@ -1,1 +1,0 @@
-"""What a design with streams needs while it runs, in the subset of Python that `coroutines.words` describes."""
