@@ -14,6 +14,7 @@ from hclopt.checking.snapshot import Snapshot
 from hclopt.checking.verdict import Verdict, located
 from hclopt.interpreter.faults import Stop, TooLong, Undefined, Unsupported
 from hclopt.interpreter.types import Type
+from hclopt.ir import ops
 from hclopt.runtime.options import CodeOptions, Invocation
 from hclopt.support.diagnostics import HcloptError
 from hclopt.support.supervisor import Supervisor
@@ -29,6 +30,14 @@ class Settings(NamedTuple):
     proves: bool = False
 
 
+class _Precedent(NamedTuple):
+    """An earlier version, with the cases on which every version since has agreed with it."""
+
+    original: Original
+    cases: list[Case]
+    numbers: set[str]
+
+
 class Judge:
     """Compares with the last version that the interpreter could run, or else with the first."""
 
@@ -38,6 +47,7 @@ class Judge:
         self._previous = self._current = (snapshot, snapshot)
         """Each with the last snapshot up to there in which the function was a `func.func`."""
         self._compiled_cases: list[Case] | None = None
+        self._precedent: _Precedent | None = None
         self._promises = Promises()
         self.function = snapshot.functions[path]
         """The version that the last verdict was against."""
@@ -87,10 +97,13 @@ class Judge:
         if proved.finding or (proved.proof == "proved" and not given):
             self._start_from(snapshot)
             return proved
-        search = Search(
-            self.parameters, Pools(baseline.functions[path] for path in reached if path in baseline.functions)
-        )
-        tests = testing.run(original, pair, search, given)
+        pools = Pools(baseline.functions[path] for path in reached if path in baseline.functions)
+        search = Search(self.parameters, pools)
+        tests = self._as_before(pair, pools) if pair else None
+        if tests is None:
+            tests = testing.run(original, pair, search, given)
+            if tests.compared and testing.can_be_repeated(tests):
+                self._precedent = _Precedent(original, tests.passed, pools.telling_numbers)
         deferred = [case for case in tests.deferred if not case.original.used_stand_ins]
         if tests.compared or tests.finding:
             late = self._by_compiling(original, deferred) if deferred and not tests.finding else Verdict()
@@ -103,6 +116,18 @@ class Judge:
             self._start_from(snapshot)
             return Verdict(obstacle=f"no input was found on which it is defined: {located(tests.obstacle)}")
         return self._by_compiling_both(original, search, given, tests.obstacle_in_changed or tests.obstacle)
+
+    def _as_before(self, pair: Pair, pools: Pools) -> testing.Tests | None:
+        """The earlier inputs will do unless the function has new numbers in it. A failure is left to a full test."""
+        precedent, self._precedent = self._precedent, None
+        if precedent is None or any(self._promises) or not pools.telling_numbers <= precedent.numbers:
+            return None
+        types = {ops.function_type(each.function) for each in (precedent.original.version, pair.original.version)}
+        if len(types) > 1:
+            return None
+        tests = testing.repeat(Pair(precedent.original, pair.changed, self._promises), precedent.cases, pair)
+        self._precedent = precedent if tests else None
+        return tests
 
     def _given(self, version: Version) -> list[Input]:
         if not self._arguments:

@@ -50,6 +50,11 @@ class Pools:
         )
         self.notable = functools.cache(self._notable)
 
+    @property
+    def telling_numbers(self) -> set[str]:
+        """Those that would not be tried anyway. As text, since a NaN is not equal to itself."""
+        return set(map(repr, (*self.extents, *self.integers, *self._reals))) - set(map(repr, _SMALL))
+
     def _gather(self, op: ir.Operation) -> None:
         self._has_subscripts |= op.name.partition(".")[0] in _SUBSCRIPTING
         for type_ in (value.type for value in (*op.results, *op.operands)):

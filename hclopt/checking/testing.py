@@ -9,6 +9,7 @@ from hclopt.checking.behaviour import Input
 from hclopt.checking.pair import MOST_STEPS, Case, Excluded, Finding, Original, Pair
 from hclopt.checking.search import MOST_ELEMENTS, Search
 from hclopt.interpreter.faults import Stop, TooLong, Undefined, Unsupported
+from hclopt.interpreter.values import Lanes
 from hclopt.ir import marks
 
 # Testing goes on while there are fewer inputs than one of these, and the steps that it allows are not used up.
@@ -19,6 +20,7 @@ _FIRST_STEPS = 150_000
 _COST_OF_A_TRY = 60
 _MOST_DEFERRED = 100
 _MOST_SHARING = 12
+_MOST_KEPT_ELEMENTS = 20_000
 
 
 @dataclass
@@ -31,11 +33,12 @@ class Tests:
     """Why the original has not run, where it has not."""
     obstacle_in_changed: Stop | None = None
     passed: list[Case] = field(default_factory=list)
+    """All that were compared, or only the first few if they are large."""
 
 
 def run(original: Original, pair: Pair | None, search: Search, given: Sequence[Input]) -> Tests:
     """Without a pair, every case is deferred."""
-    tests, cases = Tests(), _Cases(original, search)
+    tests, cases, elements = Tests(), _Cases(original, search), 0
     for case in cases.of(given, pair):
         try:
             if pair is None:
@@ -44,7 +47,9 @@ def run(original: Original, pair: Pair | None, search: Search, given: Sequence[I
                 tests.finding = smallest(pair, finding)
                 return tests
             tests.compared += 1
-            tests.passed += [case] if len(tests.passed) < _MOST_SHARING else []
+            elements += _elements(case.given)
+            if len(tests.passed) < _MOST_SHARING or elements <= _MOST_KEPT_ELEMENTS:
+                tests.passed.append(case)
         except Excluded:
             cases.take_back()
         except Stop as stop:
@@ -59,6 +64,27 @@ def run(original: Original, pair: Pair | None, search: Search, given: Sequence[I
     if pair and tests.passed:
         tests.finding = _with_shared_buffers(pair, tests.passed)
     return tests
+
+
+def can_be_repeated(tests: Tests) -> bool:
+    """Whether its cases are all at hand, are small, and leave a pass no freedom that a later one could add to."""
+    is_whole = len(tests.passed) == tests.compared and not (tests.deferred or tests.finding)
+    is_open = any(case.original.had_choice or case.original.used_stand_ins for case in tests.passed)
+    return is_whole and not is_open and sum(_elements(case.given) for case in tests.passed) <= _MOST_KEPT_ELEMENTS
+
+
+def repeat(with_earlier: Pair, cases: list[Case], with_last: Pair) -> Tests | None:
+    """Tests on the cases of an earlier version, which spares running the last. None unless all of them pass."""
+    try:
+        if any(map(with_earlier.compare, cases)):
+            return None
+    except Stop:
+        return None
+    return Tests(len(cases), _with_shared_buffers(with_last, cases), passed=cases)
+
+
+def _elements(given: Input) -> int:
+    return sum(each.values.size for each in given.values if isinstance(each, Lanes))
 
 
 class _Cases:
@@ -144,7 +170,7 @@ def _with_shared_buffers(pair: Pair, cases: list[Case]) -> Finding | None:
     ]
     twins = [(a, b) for a, b in itertools.combinations(buffers, 2) if types[a] == types[b]]
     steps = 20_000 + 3 * cases[0].original.cost
-    for case, (a, b) in itertools.product(cases, twins):
+    for case, (a, b) in itertools.product(cases[:_MOST_SHARING], twins):
         if case.given.values[a].shape == case.given.values[b].shape and steps > 0:
             steps -= _COST_OF_A_TRY + 2 * case.original.cost
             if finding := _finding(pair, case.given._replace(shared=(a, b)), 2 * case.original.cost + 1000):

@@ -1,5 +1,6 @@
 """Turns a function's ops into Python closures, once, and runs them."""
 
+import operator
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
@@ -157,7 +158,9 @@ def _wired(behaviour: Behaviour, sources: list[int], targets: list[int], registe
             registers[targets[0]] = result
         return result
 
-    if len(targets) != 1 or len(sources) not in (1, 2):
+    if len(targets) < 2 and len(sources) > 2:
+        return _wired_to_many(behaviour, operator.itemgetter(*sources), targets, registers)
+    if len(targets) != 1 or not sources:
         return any_form
     target, first, second = targets[0], sources[0], sources[-1]
 
@@ -170,3 +173,17 @@ def _wired(behaviour: Behaviour, sources: list[int], targets: list[int], registe
         registers[target] = result[0] if type(result) is list else result
 
     return unary if len(sources) == 1 else binary
+
+
+def _wired_to_many(
+    behaviour: Behaviour, operands: Callable[[list[Value]], Value], targets: list[int], registers: list[Value]
+) -> _Step:
+    if not targets:
+        return lambda: behaviour(*operands(registers))
+    (target,) = targets
+
+    def with_result() -> None:
+        result = behaviour(*operands(registers))
+        registers[target] = result[0] if type(result) is list else result
+
+    return with_result

@@ -41,12 +41,19 @@ class Allocation:
             raise Undefined("writes to a buffer that is not to change")
 
     def load(self, place: int) -> Value:
-        self.check_alive()
-        return self.contents.scalar(place)
+        if self.freed_at is not None:
+            self.check_alive()
+        contents = self.contents
+        return contents.values.item(place) if contents.poison is None else contents.scalar(place)
 
     def store(self, place: int, scalar: Value) -> None:
-        self.check_writable()
-        self.contents.put(place, scalar)
+        if self.freed_at is not None or self.is_frozen:
+            self.check_writable()
+        contents = self.contents
+        if contents.poison is None and type(scalar) is float:
+            contents.values[place] = scalar
+        else:
+            contents.put(place, scalar)
 
     def read(self, places: Array) -> Lanes:
         self.check_alive()
@@ -112,11 +119,12 @@ class MemRef:
     """The shape of an element that is a vector. The offset and the strides count whole elements."""
 
     def place(self, index: Sequence[int]) -> int:
-        place = self.offset
-        for position, extent, stride in zip(index, self.shape, self.strides, strict=True):
-            if not 0 <= position < extent:
-                check_index(index, self.shape)
-            place += position * stride
+        place, shape, strides = self.offset, self.shape, self.strides
+        # This is the interpreter's hottest loop, and `zip` would double its time.
+        for dimension, position in enumerate(index):
+            if not 0 <= position < shape[dimension]:
+                check_index(index, shape)
+            place += position * strides[dimension]
         place = int(place)
         if not 0 <= place < self.allocation.size:
             raise Undefined("reaches outside its allocation", (self.allocation.size, place + 1))

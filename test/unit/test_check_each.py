@@ -219,3 +219,16 @@ def test_the_environment_turns_it_on_for_blames_alone(prefix):
     both = f"{sound}\n// -----\n{WRAP.read_text()}"
     assert f"<stdin>:6:1: error: canonicalize {BLAME}" in hclopt(both, *flags, status=1, env=checking).stderr
     hclopt(both, *flags, "--check-each=false", env=checking)
+
+
+def test_a_late_pass_is_blamed_although_the_inputs_of_an_early_one_serve_again():
+    text = """func.func @f(%a: i32, %b: i32) -> i32 {
+      %x = arith.muli %a, %b : i32
+      %y = arith.muli %a, %b : i32
+      %unused = arith.xori %a, %b : i32
+      %r = arith.subi %x, %a : i32
+      %s = arith.andi %r, %y : i32
+      return %s : i32
+    }"""
+    said = error(text, "-cse", "-wrong", "--check-each", command=BAD)
+    assert f"error: wrong {BLAME}" in said and f"cse {BLAME}" not in said

@@ -60,7 +60,10 @@ def _overflow_check(op: Op) -> Callable[[Value], Value]:
 
 
 def _applying(op: Op, name: str) -> Callable[[Sequence[Value]], list[Value]]:
-    results = expressions(op, op.value(name))
+    map_ = op.value(name)
+    if map_ == ir.AffineMap.get_identity(map_.n_dims):
+        return list
+    results = expressions(op, map_)
     return lambda values: [each(values) for each in results]
 
 
