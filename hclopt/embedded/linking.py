@@ -16,7 +16,8 @@ def link(module: ir.Operation, name: str) -> None:
 
 def conflict(module: ir.Operation, name: str) -> ir.Operation | None:
     """A symbol of the module that has the name of one in `mlir/NAME.mlir`, and is not the same declaration."""
-    ours = {ops.symbol_name(op): op for op in ops.children(_parse(name))}
+    parsed = _parse(name)  # Its ops do not keep it alive.
+    ours = {ops.symbol_name(op): op for op in ops.children(parsed)}
     for op in ops.children(module):
         if (own := ours.get(ops.symbol_name(op))) is not None:
             are_declarations = op.name == own.name and ops.is_declaration(op) and ops.is_declaration(own)
