@@ -19,13 +19,19 @@ class Array(NamedTuple):
     shape: tuple[int, ...]
     is_constant: bool = False
 
+    @property
+    def is_pointer(self) -> bool:
+        """The top function takes a buffer of no dimensions so, and its name is then `*name`."""
+        return self.name.startswith("*")
+
     def declaration(self, as_parameter: bool = False) -> str:
-        reference = "&" * (as_parameter and not self.shape and not self.name.startswith("*"))
-        return f"{'const ' * self.is_constant}{self.element} {reference}{self.name}{extents(self.shape)}"
+        qualifier = "const " if self.is_constant else ""
+        reference = "&" if as_parameter and not self.shape and not self.is_pointer else ""
+        return f"{qualifier}{self.element} {reference}{self.name}{extents(self.shape)}"
 
 
 class Step(NamedTuple):
-    """From a view's indices to those of what it is a view of."""
+    """Maps a view's indices to those of what it is a view of."""
 
     kind: Literal["slice", "flat", "pick"]
     dimensions: tuple[int, ...]
@@ -50,14 +56,14 @@ class Step(NamedTuple):
         ]
 
 
-class Buffer(NamedTuple):
+class ArrayView(NamedTuple):
     array: Array
     shape: tuple[Expression, ...]
     steps: tuple[Step, ...] = ()
 
     @staticmethod
-    def whole(array: Array) -> Buffer:
-        return Buffer(array, tuple(map(integer, array.shape)))
+    def whole(array: Array) -> ArrayView:
+        return ArrayView(array, tuple(map(integer, array.shape)))
 
     @property
     def static_shape(self) -> tuple[int, ...]:
@@ -69,7 +75,7 @@ class Buffer(NamedTuple):
         for step in reversed(self.steps):
             indices = step.apply(indices)
         subscripts = "".join(f"[{subscript(index)}]" for index in indices)
-        level = cpp.UNARY if self.array.name.startswith("*") else cpp.ATOM
+        level = cpp.UNARY if self.array.is_pointer else cpp.ATOM
         return cpp.any_of(self.array.name + subscripts, self.array.element, level)
 
     @property
@@ -78,12 +84,12 @@ class Buffer(NamedTuple):
         parts = [*(part for step in self.steps for part in (*step.offsets, *step.strides)), *self.shape]
         return [subscript(part) for part in parts if part.constant is None]
 
-    def with_variables(self, change: Callable[[Expression], Expression]) -> Buffer:
+    def with_variables(self, change: Callable[[Expression], Expression]) -> ArrayView:
         def each(values: Sequence[Expression]) -> tuple[Expression, ...]:
             return tuple(integer(value.low) if value.constant is not None else change(value) for value in values)
 
         steps = tuple(step._replace(offsets=each(step.offsets), strides=each(step.strides)) for step in self.steps)
-        return Buffer(self.array, each(self.shape), steps)
+        return ArrayView(self.array, each(self.shape), steps)
 
 
 def subscript(index: Expression) -> Expression:
@@ -99,7 +105,7 @@ def _plus_times(offset: Expression, index: Expression, stride: Expression) -> Ex
     return cpp.arithmetic(offset, "+", cpp.arithmetic(index, "*", stride, 64), 64)
 
 
-def view(op: ir.Operation, source: Buffer, operands: Iterator[Expression]) -> Buffer:
+def view(op: ir.Operation, source: ArrayView, operands: Iterator[Expression]) -> ArrayView:
     """`operands` are those after the source."""
     name, type_ = op.name.removeprefix("memref."), op.result.type
     if name in ("cast", "assume_alignment", "memory_space_cast"):
@@ -107,7 +113,7 @@ def view(op: ir.Operation, source: Buffer, operands: Iterator[Expression]) -> Bu
     if name == "transpose":
         order = [ir.AffineDimExpr(result).position for result in op.attributes["permutation"].value.results]
         step = Step("pick", tuple(map(order.index, range(len(order)))))
-        return Buffer(source.array, tuple(source.shape[d] for d in order), (*source.steps, step))
+        return ArrayView(source.array, tuple(source.shape[d] for d in order), (*source.steps, step))
     if name in ("subview", "reinterpret_cast"):
         dynamic = ir.ShapedType.get_dynamic_size()
         static = [list(op.attributes[f"static_{part}"]) for part in ("offsets", "sizes", "strides")]
@@ -116,16 +122,16 @@ def view(op: ir.Operation, source: Buffer, operands: Iterator[Expression]) -> Bu
         )
         if name == "subview":
             kept = _kept_dimensions(op, static[1])
-            return Buffer(
+            return ArrayView(
                 source.array, tuple(sizes[d] for d in kept), (*source.steps, Step("slice", kept, offsets, strides))
             )
         if source.steps or not layouts.has_identity_layout(op.operands[0].type):
             raise Unsupported("it reinterprets a view")
-        return Buffer(source.array, sizes, (Step("flat", source.array.shape, offsets, strides),))
+        return ArrayView(source.array, sizes, (Step("flat", source.array.shape, offsets, strides),))
     if name == "view" or not isinstance(type_, ir.MemRefType) or not type_.has_static_shape:
         raise Unsupported("it changes the type of the elements, or its size is not known when compiling")
     step = Step("flat", source.static_shape, (integer(0),), tuple(map(integer, row_major(type_.shape))))
-    return Buffer(source.array, tuple(map(integer, type_.shape)), (*source.steps, step))
+    return ArrayView(source.array, tuple(map(integer, type_.shape)), (*source.steps, step))
 
 
 def _kept_dimensions(op: ir.Operation, sizes: list[int]) -> tuple[int, ...]:

@@ -4,27 +4,39 @@ from __future__ import annotations
 
 import contextlib
 import functools
+from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from hclopt.analysis.touches import Use
-from hclopt.ir import affine, effects, ops
+from hclopt.ir import affine, effects, ops, sizes
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
-from hclopt.targets.hls import pragmas, scalars
-from hclopt.targets.hls.buffers import Buffer
+from hclopt.targets.hls import pragmas
+from hclopt.targets.hls.buffers import ArrayView
 from hclopt.targets.hls.cpp_types import BOOL, Unsupported
+from hclopt.targets.hls.declarations import Declarations
 from hclopt.targets.hls.expressions import Expression, integer
+from hclopt.targets.hls.scope import Scope
 
-if TYPE_CHECKING:
-    from hclopt.targets.hls.functions import Function
+Place = Expression | ArrayView
 
-Place = Expression | Buffer
+
+class Host(NamedTuple):
+    """The function that holds a loop or a branch."""
+
+    op: ir.Operation
+    scope: Scope
+    declarations: Declarations
+    write_block: Callable[[ir.Block], ir.Operation]
+    """Writes all but the terminator, which it returns."""
+    declare: Callable[[ir.Value, str], ArrayView]
+    """Makes a local array that can hold the value."""
 
 
 class ControlFlow:
-    def __init__(self, function: Function, op: ir.Operation) -> None:
-        self._function, self._scope, self._op = function, function.scope, op
+    def __init__(self, host: Host, op: ir.Operation) -> None:
+        self._host, self._scope, self._op = host, host.scope, op
 
     def write(self) -> None:
         WRITERS[self._op.name](self)
@@ -38,7 +50,7 @@ class ControlFlow:
             end = scope.extreme("min", scope.affine(op.attributes["upperBoundMap"].value, operands[low : low + high]))
             bounds = [start, end, integer(op.attributes["step"].value)]
         else:
-            width, is_signed = scalars.width_of(operands[0].type), "unsignedCmp" not in op.attributes
+            width, is_signed = sizes.bits(operands[0].type), "unsignedCmp" not in op.attributes
             bounds = [cpp.exactly(scope.take(value), width, is_signed) for value in operands[:3]]
             if width + (not is_signed) > 64:
                 raise Unsupported("its counter does not fit a signed integer of 64 bits")
@@ -63,7 +75,7 @@ class ControlFlow:
             for dimension, index in enumerate(body.arguments):
                 name = self._index_name()
                 scope.values[index] = loops.enter_context(scope.loop(name, name, *bounds[dimension::rank]))
-            end = self._function.write_block(body)
+            end = self._host.write_block(body)
             for total, value, block in zip(totals, end.operands, ops.blocks(end), strict=True):
                 scope.values[block.arguments[1]] = scope.named(scope.take(value))
                 self._bind(block.arguments[:1], [total])
@@ -81,7 +93,7 @@ class ControlFlow:
             head = len(scope.lines)
             scope.pragmas(pragmas.of_op(op))
             first = len(scope.lines)
-            end = self._function.write_block(before)
+            end = self._host.write_block(before)
             goes_on = scope.condition(end.operands[0])
             self._hand_over(list(end.operands)[1:], results)
             if len(scope.lines) == first:
@@ -121,7 +133,7 @@ class ControlFlow:
         return functools.reduce(lambda a, b: cpp.binary(a, "&&", b, BOOL), tests) if tests else cpp.truth(True)
 
     def _variable(self, like: ir.Value, initial: Expression | None = None) -> Expression:
-        return self._scope.variable(self._function.program.type_of(like), "v", initial)
+        return self._scope.variable(self._host.declarations.type_of(like), "v", initial)
 
     def _carry(self, initial: list[ir.Value], carried: list[ir.Value], yielded: list[ir.Value]) -> list[Place]:
         scope, places = self._scope, list[Place]()
@@ -143,15 +155,15 @@ class ControlFlow:
             return self._scope.buffers[only]
         return self._own_buffer(result, sources, None)
 
-    def _own_buffer(self, value: ir.Value, sources: list[ir.Value], initial: ir.Value | None) -> Buffer:
+    def _own_buffer(self, value: ir.Value, sources: list[ir.Value], initial: ir.Value | None) -> ArrayView:
         """Hardware has no pointers, so the sources are copied, which nothing may be able to notice."""
-        written = self._function.program.touches.of(self._function.op)
+        written = self._host.declarations.touches.of(self._host.op)
         for source in sources:
-            roots = self._function.program.touches.roots(source)
+            roots = self._host.declarations.touches.roots(source)
             is_constant = not any(Use.WRITE in written.get(root, Use.NONE) for root in roots)
             if not is_constant and not self._is_given_up(origin(source), source == initial):
                 raise Unsupported("which buffer it yields is decided at run time, and that buffer is in use elsewhere")
-        return self._function.declare(value, "buffer")
+        return self._host.declare(value, "buffer")
 
     def _is_given_up(self, buffer: ir.Value, is_initial: bool) -> bool:
         op, maker = self._op, ops.defining_op(buffer)
@@ -178,19 +190,19 @@ class ControlFlow:
 
     def _bind(self, values: list[ir.Value], places: list[Place] | list[Expression]) -> None:
         for value, place in zip(values, places, strict=True):
-            if isinstance(place, Buffer):
+            if isinstance(place, ArrayView):
                 self._scope.buffers[value] = place
             else:
                 self._scope.values[value] = replace(place, is_stable=True)
 
     def _run(self, block: ir.Block, places: list[Place] | list[Expression]) -> None:
-        self._hand_over(list(self._function.write_block(block).operands), places)
+        self._hand_over(list(self._host.write_block(block).operands), places)
 
     def _hand_over(self, values: list[ir.Value], places: list[Place] | list[Expression]) -> None:
         """All at once, so none may be read after another has been assigned."""
         scope, moves = self._scope, []
         for value, place in zip(values, places, strict=True):
-            if isinstance(place, Buffer):
+            if isinstance(place, ArrayView):
                 scope.copy(scope.buffers[value], place)
             elif (given := scope.take(value)).text != place.text:
                 moves.append((place, given))

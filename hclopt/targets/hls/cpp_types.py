@@ -40,7 +40,7 @@ class Int:
         return INT if self.width < 32 and not self.is_ap else self
 
     def __str__(self) -> str:
-        unsigned = "u" * (not self.signed)
+        unsigned = "" if self.signed else "u"
         if self.is_ap:
             return f"ap_{unsigned}int<{self.width}>"
         return "bool" if self.width == 1 else f"{unsigned}int{self.width}_t"
@@ -52,7 +52,7 @@ BOOL, INT, LONG = Int(1, False), Int(32), Int(64)
 @dataclass(frozen=True)
 class Real:
     name: str
-    """MLIR's. A bf16 is a float that is rounded after each op."""
+    """The name in MLIR. A bf16 is a float that is rounded after each op."""
 
     def __str__(self) -> str:
         return {"f16": "half", "f64": "double"}.get(self.name, "float")
@@ -72,7 +72,8 @@ class FixedPoint:
         return Int(self.width, self.signed, True)
 
     def __str__(self) -> str:
-        return f"ap_{'u' * (not self.signed)}fixed<{self.width}, {self.width - self.fraction}>"
+        name = "ap_fixed" if self.signed else "ap_ufixed"
+        return f"{name}<{self.width}, {self.width - self.fraction}>"
 
 
 @dataclass(frozen=True)

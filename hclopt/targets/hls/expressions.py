@@ -76,7 +76,7 @@ def real(number: float, type_: Real) -> Expression:
     if math.isfinite(number):
         text = repr(number) if type_.name == "f64" else f"{np.float32(number)!s}f"
     else:
-        text = "NAN" if math.isnan(number) else "-" * (number < 0) + "INFINITY"
+        text = "NAN" if math.isnan(number) else "-INFINITY" if number < 0 else "INFINITY"
     needs_cast = type_.name == "f16" or (type_.name == "f64" and not math.isfinite(number))
     return Expression(f"({type_}){text}" if needs_cast else text, type_, UNARY, is_stable=True)
 
@@ -102,7 +102,10 @@ def cast(value: Expression, type_: Type) -> Expression:
 def binary(left: Expression, operator: str, right: Expression, type_: Type) -> Expression:
     level = _PRECEDENCE[operator]
     # Few readers know how shifts and bitwise operators bind.
-    inner = UNARY if operator in ("<<", ">>", "&", "^", "|") else level - (operator in ("==", "!=")) * 2
+    if operator in ("<<", ">>", "&", "^", "|"):
+        inner = UNARY
+    else:
+        inner = _PRECEDENCE["<<"] if operator in ("==", "!=") else level
     return any_of(f"{left.within(inner)} {operator} {right.within(min(inner, level - 1))}", type_, level)
 
 
@@ -145,7 +148,7 @@ def alike(left: Expression, right: Expression, width: int, signed: bool) -> tupl
 
 
 def arithmetic(left: Expression, operator: str, right: Expression, bits: int) -> Expression:
-    """For + - * & | ^, of whose result only so many low bits matter."""
+    """Applies one of + - * & | ^, of whose result only so many low bits matter."""
     low, high = _range(left, operator, right)
     if low == high:
         return integer(low if abs(low).bit_length() < bits else Int(bits).wrapped(low))
@@ -155,20 +158,29 @@ def arithmetic(left: Expression, operator: str, right: Expression, bits: int) ->
         return left
     if operator == "+" and right.constant is not None and -INT.highest <= right.constant < 0:
         operator, right = "-", integer(-right.constant)
-    types = [each.int_type.promoted for each in (left, right)]
-    if not any(type_.is_ap for type_ in types):
-        usual = max(types, key=lambda type_: (type_.width, not type_.signed))
-        for type_ in (usual, *([LONG] if bits > 32 else []), Int(32 if bits <= 32 else 64, False)):
-            is_exact = type_.holds(low, high) and all(type_.holds(each.low, each.high) for each in (left, right))
-            if is_exact or (bits <= type_.width and not type_.signed):
-                return _in_type(left, operator, right, type_, (low, high) if is_exact else None)
+    is_native = not (left.int_type.is_ap or right.int_type.is_ap)
+    if is_native and (result := _in_native_type(left, operator, right, bits, (low, high))) is not None:
+        return result
     # The vendor's integers grow to hold any result, so they only have to be kept from growing without end.
     if any(not Int(bits + 8).holds(each.low, each.high) for each in (left, right)):
         return arithmetic(exactly(left, bits, True), operator, exactly(right, bits, True), bits)
-    if not any(type_.is_ap for type_ in types):
+    if is_native:
         left = cast(left, replace(left.int_type, is_ap=True))
     # No type of the program is this wide, so that a cast to one is never taken for needless.
     return replace(binary(left, operator, right, Int(1 << 20, True, True)), low=low, high=high)
+
+
+def _in_native_type(
+    left: Expression, operator: str, right: Expression, bits: int, bounds: tuple[int, int]
+) -> Expression | None:
+    """Uses the first of C++'s own types in which the op cannot overflow, or wraps without losing a bit that matters."""
+    usual = max((each.int_type.promoted for each in (left, right)), key=lambda type_: (type_.width, not type_.signed))
+    wider = (Int(32, False),) if bits <= 32 else (LONG, Int(64, False))
+    for type_ in (usual, *wider):
+        is_exact = type_.holds(*bounds) and all(type_.holds(each.low, each.high) for each in (left, right))
+        if is_exact or (bits <= type_.width and not type_.signed):
+            return _in_type(left, operator, right, type_, bounds if is_exact else None)
+    return None
 
 
 def _in_type(

@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from hclopt.analysis.effects import effects_of
 from hclopt.hcl import dialect, signedness, streams
-from hclopt.ir import effects, ops
+from hclopt.ir import accesses, effects, ops, sizes
+from hclopt.ir.accesses import access_of
 from hclopt.ir.context import error_at, warning_at
 from hclopt.native.bindings import ir
-from hclopt.targets.hls import buffers, control_flow, pragmas, scalars
+from hclopt.targets.hls import buffers, control_flow, literals, pragmas, scalars
 from hclopt.targets.hls import expressions as cpp
-from hclopt.targets.hls.buffers import Array, Buffer
+from hclopt.targets.hls.buffers import Array, ArrayView
 from hclopt.targets.hls.cpp_types import BOOL, LONG, Block, Int, Stream, Type, Unsupported
+from hclopt.targets.hls.declarations import Declarations
 from hclopt.targets.hls.expressions import Expression, integer
 from hclopt.targets.hls.scope import Scope
 
-if TYPE_CHECKING:
-    from hclopt.targets.hls.program import Program
-
-_LONGEST_EXPRESSION = 100
+_LONGEST_EXPRESSION, _LONGEST_SIGNATURE = 100, 117
+_BUFFER_MAKERS = {
+    *effects.ALLOCATIONS,
+    *effects.VIEWS,
+    *dialect.named("get_global_fixed"),
+    *("memref.get_global", "allo.stream_construct"),
+}
 _KEEP_LOW_BITS = {f"arith.{name}" for name in (*scalars.WRAPPING, "trunci", "extsi", "extui", "index_cast")}
 _PRINTS = {"vector.print", *dialect.named("print", "print_memref")}
 
@@ -39,10 +44,22 @@ class Port(NamedTuple):
 
 
 class Function:
-    """`given` has each buffer as the caller sees it, and None for a scalar. The top function has no caller."""
+    """`given` has each buffer as the caller sees it, and None for a scalar. The top function has no caller.
 
-    def __init__(self, program: Program, op: ir.Operation, name: str, given: Sequence[Buffer | None] | None) -> None:
-        self.program, self.op, self.name, self.scope = program, op, name, Scope(program.names)
+    `callee` gives the function that a call is to name, written for the buffers that it is given.
+    """
+
+    def __init__(
+        self,
+        declarations: Declarations,
+        callee: Callable[[ir.Operation, Sequence[ArrayView | None]], Function],
+        op: ir.Operation,
+        name: str,
+        given: Sequence[ArrayView | None] | None,
+        returned_arguments: Mapping[int, int],
+    ) -> None:
+        self.op, self.name, self.scope = op, name, Scope(declarations.names)
+        self._declarations, self._callee, self._returned_arguments = declarations, callee, returned_arguments
         self._is_top, self._bits = given is None, dict[ir.Value, int]()
         if len(ops.blocks(op)) > 1:
             raise Unsupported("its branches cannot be made into loops and conditionals")
@@ -58,21 +75,22 @@ class Function:
     @property
     def signature(self) -> str:
         returned = next((each for each in self.results if not isinstance(each, Port | int)), "void")
-        head, ports = f"{'static ' * (not self._is_top)}{returned} {self.name}(", list(map(str, self.ports))
-        return (
-            head + (", ".join(ports) if len(head + ", ".join(ports)) < 117 else "\n    " + ",\n    ".join(ports)) + ")"
-        )
+        head = f"{returned} {self.name}(" if self._is_top else f"static {returned} {self.name}("
+        ports = ", ".join(map(str, self.ports))
+        if len(head + ports) >= _LONGEST_SIGNATURE:
+            ports = ",".join(f"\n    {port}" for port in self.ports)
+        return f"{head}{ports})"
 
-    def _add_parameter(self, value: ir.Value, number: int, given: Buffer | None) -> None:
+    def _add_parameter(self, value: ir.Value, number: int, given: ArrayView | None) -> None:
         scope, source = self.scope, f"arg{number}"
         name = scope.names.fresh(_name_of(value) or source)
-        if not self.program.is_stored(value):
-            scope.values[value] = cpp.any_of(name, type_ := self.program.type_of(value), is_stable=True)
+        if not self._declarations.is_stored(value):
+            scope.values[value] = cpp.any_of(name, type_ := self._declarations.type_of(value), is_stable=True)
             self.ports.append(Port(Array(name, type_, ()), True, source, value.type))
             return
-        given = given or self.program.storage(value, name)
+        given = given or self._declarations.storage(value, name)
         is_pointer = self._is_top and not given.array.shape and not isinstance(given.array.element, Stream)
-        array = given.array._replace(name="*" * is_pointer + name)
+        array = given.array._replace(name=f"*{name}" if is_pointer else name)
         self.ports.append(Port(array, False, source, value.type))
 
         def as_parameter(_: Expression) -> Expression:
@@ -83,28 +101,28 @@ class Function:
         scope.buffers[value] = given.with_variables(as_parameter)._replace(array=array)
 
     def _add_result(self, value: ir.Value, number: int) -> Port | int | Type:
-        arguments, is_buffer = list(self._body.arguments), self.program.is_stored(value)
-        if self._is_top and number in self.program.returned_arguments:
-            return self.program.returned_arguments[number]
+        arguments, is_buffer = list(self._body.arguments), self._declarations.is_stored(value)
+        if self._is_top and number in self._returned_arguments:
+            return self._returned_arguments[number]
         if not self._is_top and is_buffer and (origin := control_flow.origin(value)) in arguments:
             return arguments.index(origin)
         letter = signedness.letter(self.op, "otypes", number)
         if not is_buffer and not self._is_top and len(ops.function_type(self.op).results) == 1:
-            return self.program.type_of(value, letter)
+            return self._declarations.type_of(value, letter)
         name = self.scope.names.fresh(_name_of(value) or "result")
-        array = self.program.storage(value, name, letter).array
-        array = array._replace(name="*" * (self._is_top and not array.shape) + name)
+        array = self._declarations.storage(value, name, letter).array
+        array = array._replace(name=f"*{name}" if self._is_top and not array.shape else name)
         self.ports.append(port := Port(array, False, f"result{number}", value.type))
-        maker, touches = ops.defining_op(value), self.program.touches
+        maker, touches = ops.defining_op(value), self._declarations.touches
         if maker is not None and maker.name == "memref.alloc" and value not in self.scope.buffers:
-            self.scope.buffers[value] = Buffer.whole(array)
+            self.scope.buffers[value] = ArrayView.whole(array)
         elif is_buffer and not self._is_top and any(map(self._may_change_later, touches.roots(value))):
             raise Unsupported("it returns a view of an argument or of a variable global, and a copy would differ")
         return port
 
     def _may_change_later(self, root: ir.Value | str) -> bool:
         if isinstance(root, str):
-            return "constant" not in self.program.symbol(self.op, root).attributes
+            return "constant" not in self._declarations.symbol(self.op, root).attributes
         return root in list(self._body.arguments)
 
     def text(self, interface: Sequence[str] = ()) -> str:
@@ -112,18 +130,16 @@ class Function:
         scope.pragmas([*interface, *pragmas.of_op(self.op)])
         for port in self.ports:
             is_whole = list(port.array.shape) == getattr(port.type, "shape", None)
-            if (
-                not port.is_by_value
-                and (is_whole or self._is_top)
-                and (self._is_top or not streams.is_stream(port.type))
-            ):
+            # In a callee, a view has no pragmas of its own, and a stream has those of its creator.
+            has_pragmas = self._is_top or (is_whole and not streams.is_stream(port.type))
+            if has_pragmas and not port.is_by_value:
                 scope.pragmas(pragmas.of_variable(port.array.name.lstrip("*"), port.type))
         self._count_bits()
-        for value, result in zip(self.write_block(self._body).operands, self.results, strict=True):
+        for value, result in zip(self._write_block(self._body).operands, self.results, strict=True):
             if isinstance(result, Port) and value in scope.buffers:
-                scope.copy(scope.buffers[value], Buffer.whole(result.array))
+                scope.copy(scope.buffers[value], ArrayView.whole(result.array))
             elif isinstance(result, Port):
-                scope.assign(Buffer.whole(result.array).at([]), scope.take(value))
+                scope.assign(ArrayView.whole(result.array).at([]), scope.take(value))
             elif not isinstance(result, int):
                 scope.statement(f"return {cpp.assignable(scope.take(value), result)};")
         return "\n".join([f"{self.signature} {{", *scope.lines, "}\n"])
@@ -133,109 +149,117 @@ class Function:
         for op in reversed(ops.walk(self.op)[1:]):
             if len(op.results) != 1 or len(op.regions):
                 continue
-            users, width = [user for user, _ in ops.uses(op.result)], scalars.width_of(op.result.type)
+            users, width = [user for user, _ in ops.uses(op.result)], sizes.bits(op.result.type)
             if not users and effects_of(op) is not None and not any(each.writes for each in effects_of(op) or ()):
                 op.erase()
             else:
                 wanted = (self._bits[user.result] if user.name in _KEEP_LOW_BITS else width for user in users)
                 self._bits[op.result] = min(width, max(wanted, default=width))
 
-    def write_block(self, block: ir.Block) -> ir.Operation:
+    def _write_block(self, block: ir.Block) -> ir.Operation:
         """Returns the terminator, which is left to the caller."""
         *body, end = ops.ops_in(block)
         for op in body:
             try:
                 self._write(op)
             except Unsupported as why:
-                raise error_at(op, f"cannot write '{op.name}' for HLS" + f": {why}" * bool(str(why))) from None
+                reason = f": {why}" if str(why) else ""
+                raise error_at(op, f"cannot write '{op.name}' for HLS{reason}") from None
         return end
 
     def _write(self, op: ir.Operation) -> None:
         scope, name = self.scope, op.name
         if name in control_flow.WRITERS:
-            control_flow.ControlFlow(self, op).write()
+            host = control_flow.Host(self.op, scope, self._declarations, self._write_block, self._declare)
+            control_flow.ControlFlow(host, op).write()
         elif name in streams.DIRECTIONS:
             self._use_stream(op)
-        elif name in ("memref.alloc", "memref.alloca", "allo.stream_construct"):
-            if op.result not in scope.buffers:
-                scope.buffers[op.result] = self.declare(op.result, "stream" if streams.is_creator(op) else "buffer")
-        elif name == "memref.get_global":
-            scope.buffers[op.result] = self.program.global_array(op, ops.string_attribute(op, "name"))
-        elif name.endswith(".get_global_fixed"):
-            array = self.program.storage(op.result, "").array
-            initial = self.program.initializer(self.program.symbol(op, ops.string_attribute(op, "name")), array)
-            scope.buffers[op.result] = scope.array(
-                ops.string_attribute(op, "name"), array.element, array.shape, initial
-            )
-        elif name in effects.VIEWS:
-            given = (scope.named(scope.take(value)) for value in list(op.operands)[1:])
-            scope.buffers[op.result] = buffers.view(op, scope.buffers[op.operands[0]], given)
-        elif name in ("affine.load", "memref.load"):
-            self._define(op.result, self._element(op, 0))
-        elif name in ("affine.store", "memref.store"):
-            scope.assign(self._element(op, 1), scope.take(op.operands[0]))
+        elif name in _BUFFER_MAKERS:
+            scope.buffers[op.result] = self._buffer_made_by(op)
+        elif name in accesses.ELEMENTWISE:
+            self._load_or_store(op)
         elif name == "memref.copy":
             scope.copy(*(scope.buffers[value] for value in op.operands))
         elif name == "memref.dim" and (dimension := scope.take(op.operands[1]).constant) is not None:
             scope.values[op.result] = scope.buffers[op.operands[0]].shape[dimension]
         elif name in ("affine.apply", "affine.min", "affine.max"):
-            self._define(
-                op.result, scope.extreme(name[-3:], scope.affine(op.attributes["map"].value, list(op.operands)))
-            )
+            results = scope.affine(op.attributes["map"].value, list(op.operands))
+            self._define(op.result, scope.extreme(name[-3:], results))
         elif name == "func.call":
             self._call(op)
         elif name == "cf.assert":
             scope.statement(f"assert({scope.condition(op.operands[0])});")
         elif name in _PRINTS:
-            self.program.report(warning_at(op, f"'{name}' is left out of the C++, since hardware cannot print"))
+            self._declarations.report(warning_at(op, f"'{name}' is left out of the C++, since hardware cannot print"))
             scope.settle()
-        elif len(op.results) != 1 or len(op.regions) or any(map(self.program.is_stored, (*op.operands, op.result))):
-            raise Unsupported("")
         else:
-            given_values, type_ = list(map(scope.take, op.operands)), self.program.type_of(op.result)
-            self._define(
-                op.result, scalars.Computation(op, given_values, type_, self._bits[op.result], scope.named).result()
-            )
+            self._compute(op)
 
-    def declare(self, value: ir.Value, hint: str) -> Buffer:
-        like, maker = self.program.storage(value, "", sizes=self._sizes(value)), ops.defining_op(value)
+    def _buffer_made_by(self, op: ir.Operation) -> ArrayView:
+        scope, name = self.scope, ops.string_attribute(op, "name")
+        if op.name in effects.VIEWS:
+            given = (scope.named(scope.take(value)) for value in list(op.operands)[1:])
+            return buffers.view(op, scope.buffers[op.operands[0]], given)
+        if op.name == "memref.get_global":
+            return self._declarations.global_array(op, name)
+        if op.name.endswith(".get_global_fixed"):
+            array = self._declarations.storage(op.result, "").array
+            initial = literals.initializer(self._declarations.symbol(op, name), array)
+            return scope.array(name, array.element, array.shape, initial)
+        if op.result in scope.buffers:  # It is returned, so its port stands for it.
+            return scope.buffers[op.result]
+        return self._declare(op.result, "stream" if streams.is_creator(op) else "buffer")
+
+    def _load_or_store(self, op: ir.Operation) -> None:
+        access = access_of(op)
+        if access.stores:
+            self.scope.assign(self._element(op), self.scope.take(access.value))
+        else:
+            self._define(op.result, self._element(op))
+
+    def _compute(self, op: ir.Operation) -> None:
+        if len(op.results) != 1 or len(op.regions) or any(map(self._declarations.is_stored, (*op.operands, op.result))):
+            raise Unsupported("")
+        given, type_ = list(map(self.scope.take, op.operands)), self._declarations.type_of(op.result)
+        self._define(op.result, scalars.Computation(op, given, type_, self._bits[op.result], self.scope.named).result())
+
+    def _declare(self, value: ir.Value, hint: str) -> ArrayView:
+        like, maker = self._declarations.storage(value, "", extents=self._extents(value)), ops.defining_op(value)
         array = self.scope.array(_name_of(value) or hint, like.array.element, like.array.shape).array
         if maker is not None:
             self.scope.pragmas(pragmas.of_variable(array.name, value.type))
         return like._replace(array=array)
 
-    def _sizes(self, value: ir.Value) -> list[int | None]:
+    def _extents(self, value: ir.Value) -> list[int | None]:
         maker = ops.defining_op(value)
         is_allocated = maker is not None and maker.name in effects.ALLOCATIONS
         return [self.scope.take(size).constant for size in value.owner.operands] if is_allocated else []
 
-    def _define(self, value: ir.Value, found: Expression) -> None:
+    def _define(self, value: ir.Value, computed: Expression) -> None:
         scope, users = self.scope, [user for user, _ in ops.uses(value)]
-        if found.constant is not None and not found.is_stable:
-            found = integer(found.constant)
+        if computed.constant is not None and not computed.is_stable:
+            computed = integer(computed.constant)
         is_inlined = len(users) == 1 and users[0].block == value.owner.operation.block
-        if is_inlined and len(found.text) < _LONGEST_EXPRESSION and not found.is_stable:
-            scope.pending[value] = found
+        if is_inlined and len(computed.text) < _LONGEST_EXPRESSION and not computed.is_stable:
+            scope.pending[value] = computed
             return
-        type_ = self.program.type_of(value)
-        if isinstance(type_, Int) and not found.is_stable:
-            found = cpp.exactly(found, type_.width, type_.signed)
-        scope.values[value] = scope.named(found)
+        type_ = self._declarations.type_of(value)
+        if isinstance(type_, Int) and not computed.is_stable:
+            computed = cpp.exactly(computed, type_.width, type_.signed)
+        scope.values[value] = scope.named(computed)
 
-    def _element(self, access: ir.Operation, slot: int) -> Expression:
-        buffer, *operands = list(access.operands)[slot:]
-        is_affine = "map" in access.attributes
-        indices = (
-            self.scope.affine(access.attributes["map"].value, operands) if is_affine else map(self.scope.take, operands)
-        )
-        return self.scope.buffers[buffer].at(list(indices))
+    def _element(self, op: ir.Operation) -> Expression:
+        scope, access = self.scope, access_of(op)
+        if (map_ := access.map) is not None:
+            return scope.buffers[access.buffer].at(scope.affine(map_, access.subscripts))
+        return scope.buffers[access.buffer].at(list(map(scope.take, access.subscripts)))
 
     def _call(self, op: ir.Operation) -> None:
         scope, given = self.scope, [self.scope.buffers.get(value) for value in op.operands]
-        callee, words = self.program.callee(op, given), list[str]()
+        callee, words = self._callee(op, given), list[str]()
         for value, buffer, parameter in zip(op.operands, given, ops.body(callee.op).arguments, strict=True):
             if buffer is None:
-                words.append(str(cpp.assignable(scope.take(value), self.program.type_of(parameter))))
+                words.append(str(cpp.assignable(scope.take(value), self._declarations.type_of(parameter))))
             else:
                 words += [buffer.array.name, *map(str, buffer.variables)]
         for value, result in zip(op.results, callee.results, strict=True):
@@ -245,7 +269,7 @@ class Function:
                 made = scope.array(_name_of(value) or result.array.name, result.array.element, result.array.shape)
                 scope.pragmas(pragmas.of_variable(made.array.name, value.type))
                 words.append(made.array.name)
-                if self.program.is_stored(value):
+                if self._declarations.is_stored(value):
                     scope.buffers[value] = made
                 else:
                     scope.values[value] = replace(made.at([]), is_stable=True)
@@ -258,16 +282,17 @@ class Function:
     def _use_stream(self, op: ir.Operation) -> None:
         scope, direction = self.scope, streams.DIRECTIONS[op.name]
         if op.name in streams.GLOBAL_ACCESSES:
-            array, map_ = self.program.global_array(op, ops.string_attribute(op, "global")), op.attributes["map"].value
+            array = self._declarations.global_array(op, ops.string_attribute(op, "global"))
+            map_ = op.attributes["map"].value
             stream = array.at(scope.affine(map_, list(op.operands)[: map_.n_inputs]))
         elif op.name in streams.SHIELDED:
-            stream = self._element(op, streams.SHIELDED[op.name])
+            stream = self._element(op)
         else:
             stream = scope.buffers[op.operands[0]].at(list(map(integer, streams.constant_indices(op))))
         assert isinstance(stream.type, Stream)
         item, is_try = stream.type.item, op.name in streams.NON_BLOCKING
         if is_try:
-            self.program.warn_once(
+            self._declarations.warn_once(
                 op, "C simulation runs kernels one after another, so polling may differ or never end"
             )
         depth = streams.depth_of(op.operands[0].type) if is_try else None
@@ -291,7 +316,7 @@ class Function:
         if not isinstance(item, Block):
             return cpp.assignable(self.scope.take(value), item)
         block = self.scope.variable(item, "block")
-        self.scope.copy(self.scope.buffers[value], Buffer.whole(Array(f"{block}.at", item.element, item.shape)))
+        self.scope.copy(self.scope.buffers[value], ArrayView.whole(Array(f"{block}.at", item.element, item.shape)))
         return block
 
     def _receive(self, op: ir.Operation, stream: Expression, item: Type) -> None:
@@ -305,7 +330,7 @@ class Function:
         else:
             got = scope.variable(item, _name_of(value) or "item", cpp.call(f"{stream}.read", item))
         if isinstance(item, Block):
-            scope.buffers[value] = Buffer.whole(Array(f"{got}.at", item.element, item.shape))
+            scope.buffers[value] = ArrayView.whole(Array(f"{got}.at", item.element, item.shape))
         else:
             scope.values[value] = replace(got, is_stable=True)
 

@@ -1,100 +1,11 @@
-"""Small C++ definitions, of which a file gets those that it names."""
+"""What comes before the code in a C++ file: its includes, and the definitions of `helpers.h` that it names."""
 
+import functools
 import re
-import textwrap
+from pathlib import Path
 
 from hclopt.targets.hls.names import possible_macros
 
-_DEFINITIONS = {
-    "block": "template <class Array> struct block { Array at; };",
-    "full": """
-        // The vendor's streams have no depth in C simulation.
-        template <class T> bool full(hls::stream<T> &stream, unsigned depth) {
-        #ifdef __SYNTHESIS__
-          return stream.full();
-        #else
-          return stream.size() >= depth;
-        #endif
-        }""",
-    "floor_div": "template <class T> T floor_div(T a, T b) { return a / b - (a % b != 0 && (a < 0) != (b < 0)); }",
-    "ceil_div": "template <class T> T ceil_div(T a, T b) { return a / b + (a % b != 0 && (a < 0) == (b < 0)); }",
-    "floor_mod": "template <class T> T floor_mod(T a, T b) { return a % b < 0 ? T(a % b + b) : T(a % b); }",
-    "maximum": """
-        // Unlike fmax, gives NaN for NaN, and puts -0 below 0.
-        template <class T> T maximum(T a, T b) { return a != a || a > b || (a == b && std::signbit(b)) ? a : b; }""",
-    "minimum": """
-        // Unlike fmin, gives NaN for NaN, and puts -0 below 0.
-        template <class T> T minimum(T a, T b) { return a != a || a < b || (a == b && std::signbit(a)) ? a : b; }""",
-    "bit_cast": """
-        template <class To, class From> To bit_cast(From from) {
-          To to;
-          std::memcpy(&to, &from, sizeof to);
-          return to;
-        }""",
-    "bf16": """
-        // Rounds to the nearest bfloat16.
-        inline float bf16(float x) {
-          uint32_t bits = hclopt::bit_cast<uint32_t>(x);
-          return x != x ? x : hclopt::bit_cast<float>((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
-        }""",
-    "raw": """
-        template <class Raw, class Fixed> Raw raw(Fixed x) { return Raw(x.range()); }""",
-    "from_raw": """
-        template <class Fixed, class Raw> Fixed from_raw(Raw raw) {
-          Fixed x = 0;
-          x.range() = ap_uint<Fixed::width>(raw);
-          return x;
-        }""",
-    "to_real": """
-        // The real that is nearest to x / 2^fraction. The last kept bit tells whether any dropped one was set.
-        template <class Real, int W> Real to_real(ap_int<W> x, int fraction) {
-          ap_uint<W> size = x < 0 ? ap_uint<W>(-x) : ap_uint<W>(x);
-          int length = 0, kept = sizeof(Real) == 8 ? 63 : 53;
-          for (int i = 0; i < W; i++) length = size[i] ? i + 1 : length;
-          int dropped = length > kept ? length - kept : 0;
-          ap_uint<W> leading = size >> dropped;
-          double real = std::ldexp((double)(leading.to_int64() | (leading << dropped != size)), dropped - fraction);
-          return (Real)(x < 0 ? -real : real);
-        }""",
-    "from_real": """
-        // x * 2^fraction, rounded toward zero.
-        template <int W> ap_int<W> from_real(double x, int fraction) {
-          if (!std::isfinite(x)) return 0;
-          int exponent;
-          ap_int<W + 64> size = (int64_t)std::ldexp(std::frexp(std::fabs(x), &exponent), 53);
-          int up = exponent - 53 + fraction;
-          size = up >= W || up < -63 ? ap_int<W + 64>(0) : up < 0 ? size >> -up : size << up;
-          return x < 0 ? ap_int<W>(-size) : ap_int<W>(size);
-        }""",
-    "get_slice": """
-        template <int W> ap_uint<W> get_slice(ap_uint<W> word, int64_t high, int64_t low) {
-          if (low < 0 || high < low || low >= W) return 0;
-          return word.range(high < W ? (int)high : W - 1, (int)low);
-        }""",
-    "set_slice": """
-        template <int W> ap_uint<W> set_slice(ap_uint<W> word, int64_t high, int64_t low, ap_uint<W> bits) {
-          if (low >= 0 && high >= low && low < W) word.range(high < W ? (int)high : W - 1, (int)low) = bits;
-          return word;
-        }""",
-    "reversed": """
-        template <int W> ap_uint<W> reversed(ap_uint<W> word) {
-          ap_uint<W> result = 0;
-          for (int i = 0; i < W; i++) result[W - 1 - i] = (bool)word[i];
-          return result;
-        }""",
-    "ones": """
-        template <int W> int ones(ap_uint<W> word) {
-          int count = 0;
-          for (int i = 0; i < W; i++) count += (bool)word[i];
-          return count;
-        }""",
-    "leading_zeros": """
-        template <int W> int leading_zeros(ap_uint<W> word) {
-          int count = W;
-          for (int i = 0; i < W; i++) count = word[i] ? W - 1 - i : count;
-          return count;
-        }""",
-}
 _HEADERS = {
     "cassert": r"\bassert\(",
     "cmath": r"std::|NAN|INFINITY",
@@ -106,15 +17,31 @@ _HEADERS = {
     "hls_stream.h": "hls::stream",
 }
 _DEFAULT_MOST_BITS = 1024
+_DEFINED_NAME = re.compile(r"^(?:template|inline) .*?(\w+)(?:\(| \{)", re.MULTILINE)
+_USED_NAME = re.compile(r"hclopt::(\w+)")
 
 
-def preamble(code: str, with_helpers: bool = True) -> str:
+@functools.cache
+def _definitions() -> dict[str, str]:
+    paragraphs = Path(__file__).with_name("helpers.h").read_text().strip().split("\n\n")
+    return {name[1]: text for text in paragraphs if (name := _DEFINED_NAME.search(text))}
+
+
+def _helpers_for(code: str) -> str:
+    used = set(_USED_NAME.findall(code))
+    for name, text in reversed(_definitions().items()):
+        if name in used:
+            used.update(_USED_NAME.findall(text))
+    return "\n".join(text for name, text in _definitions().items() if name in used)
+
+
+def preamble(code: str) -> str:
     """The includes and the helpers that the code needs."""
-    used = set(re.findall(r"hclopt::(\w+)", code)) if with_helpers else {"block"} & set(re.findall(r"::(\w+)<", code))
-    used |= {"bit_cast"} if "bf16" in used else set()
-    helpers = "\n".join(textwrap.dedent(text).lstrip("\n") for name, text in _DEFINITIONS.items() if name in used)
+    helpers, lines = _helpers_for(code), []
     widest = max(map(int, re.findall(r"(?:int|fixed|real)<(\d+)", code)), default=0)
-    lines = ["#define AP_INT_MAX_W 8192"] * (2 * widest + 64 > _DEFAULT_MOST_BITS)
+    if 2 * widest + 64 > _DEFAULT_MOST_BITS:
+        lines.append("#define AP_INT_MAX_W 8192")
     lines += [f"#include <{header}>" for header, sign in _HEADERS.items() if re.search(sign, helpers + code)]
     lines += [f"#undef {name}" for name in possible_macros(code)]
-    return "\n".join(lines) + "\n\n" + f"namespace hclopt {{\n{helpers}\n}}\n\n" * bool(helpers)
+    text = "\n".join(lines) + "\n\n"
+    return f"{text}namespace hclopt {{\n{helpers}\n}}\n\n" if helpers else text

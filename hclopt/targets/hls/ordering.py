@@ -36,17 +36,35 @@ def order_kernels(function: ir.Operation, touches: Touches, report: Report) -> N
 
 
 def _predecessors(kernels: list[regions.Kernel], touches: Touches) -> list[set[int]]:
+    """The kernels that must run before each one."""
+    before = _makers_of_operands(kernels)
     users: dict[Root, list[tuple[int, Use]]] = defaultdict(list)
-    makers = {value: n for n, kernel in enumerate(kernels) for op in kernel.members for value in op.results}
-    before = [{makers.get(v, n) for op in k.members for v in ops.captured_values(op)} for n, k in enumerate(kernels)]
     is_free = [regions.is_unordered(touches.callee(kernel.members[0])) for kernel in kernels]
+    has_ordered_kernel = not all(is_free)
     for number, kernel in enumerate(kernels):
         for root, use in (pair for op in kernel.members for pair in touches.of(op).items()):
-            for other, others_use in users[root] if use & STREAM_USE or not all(is_free) else ():
-                if Use.PUT in use and Use.GET in others_use:
-                    before[other].add(number)
-                is_shared = Use.WRITE in use | others_use and not (is_free[number] and is_free[other])
-                if is_shared or (Use.GET in use and Use.PUT in others_use) or use & others_use & (Use.GET | Use.PUT):
-                    before[number].add(other)
+            # Memory orders no two free kernels, and there may be thousands of them.
+            if use & STREAM_USE or has_ordered_kernel:
+                for other, others_use in users[root]:
+                    if Use.PUT in use and Use.GET in others_use:
+                        before[other].add(number)
+                    if _keeps_its_place(use, others_use, is_free[number] and is_free[other]):
+                        before[number].add(other)
             users[root].append((number, use))
     return [earlier - {number} for number, earlier in enumerate(before)]
+
+
+def _makers_of_operands(kernels: list[regions.Kernel]) -> list[set[int]]:
+    makers = {value: n for n, kernel in enumerate(kernels) for op in kernel.members for value in op.results}
+    return [
+        {makers[value] for op in kernel.members for value in ops.captured_values(op) if value in makers}
+        for kernel in kernels
+    ]
+
+
+def _keeps_its_place(use: Use, earlier_use: Use, are_both_free: bool) -> bool:
+    """Whether a use of a buffer or a stream must stay after an earlier kernel's."""
+    shares_memory = Use.WRITE in use | earlier_use and not are_both_free
+    reads_its_items = Use.GET in use and Use.PUT in earlier_use
+    shares_an_end = bool(use & earlier_use & (Use.GET | Use.PUT))
+    return shares_memory or reads_its_items or shares_an_end

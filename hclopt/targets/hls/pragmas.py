@@ -16,7 +16,8 @@ def of_op(op: ir.Operation) -> Iterator[str]:
     if (interval := ops.attribute(op, "pipeline_ii")) is not None:
         if not isinstance(interval, ir.IntegerAttr):
             raise error_at(op, f"pipeline_ii must be an integer, not {interval}", help="for example: pipeline_ii = 1")
-        yield f"pipeline II={int(interval.value)}" + " rewind" * ("rewind" in op.attributes)
+        rewind = " rewind" if "rewind" in op.attributes else ""
+        yield f"pipeline II={int(interval.value)}{rewind}"
     if (unroll := ops.attribute(op, "unroll")) is not None:
         if not isinstance(unroll, ir.IntegerAttr | ir.UnitAttr | ir.BoolAttr):
             raise error_at(op, f"unroll must be an integer, not {unroll}", help="0 unrolls the whole loop")
@@ -38,4 +39,5 @@ def of_variable(name: str, type_: ir.Type) -> Iterator[str]:
     if isinstance(space := getattr(type_, "memory_space", None), ir.IntegerAttr):
         resource, ports = divmod(space.value, 16)
         if 0 < resource < len(_RESOURCES) and ports < len(_PORTS):
-            yield f"bind_storage variable={name}{f' type={_PORTS[ports]}' * bool(ports)} impl={_RESOURCES[resource]}"
+            kind = f" type={_PORTS[ports]}" if ports else ""
+        yield f"bind_storage variable={name}{kind} impl={_RESOURCES[resource]}"

@@ -18,7 +18,7 @@ from hclopt.targets.hls import helpers
 from hclopt.targets.hls.buffers import Array
 from hclopt.targets.hls.cpp_types import Real
 from hclopt.targets.hls.functions import Function, Port
-from hclopt.targets.hls.program import braces, literal
+from hclopt.targets.hls.literals import braces, literal
 
 _PART, _CLOCK_NS = "xcu280-fsvh2892-2L-e", 3.33
 
@@ -66,7 +66,7 @@ def interface(ports: Sequence[Port]) -> Iterator[str]:
 
 
 def header(top: Function) -> str:
-    return f"#pragma once\n{helpers.preamble(top.signature, with_helpers=False)}{top.signature};\n"
+    return f"#pragma once\n{helpers.preamble(top.signature)}{top.signature};\n"
 
 
 def script(top: Function, options: EmitOptions) -> str:
@@ -100,7 +100,7 @@ def bench(top: Function, entry: Entry, given: Sequence[elements.Array], outcome:
     for port in top.ports:
         name, slot, array = port.source, slots[port.source], port.array
         data.append(_definition(array._replace(name=name), slot, before.get(name)))
-        words.append("&" * array.name.startswith("*") + f"hclopt_bench::{name}")
+        words.append(f"&hclopt_bench::{name}" if array.is_pointer else f"hclopt_bench::{name}")
         if not port.is_by_value:
             data.append(_definition(array._replace(name=f"expected_{name}"), slot, after[name]))
             type_ = array.element

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from hclopt.hcl import signedness
-from hclopt.ir import predicates
+from hclopt.ir import predicates, sizes
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls.cpp_types import (
@@ -26,8 +26,7 @@ WRAPPING = {"addi": "+", "subi": "-", "muli": "*", "andi": "&", "ori": "|", "xor
 """The low bits of their results depend only on the low bits of their operands."""
 _DIVISIONS = {"div": "/", "rem": "%", "floordiv": "floor_div", "ceildiv": "ceil_div"}
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-_COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
-
+_COMPARISONS: dict[str | None, str] = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _OPPOSITE = {"gt": "le", "ge": "lt", "lt": "ge", "le": "gt"}
 _LIBRARY = {
     **{name: name for name in ("sqrt", "cbrt", "exp", "exp2", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc")},
@@ -36,14 +35,11 @@ _LIBRARY = {
     **{"absf": "fabs", "powf": "pow", "roundeven": "rint", "remf": "fmod", "maxnumf": "fmax", "minnumf": "fmin"},
 }
 _TESTS = ("isnan", "isinf", "isfinite", "isnormal")
-
-
-def width_of(type_: ir.Type) -> int:
-    return int(getattr(type_, "width", 64))
+_BIT_OPS = ("bit_reverse", "get_bit", "get_slice", "set_bit", "set_slice")
 
 
 class Computation:
-    """Of one op. `named` gives an operand that may be written twice, and `bits` of the result matter."""
+    """Writes one op. `named` gives an operand that may be written twice, and `bits` of the result matter."""
 
     def __init__(
         self,
@@ -55,7 +51,7 @@ class Computation:
     ) -> None:
         self._op, self._given, self._type, self._bits, self._named = op, given, type_, bits, named
         self._name = op.name.partition(".")[2]
-        self._width = width_of(op.operands[0].type) if given else 0
+        self._width = sizes.bits(op.operands[0].type) if given else 0
 
     def result(self) -> Expression:
         if self._op.name in ("ub.poison", "llvm.mlir.undef"):
@@ -64,17 +60,18 @@ class Computation:
             return constant(self._op.attributes["value"], self._type)
         if self._name == "select":
             return self._select(exactly(self._given[0], 1, False), *self._given[1:])
-        first = self._given[0].type if self._given else None
-        is_hcl = self._op.name.startswith(("hcl.", "allo."))
+        first, result = self._given[0].type if self._given else None, None
         if isinstance(first, FixedPoint) and "struct" not in self._name:
-            found = self._on_fixed(first)
-        else:
-            found = (
-                self._of_hcl() if is_hcl else self._on_reals(first) if isinstance(first, Real) else self._on_integers()
-            )
-        if found is None:
+            result = self._on_fixed(first)
+        elif self._op.name.startswith(("hcl.", "allo.")):
+            result = self._on_bits() if self._name in _BIT_OPS else self._of_hcl()
+        elif isinstance(first, Real):
+            result = self._on_reals(first)
+        elif isinstance(first, Int):
+            result = self._on_integers()
+        if result is None:
             raise Unsupported("")
-        return found
+        return result
 
     def _select(self, condition: Expression, first: Expression, second: Expression) -> Expression:
         if not isinstance(type_ := self._type, Int):
@@ -84,18 +81,10 @@ class Computation:
         return replace(result, low=min(first.low, second.low), high=max(first.high, second.high))
 
     def _on_integers(self) -> Expression | None:
-        name, given, width, type_ = self._name, self._given, self._width, self._type
-        if not given or not isinstance(given[0].type, Int):
-            return None
-        first, signed = given[0], not name.endswith("ui") and name != "uitofp"
+        name, given, width = self._name, self._given, self._width
+        first, signed = given[0], not name.endswith("ui")
         if name in ("andi", "ori", "xori") and width == 1:
-            first, second = (exactly(each, 1, False) for each in given)
-            is_not = name == "xori" and second.constant == 1
-            return (
-                cpp.negation(first)
-                if is_not
-                else binary(first, {"andi": "&&", "ori": "||"}.get(name, "!="), second, BOOL)
-            )
+            return self._on_truths()
         if name in WRAPPING:
             return cpp.arithmetic(first, WRAPPING[name], given[1], self._bits)
         if name[:-2] in _DIVISIONS:
@@ -106,16 +95,7 @@ class Computation:
             first, second = (self._named(exactly(each, width, signed)) for each in given)
             return extreme(name[:3], first, second, width, signed)
         if name == "cmpi":
-            predicate = predicates.of(self._op).name
-            is_signed = predicate[0] == "s" or (len(predicate) == 2 and width > 1 and min(e.low for e in given) < 0)
-            first, second, _ = cpp.alike(first, given[1], width, is_signed)
-            return binary(first, _COMPARISONS[predicate[-2:]], second, BOOL)
-        if name in ("extsi", "extui", "trunci", "index_cast", "index_castui"):
-            return first if self._bits <= width else exactly(first, width, signed)
-        if name in ("sitofp", "uitofp") and isinstance(type_, Real):
-            return _to_real(exactly(first, width, signed), width, 0, type_)
-        if name == "bitcast" or (name == "unrealized_conversion_cast" and getattr(type_, "width", 0) == width):
-            return from_bits(first, type_)
+            return self._compare_integers(predicates.of(self._op))
         if name == "absi":
             first = self._named(exactly(first, width, True))
             negative = cpp.arithmetic(integer(0), "-", first, width)
@@ -123,9 +103,33 @@ class Computation:
         if name in ("ctpop", "ctlz", "cttz"):
             word = _word(first, width)
             word = call("hclopt::reversed", word.type, word) if name == "cttz" else word
-            return replace(
-                call(f"hclopt::{'ones' if name == 'ctpop' else 'leading_zeros'}", INT, word), low=0, high=width
-            )
+            counter = "hclopt::ones" if name == "ctpop" else "hclopt::leading_zeros"
+            return replace(call(counter, INT, word), low=0, high=width)
+        return self._convert_integer(first)
+
+    def _on_truths(self) -> Expression:
+        first, second = (exactly(each, 1, False) for each in self._given)
+        if self._name == "xori" and second.constant == 1:
+            return cpp.negation(first)
+        return binary(first, {"andi": "&&", "ori": "||", "xori": "!="}[self._name], second, BOOL)
+
+    def _compare_integers(self, predicate: predicates.Predicate) -> Expression:
+        left, right = self._given
+        is_signed = predicate.is_signed
+        if not predicate.is_ordering:
+            # Either reading decides an equality, so this takes the one that is likely to need no cast.
+            is_signed = self._width > 1 and min(left.low, right.low) < 0
+        left, right, _ = cpp.alike(left, right, self._width, is_signed)
+        return binary(left, _COMPARISONS[predicate.relation], right, BOOL)
+
+    def _convert_integer(self, value: Expression) -> Expression | None:
+        name, width, type_ = self._name, self._width, self._type
+        if name in ("extsi", "extui", "trunci", "index_cast", "index_castui"):
+            return value if self._bits <= width else exactly(value, width, not name.endswith("ui"))
+        if name in ("sitofp", "uitofp") and isinstance(type_, Real):
+            return _to_real(exactly(value, width, name == "sitofp"), width, 0, type_)
+        if name == "bitcast" or (name == "unrealized_conversion_cast" and getattr(type_, "width", 0) == width):
+            return from_bits(value, type_)
         return None
 
     def _on_reals(self, source: Real) -> Expression | None:
@@ -133,7 +137,7 @@ class Computation:
         wide = source if source == DOUBLE else FLOAT
         given = [cast(each, wide) if each.type == Real("f16") else each for each in self._given]
         if name == "cmpf":
-            return self._compare_reals(predicates.of(self._op).name, *given)
+            return _compare_reals(predicates.of(self._op), *given)
         if name == "isnormal" and source == Real("f16"):  # As a float, even its denormal numbers are normal.
             size = self._named(call("std::fabs", wide, *given))
             is_finite = call("std::isfinite", BOOL, size)
@@ -152,33 +156,24 @@ class Computation:
             return None
         if name in ("extf", "truncf"):
             return rounded(given[0], type_)
-        if name[:-1] in _OPERATORS:
-            found = binary(given[0], _OPERATORS[name[:-1]], given[1], wide)
-        elif name == "negf":
-            found = any_of(f"-{given[0].within(cpp.ATOM)}", wide, cpp.UNARY)
-        elif name in ("maximumf", "minimumf"):
-            found = call(f"hclopt::{name[:-1]}", wide, *given)
-        elif name == "rsqrt":
-            found = binary(cpp.real(1.0, wide), "/", rounded(call("std::sqrt", wide, *given), type_), wide)
-        elif name == "fpowi":
-            power = cast(exactly(given[1], width_of(self._op.operands[1].type), True), wide)
-            found = call("std::pow", wide, given[0], power)
-        elif name in _LIBRARY:
-            found = call(f"std::{_LIBRARY[name]}", wide, *given)
-        else:
-            return None
-        return rounded(found, type_)
+        result = self._real_arithmetic(given, wide, type_)
+        return None if result is None else rounded(result, type_)
 
-    def _compare_reals(self, predicate: str, left: Expression, right: Expression) -> Expression:
-        kind, relation = predicate[0], predicate[1:]
-        if predicate in ("true", "false"):
-            return cpp.truth(predicate == "true")
-        if predicate in ("one", "ueq", "ord", "uno"):
-            found = call("std::islessgreater" if relation in ("ne", "eq") else "std::isunordered", BOOL, left, right)
-            return found if predicate in ("one", "uno") else cpp.negation(found)
-        if kind == "u" and relation != "ne":
-            return cpp.negation(binary(left, _COMPARISONS[_OPPOSITE[relation]], right, BOOL))
-        return binary(left, _COMPARISONS[relation], right, BOOL)
+    def _real_arithmetic(self, given: list[Expression], wide: Real, type_: Real) -> Expression | None:
+        """Computes in `wide`, and leaves the last rounding to the caller."""
+        name = self._name
+        if name[:-1] in _OPERATORS:
+            return binary(given[0], _OPERATORS[name[:-1]], given[1], wide)
+        if name == "negf":
+            return any_of(f"-{given[0].within(cpp.ATOM)}", wide, cpp.UNARY)
+        if name in ("maximumf", "minimumf"):
+            return call(f"hclopt::{name[:-1]}", wide, *given)
+        if name == "rsqrt":
+            return binary(cpp.real(1.0, wide), "/", rounded(call("std::sqrt", wide, *given), type_), wide)
+        if name == "fpowi":
+            power = cast(exactly(given[1], sizes.bits(self._op.operands[1].type), True), wide)
+            return call("std::pow", wide, given[0], power)
+        return call(f"std::{_LIBRARY[name]}", wide, *given) if name in _LIBRARY else None
 
     def _on_fixed(self, source: FixedPoint) -> Expression | None:
         name, given, type_ = self._name.removesuffix("_fixed"), self._given, self._type
@@ -186,7 +181,7 @@ class Computation:
         if name in ("add", "sub") or (name == "mul" and _is_ordinary(source)):
             return call(str(type_), type_, binary(given[0], _OPERATORS[name], given[1], type_))
         if name == "cmp":
-            return binary(given[0], _COMPARISONS[predicates.of(self._op).name[-2:]], given[1], BOOL)
+            return binary(given[0], _COMPARISONS[predicates.of(self._op).relation], given[1], BOOL)
         if name in ("min", "max"):
             first, second = map(self._named, given)
             return cpp.choice(binary(first, "<" if name == "min" else ">", second, BOOL), first, second, type_)
@@ -211,7 +206,7 @@ class Computation:
         return cpp.from_raw(raw, type_)
 
     def _shift_fixed(self, raw: Expression, type_: FixedPoint, name: str) -> Expression:
-        width = min(type_.width, width_of(self._op.operands[1].type))
+        width = min(type_.width, sizes.bits(self._op.operands[1].type))
         amount = self._named(exactly(self._given[1], width, False))
         amount = cast(extreme("min", amount, integer(type_.width), max(width, 16), False), INT)
         wide = Int(type_.width + 1, name == "shr", True)
@@ -238,15 +233,17 @@ class Computation:
             )
         if name == "float_to_fixed" and isinstance(type_, FixedPoint):
             return cpp.from_raw(call(f"hclopt::from_real<{type_.width}>", type_.raw, given[0], type_.fraction), type_)
-        if name not in ("bit_reverse", "get_bit", "get_slice", "set_bit", "set_slice"):
-            return None
+        return None
+
+    def _on_bits(self) -> Expression:
+        name, given, width = self._name, self._given, self._width
         word, is_set = _word(given[0], width), name.startswith("set")
         if name == "bit_reverse":
             return call("hclopt::reversed", word.type, word)
-        places = [exactly(each, 64, True) for each in given[1 : len(given) - is_set]]
+        places = [exactly(each, 64, True) for each in given[1 : -1 if is_set else None]]
         high, low = places if len(places) == 2 else [self._named(places[0])] * 2
         if is_set:
-            bits = _word(exactly(given[-1], width_of(self._op.operands[-1].type), False), width)
+            bits = _word(exactly(given[-1], sizes.bits(self._op.operands[-1].type), False), width)
             return call("hclopt::set_slice", word.type, word, high, low, bits)
         if high is low and low.low >= 0 and low.high < width:
             return any_of(f"(bool){word.within(cpp.ATOM)}[{low}]", BOOL, cpp.UNARY)
@@ -255,19 +252,32 @@ class Computation:
         return call("hclopt::get_slice", word.type, word, high, low)
 
 
+def _compare_reals(predicate: predicates.Predicate, left: Expression, right: Expression) -> Expression:
+    name = predicate.name
+    if name in ("true", "false"):
+        return cpp.truth(name == "true")
+    if name in ("one", "ueq", "ord", "uno"):
+        test = call("std::islessgreater" if predicate.relation else "std::isunordered", BOOL, left, right)
+        return test if name in ("one", "uno") else cpp.negation(test)
+    # In C++, != is the only comparison that holds for a NaN.
+    if predicate.holds_for_nan and predicate.relation in _OPPOSITE:
+        return cpp.negation(binary(left, _COMPARISONS[_OPPOSITE[predicate.relation]], right, BOOL))
+    return binary(left, _COMPARISONS[predicate.relation], right, BOOL)
+
+
 def extreme(which: str, first: Expression, second: Expression, width: int = 64, signed: bool = True) -> Expression:
-    """`min` or `max`. Each operand is written twice."""
+    """`which` is `min` or `max`. Each operand is written twice."""
     first, second, type_ = cpp.alike(first, second, width, signed)
     pick = min if which == "min" else max
-    found = cpp.choice(binary(first, "<" if which == "min" else ">", second, BOOL), first, second, type_)
-    return replace(found, low=pick(first.low, second.low), high=pick(first.high, second.high))
+    chosen = cpp.choice(binary(first, "<" if which == "min" else ">", second, BOOL), first, second, type_)
+    return replace(chosen, low=pick(first.low, second.low), high=pick(first.high, second.high))
 
 
 def constant(value: ir.Attribute, type_: Type) -> Expression:
     if isinstance(type_, Real):
         return cpp.real(value.value, type_)
     # The bindings read no more than 64 bits.
-    number = int(value.value) if width_of(value.type) < 64 else int(str(value).partition(" ")[0])
+    number = int(value.value) if sizes.bits(value.type) < 64 else int(str(value).partition(" ")[0])
     return cpp.assignable(integer(number), type_)
 
 

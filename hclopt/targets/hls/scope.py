@@ -11,7 +11,7 @@ from hclopt.ir import affine
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls import scalars
-from hclopt.targets.hls.buffers import Array, Buffer, subscript
+from hclopt.targets.hls.buffers import Array, ArrayView, subscript
 from hclopt.targets.hls.cpp_types import BOOL, INT, LONG, Int, Type
 from hclopt.targets.hls.expressions import Expression, integer
 from hclopt.targets.hls.names import Names
@@ -23,7 +23,7 @@ class Scope:
     def __init__(self, outer: Names) -> None:
         self.names, self._labels = Names(outer), Names()
         self.lines: list[str] = []
-        self.buffers: dict[ir.Value, Buffer] = {}
+        self.buffers: dict[ir.Value, ArrayView] = {}
         self.values: dict[ir.Value, Expression] = {}
         self.pending: dict[ir.Value, Expression] = {}
         """Values that will be written into their one user, unless a statement comes first."""
@@ -40,7 +40,7 @@ class Scope:
             self.line(f"#pragma HLS {each}")
 
     def settle(self) -> None:
-        """To be called before memory changes."""
+        """Names every pending value, which must happen before memory changes."""
         while self.pending:
             value = next(iter(self.pending))
             self.values[value] = self.named(self.pending.pop(value))
@@ -67,12 +67,13 @@ class Scope:
         self.line(f"{type_} {name}{'' if initial is None else f' = {cpp.assignable(initial, type_)}'};")
         return cpp.any_of(name, type_)
 
-    def array(self, hint: str, element: Type, shape: tuple[int, ...], initial: str = "") -> Buffer:
+    def array(self, hint: str, element: Type, shape: tuple[int, ...], initial: str = "") -> ArrayView:
         array = Array(self.names.fresh(hint), element, shape)
         # In C simulation a large one would overflow the stack.
         is_large = math.prod(shape) * max(scalars.bit_count(element), 8) > _MOST_STACK_BITS and not initial
-        self.line(f"{'static ' * is_large}{array.declaration()}{f' = {initial}' * bool(initial)};")
-        return Buffer.whole(array)
+        declaration = f"static {array.declaration()}" if is_large else array.declaration()
+        self.line(f"{declaration} = {initial};" if initial else f"{declaration};")
+        return ArrayView.whole(array)
 
     @contextlib.contextmanager
     def block(self, head: str, continues: bool = False) -> Iterator[None]:
@@ -108,7 +109,7 @@ class Scope:
     def label(self, hint: str) -> str:
         return self._labels.fresh(f"l_{hint}")
 
-    def copy(self, source: Buffer, target: Buffer) -> None:
+    def copy(self, source: ArrayView, target: ArrayView) -> None:
         if source == target:
             return
         with contextlib.ExitStack() as loops:

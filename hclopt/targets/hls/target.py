@@ -12,7 +12,7 @@ from hclopt.support import files
 from hclopt.support.ledger import Ledger
 from hclopt.targets.action import Output, Target, lowering_for_run
 from hclopt.targets.hls import helpers, project
-from hclopt.targets.hls.program import Program
+from hclopt.targets.hls.program import CppProgram
 
 
 class Hls(Target):
@@ -35,12 +35,9 @@ class Hls(Target):
         payloads.convert_all(unit.root)
         for op in ops.walk(unit.root, ("memref.dealloc",)):
             op.erase()
-        program = Program(entry.find_function(unit.root, self._path), self._returned_arguments, self.report)
+        program = CppProgram(entry.find_function(unit.root, self._path), self._returned_arguments, self.report)
         top, folder = program.top, self.options.hls_project
-        body = top.text(list(project.interface(top.ports)) if folder is not None else ())
-        directives = "".join(f"  #pragma HLS {each}\n" for each in program.global_pragmas)
-        body = body.replace(" {\n", f" {{\n{directives}", 1)
-        code = "\n".join([*program.struct_definitions, *program.declarations, body])
+        code = program.text(list(project.interface(top.ports)) if folder is not None else ())
         kernel = helpers.preamble(code) + code
         if folder is None:
             return Output(kernel.encode())
