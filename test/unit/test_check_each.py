@@ -230,5 +230,5 @@ def test_a_late_pass_is_blamed_although_the_inputs_of_an_early_one_serve_again()
       %s = arith.andi %r, %y : i32
       return %s : i32
     }"""
-    said = error(text, "-cse", "-wrong", "--check-each", command=BAD)
+    said = hclopt(text, "-cse", "-wrong", "--check-each", command=BAD, status=1).stderr
     assert f"error: wrong {BLAME}" in said and f"cse {BLAME}" not in said
