@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from hclopt.hcl import dialect, streams
-from hclopt.ir import effects, ops
+from hclopt.ir import accesses, effects, ops
 from hclopt.native.bindings import ir
 
 _PURE = dialect.with_role("pure")
@@ -25,10 +25,15 @@ _READERS = {
     *_OUTPUTS,
 }
 _WRITTEN_OPERAND = {
-    **dict.fromkeys((*effects.STORES, "vector.transfer_write", "memref.atomic_rmw", "memref.copy"), 1),
+    **{name: accesses.BUFFER_OPERAND[name] for name in (*effects.STORES, "memref.atomic_rmw")},
+    **dict.fromkeys(("vector.transfer_write", "memref.copy"), 1),
     **dict.fromkeys(("vector.maskedstore", "vector.scatter", "memref.dealloc"), 0),
 }
-QUEUES = {**streams.SHIELDED, "allo.stream_put": 0, "allo.stream_get": 0}
+QUEUES = {
+    **{name: accesses.BUFFER_OPERAND[name] for name in streams.SHIELDED},
+    "allo.stream_put": 0,
+    "allo.stream_get": 0,
+}
 """The operand that is the queue. Taking an item changes a queue as much as adding one does."""
 
 
@@ -62,11 +67,12 @@ def effects_of(op: ir.Operation) -> list[Effect] | None:
 
 def only_computes(op: ir.Operation) -> bool:
     """Whether the op, with all that its regions hold, only computes its results."""
+    inside = ops.walk(op) if len(op.regions) else [op]
     return all(
         each.name in _PURE
         or effects.is_pure(each)
         or (each != op and each.name in (*effects.TERMINATORS, *_CONDITIONALS))
-        for each in (ops.walk(op) if len(op.regions) else [op])
+        for each in inside
     )
 
 

@@ -1,6 +1,6 @@
 """How large an integer can be, as far as its making shows."""
 
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.native.bindings import ir
 
 # From a start below the first, steps below the second would take years to reach the end of 64 bits.
@@ -18,7 +18,7 @@ def is_below(value: ir.Value, limit: int) -> bool:
 
 
 def _most(value: ir.Value, depth: int) -> int:
-    by_type = 1 << getattr(value.type, "width", 64) - 1
+    by_type = 1 << sizes.bits(value.type) - 1
     maker = ops.defining_op(value)
     if not depth or by_type > 1 << 63:
         return by_type
@@ -33,7 +33,7 @@ def _most(value: ir.Value, depth: int) -> int:
     if maker.name in _WIDENING:
         return min(by_type, _most(maker.operands[0], depth - 1))
     if maker.name in _UNSIGNED_WIDENING:
-        return min(by_type, 1 << getattr(maker.operands[0].type, "width", 64))
+        return min(by_type, 1 << sizes.bits(maker.operands[0].type))
     if maker.name in ("arith.addi", "arith.subi", "arith.minsi", "arith.maxsi"):
         return min(by_type, sum(_most(operand, depth - 1) for operand in maker.operands))
     return by_type

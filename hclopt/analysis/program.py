@@ -14,6 +14,7 @@ from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.analysis.places import Place, Places
 from hclopt.hcl import streams
 from hclopt.ir import effects, ops
+from hclopt.ir.accesses import ELEMENTWISE, access_of
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 
@@ -43,7 +44,7 @@ class _Frame:
     buffers: Mapping[ir.Value, Buffer] = field(default_factory=dict)
 
 
-class Program(Places):
+class AccessModel(Places):
     """The accesses of one function. Valid until ops are erased."""
 
     def __init__(self, function: ir.Operation, distinct_arguments: bool = False) -> None:
@@ -93,11 +94,10 @@ class Program(Places):
         return callee if callee is not None and len(ops.blocks(callee)) == 1 else None
 
     def _indices(self, op: ir.Operation, buffer: ir.Value, place: Place) -> tuple[Linear | None, ...] | None:
-        if op.name in streams.ACCESSES and op.operands[slot := streams.ACCESSES[op.name]] == buffer:
-            operands = list(op.operands)[slot + 1 :]
-            if op.name.startswith("affine."):
-                return tuple(self.forms(place, op.attributes["map"].value, operands))
-            return tuple(self.form(place, value) for value in operands)
+        if op.name in ELEMENTWISE and (access := access_of(op)).buffer == buffer:
+            if (map_ := access.map) is not None:
+                return tuple(self.forms(place, map_, access.subscripts))
+            return tuple(self.form(place, value) for value in access.subscripts)
         if op.name in QUEUES and op.operands[QUEUES[op.name]] == buffer:
             is_array = "S" in (streams.axes(buffer.type) or "") or ops.is_tensor(buffer.type)
             return None if is_array else ()

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from hclopt.analysis.effects import effects_of
 from hclopt.hcl import dialect, streams
 from hclopt.ir import effects, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
@@ -51,20 +52,21 @@ class Touches:
         return self._symbols.lookup(op, ops.string_attribute(op, "callee")) if op.name == "func.call" else None
 
     def of(self, op: ir.Operation) -> Uses:
-        """With all that its regions hold. For a function, this includes its own buffers."""
+        """What the op uses, with all that its regions hold. For a function, this includes its own buffers."""
         if op in self._functions:
             return self._functions[op]
         if is_function := op.name in ops.FUNCTIONS:
             # What a recursive call sees.
             self._functions[op] = {value: self._anything(value) for value in ops.body(op).arguments}
-        found: Uses = defaultdict(lambda: Use.NONE)
+        uses: Uses = defaultdict(lambda: Use.NONE)
         for each in ops.walk(op):
             for subject, use in self._own(each):
-                for root in [subject] if isinstance(subject, str) else self.roots(subject):
-                    found[root] |= use
+                roots = [subject] if isinstance(subject, str) else self.roots(subject)
+                for root in roots:
+                    uses[root] |= use
         if is_function:
-            self._functions[op] = dict(found)
-        return dict(found)
+            self._functions[op] = dict(uses)
+        return dict(uses)
 
     def uses_streams(self, op: ir.Operation) -> bool:
         return any(use & STREAM_USE for use in self.of(op).values())
@@ -102,13 +104,16 @@ class Touches:
             return
         given = ops.body(owner).arguments if owner.name in ops.FUNCTIONS else ops.captured_values(owner)
         if (callee := self.callee(owner)) is not None and not ops.is_declaration(callee):
-            number, parameters = ir.OpResult(value).result_number, list(ops.body(callee).arguments)
-            ends = [end for end in map(ops.terminator, ops.blocks(callee)) if end.name == "func.return"]
-            returned = [root for end in ends for root in self.roots(end.operands[number])]
+            returned = self._returned_roots(callee, ir.OpResult(value).result_number)
             yield from (root for root in returned if isinstance(root, str))
-            given = [outer for inner, outer in zip(parameters, owner.operands, strict=True) if inner in set(returned)]
+            passed = zip(ops.body(callee).arguments, owner.operands, strict=True)
+            given = [outer for inner, outer in passed if inner in set(returned)]
         yield from (ops.string_attribute(op, "name") for op in ops.walk(owner, _GLOBALS))
         yield from (root for each in given if self._anything(each) for root in self.roots(each))
+
+    def _returned_roots(self, function: ir.Operation, number: int) -> list[Root]:
+        ends = [end for end in map(ops.terminator, ops.blocks(function)) if end.name == "func.return"]
+        return [root for end in ends for root in self.roots(end.operands[number])]
 
     def _anything(self, value: ir.Value) -> Use:
         return STREAM_USE if self.is_stream(value) else Use.READ | Use.WRITE if ops.is_buffer(value.type) else Use.NONE
@@ -120,19 +125,24 @@ class Touches:
             if direction == "put" and ops.is_buffer(streams.moved_value(op).type):
                 yield streams.moved_value(op), Use.READ
         elif op.name == "func.call":
-            yield from (pair for pair in zip(op.operands, self.operands_of(op), strict=True) if pair[1])
-            if (callee := self.callee(op)) is not None and not ops.is_declaration(callee):
-                yield from (pair for pair in self.of(callee).items() if isinstance(pair[0], str))
+            yield from self._of_call(op)
         elif op.name == "memref.copy":
             yield from zip(op.operands, (Use.READ, Use.WRITE), strict=True)
         elif op.name in effects.STORES:
-            yield op.operands[1], Use.WRITE
-            yield from self._escaping([op.operands[0]])
+            access = access_of(op)
+            yield access.buffer, Use.WRITE
+            yield from self._escaping([access.value])
         elif (known := effects_of(op)) is None:
             yield from self._escaping(op.operands)
         elif op.name != "memref.dealloc" or not self.is_stream(op.operands[0]):
             buffers = [each for each in known if each.buffer is not None]
             yield from ((each.buffer, Use.READ | Use.WRITE if each.writes else Use.READ) for each in buffers)
+
+    def _of_call(self, call: ir.Operation) -> Iterator[tuple[Root, Use]]:
+        """The operands that the callee uses, and its globals."""
+        yield from ((value, use) for value, use in zip(call.operands, self.operands_of(call), strict=True) if use)
+        if (callee := self.callee(call)) is not None and not ops.is_declaration(callee):
+            yield from ((root, use) for root, use in self.of(callee).items() if isinstance(root, str))
 
     def _escaping(self, values: Iterable[ir.Value]) -> Iterator[tuple[Root, Use]]:
         return ((value, use) for value in values if (use := self._anything(value)))

@@ -8,7 +8,7 @@ import enum
 from collections import defaultdict
 
 from hclopt.hcl import dialect, streams, types
-from hclopt.ir import effects, ops
+from hclopt.ir import effects, ops, sizes
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 
@@ -33,7 +33,7 @@ UNSIGNED_TWINS = {
 # The operand whose signedness the result has, or its elements have.
 _FOLLOWS = {
     **dict.fromkeys(set(effects.VIEWS) - {"memref.view"}, 0),
-    **dict.fromkeys((*effects.LOADS, *(f"fifo.{name}" for name in streams.ACCESSES)), 0),
+    **dict.fromkeys((*effects.LOADS, *streams.SHIELDED), 0),
     **dict.fromkeys((f"tensor.{name}" for name in ("extract", "extract_slice", "cast", "reshape", "splat")), 0),
     **dict.fromkeys(("tensor.expand_shape", "tensor.collapse_shape", "tensor.pad", "memref.realloc"), 0),
     **dict.fromkeys((f"bufferization.{name}" for name in ("to_tensor", "to_buffer", "to_memref", "clone")), 0),
@@ -76,9 +76,10 @@ class Signedness:
             if current not in known:
                 origin = self._origin(current)
                 known[current] = origin if isinstance(origin, Evidence) else Evidence.NONE
-                for source in origin if isinstance(origin, list) else ():
-                    followers[source].append(current)
-                    pending.append(source)
+                if isinstance(origin, list):
+                    for source in origin:
+                        followers[source].append(current)
+                    pending += origin
         while changed:
             evidence = known[source := changed.pop()]
             for follower in followers[source]:
@@ -165,7 +166,7 @@ def top_bit_is_clear(value: ir.Value) -> bool:
     op = ops.defining_op(value)
     if op is None or not isinstance(value.type, ir.IntegerType | ir.IndexType):
         return False
-    width = getattr(value.type, "width", 64)
+    width = sizes.bits(value.type)
     if (number := _constant(value)) is not None:
         return number >= 0 and number.bit_length() < width
     if op.name == "arith.andi":
@@ -183,7 +184,7 @@ def _constant(value: ir.Value) -> int | None:
     op = ops.defining_op(value)
     if op is not None and op.name in ("arith.trunci", "arith.extsi", "arith.index_cast"):
         value = op.operands[0]
-    return ops.constant_integer(value) if getattr(value.type, "width", 64) <= 64 else None
+    return ops.constant_integer(value) if sizes.bits(value.type) <= 64 else None
 
 
 def is_unsigned(value: ir.Value, symbols: Symbols) -> bool:

@@ -8,18 +8,17 @@ from dataclasses import replace
 from typing import Literal
 
 from hclopt.hcl import types
-from hclopt.ir import affine, ops
+from hclopt.ir import accesses, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import is_valid, position
 from hclopt.native.bindings import ir
 
-# The operand that is the buffer.
-ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}
-SHIELDED = {f"fifo.{name}": slot for name, slot in ACCESSES.items()}
+SHIELDED = tuple(f"fifo.{name}" for name in accesses.ELEMENTWISE)
 
 Direction = Literal["put", "get", "test"]
 DIRECTIONS: dict[str, Direction] = {
-    **{name: "put" if slot else "get" for name, slot in SHIELDED.items()},
+    **{name: "put" if name.endswith("store") else "get" for name in SHIELDED},
     "allo.stream_put": "put",
     "allo.stream_try_put": "put",
     "allo.put_stream_global": "put",
@@ -95,18 +94,18 @@ def item_type(type_: ir.Type) -> ir.Type:
 
 def operand_of(access: ir.Operation) -> ir.Value:
     """The stream or array of streams, unless it is a global."""
-    return access.operands[SHIELDED.get(access.name, 0)]
+    return access_of(access).buffer if access.name in SHIELDED else access.operands[0]
 
 
 def moved_value(access: ir.Operation) -> ir.Value:
     """What a put sends, or a get gives."""
     if DIRECTIONS[access.name] == "get":
         return access.results[0]
-    return access.operands[0 if access.name in SHIELDED else -1]
+    return access_of(access).value if access.name in SHIELDED else access.operands[-1]
 
 
 def constant_indices(access: ir.Operation) -> list[int]:
-    """Of one of the `allo.stream_` ops. The front end may leave an index on a single stream, which means nothing."""
+    """The indices of an `allo.stream_` op. The front end may leave one on a single stream, which means nothing."""
     return list(ops.attribute(access, "indices") or ()) if isinstance(access.operands[0].type, ir.ShapedType) else []
 
 
@@ -126,12 +125,14 @@ def number_kind(type_: ir.Type) -> str:
     """`int`, `float` or `fixed`, among which a put converts. Empty for any other type."""
     if isinstance(type_, ir.IntegerType | ir.IndexType):
         return "int"
-    return "float" if isinstance(type_, ir.FloatType) else "fixed" * isinstance(types.described(type_), types.Fixed)
+    if isinstance(type_, ir.FloatType):
+        return "float"
+    return "fixed" if isinstance(types.described(type_), types.Fixed) else ""
 
 
 def shield(root: ir.Operation) -> None:
-    for op in ops.walk(root, ACCESSES):
-        if axes(op.operands[ACCESSES[op.name]].type) is not None:
+    for op in ops.walk(root, accesses.ELEMENTWISE):
+        if axes(access_of(op).buffer.type) is not None:
             root.context.allow_unregistered_dialects = True
             ops.replace(op, list(_copy_as(op, f"fifo.{op.name}").results))
 
@@ -143,14 +144,13 @@ def unshield(root: ir.Operation) -> None:
             plain.erase()
             build, attributes = Builder.before(op), ops.attributes(op)
             del attributes["map"]
-            operands = [*list(op.operands)[: SHIELDED[op.name] + 1], *indices(build, op)]
+            operands = [*list(op.operands)[: access_of(op).slot + 1], *indices(build, op)]
             plain = build.op(op.name.replace("fifo.affine", "memref"), operands, op.results.types, **attributes)
         ops.replace(op, list(plain.results))
 
 
 def indices(build: Builder, access: ir.Operation) -> list[ir.Value]:
-    operands = list(access.operands)[SHIELDED[access.name] + 1 :]
-    return affine.expand_map(build, access.attributes["map"].value, operands) if "affine" in access.name else operands
+    return access_of(access).indices(build)
 
 
 def _copy_as(op: ir.Operation, name: str) -> ir.Operation:

@@ -21,7 +21,6 @@ _BEFORE, _AFTER = (
     else ("!ptr.ptr<", " : i64>")
 )
 _STAND_IN = rf"{re.escape(_BEFORE)}(16\d{{6}}){_AFTER}"
-STAND_IN_PATTERN = _STAND_IN.encode()
 _NEVER_STAND_INS = (ir.IntegerType, ir.IndexType, ir.FloatType, ir.ShapedType)
 _DECIMAL_SPACE = re.compile(r"16\d{6}(?!\w)")
 _HEXADECIMAL_SPACE = re.compile(r"0x0*([0-9A-Fa-f]{6,7})(?!\w)")

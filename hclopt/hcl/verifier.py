@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from hclopt.hcl import dialect, streams, types
 from hclopt.hcl.dialect import Field
 from hclopt.hcl.types import Fixed, Simple, Stream, Struct
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.context import position
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
@@ -143,7 +143,7 @@ def _int_to_struct(op: ir.Operation, _: Symbols) -> Problems:
     leaves, source = _leaves(op.result.type), op.operands[0].type
     if others := [leaf for leaf in leaves if not isinstance(leaf, ir.IntegerType)]:
         yield f"can fill only integer fields, not {others[0]}"
-    elif (width := sum(leaf.width for leaf in leaves)) > getattr(source, "width", 64):
+    elif (width := sum(leaf.width for leaf in leaves)) > sizes.bits(source):
         yield f"needs {width} bits for {op.result.type}, but its operand is {source}"
 
 

@@ -10,17 +10,19 @@ from hclopt.native.bindings import ir
 ELEMENTWISE = ("affine.load", "memref.load", "affine.store", "memref.store")
 """The loads and stores of one element."""
 AFFINE = ("affine.load", "affine.store", "affine.vector_load", "affine.vector_store")
-SHIELDED = tuple(f"fifo.{name}" for name in ELEMENTWISE)
-"""What `hcl/streams.py` makes of an access to a stream. The operands stay as they were."""
+AFFINE_ELEMENTWISE = ("affine.load", "affine.store")
 
 BUFFER_OPERAND = {
     **dict.fromkeys((*LOADS, "fifo.affine.load", "fifo.memref.load", "memref.generic_atomic_rmw"), 0),
     **dict.fromkeys((*STORES, "fifo.affine.store", "fifo.memref.store", "memref.atomic_rmw"), 1),
 }
-"""The value that is stored comes before the buffer, and the subscripts come after it."""
+"""The value that is stored comes before the buffer, and the subscripts come after it.
+
+A `fifo.` op is what `hcl/streams.py` makes of an access to a stream.
+"""
 
 
-class Access(NamedTuple):
+class Operands(NamedTuple):
     op: ir.Operation
     slot: int
     """The number of the operand that is the buffer."""
@@ -54,6 +56,11 @@ class Access(NamedTuple):
         return self.subscripts if map_ is None else affine.expand_map(build, map_, self.subscripts)
 
 
-def access_of(op: ir.Operation) -> Access:
+def access_of(op: ir.Operation) -> Operands:
     """The op must be one of `BUFFER_OPERAND`."""
-    return Access(op, BUFFER_OPERAND[op.name])
+    return Operands(op, BUFFER_OPERAND[op.name])
+
+
+def is_stored_by(user: ir.Operation, operand_number: int) -> bool:
+    """Whether this operand is the value that a store writes, rather than its buffer or a subscript."""
+    return user.name in STORES and operand_number < BUFFER_OPERAND[user.name]

@@ -1,18 +1,17 @@
 """Constant tensors as numpy arrays."""
 
 import math
-import re
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hclopt.ir import weights
+from hclopt.native import dense_data
 from hclopt.native.bindings import ir
 
 Array = NDArray[Any]
 _MOST_INLINE = 4096
-_TRUTHS = {"false": "0", "true": "1"}
 
 
 def dtype_of(element: ir.Type) -> np.dtype[np.generic] | None:
@@ -58,21 +57,19 @@ def to_attribute(values: Array, type_: ir.RankedTensorType) -> ir.Attribute:
 
 
 def to_numbers(value: ir.DenseElementsAttr) -> list[int | float]:
-    """For integers and bf16 that numpy cannot hold. The bindings give no access to them but the printed form."""
-    type_, body = value.type, str(value).partition("<")[2].rpartition("> :")[0]
-    element, total = type_.element_type, math.prod(type_.shape)
-    if not body.startswith('"0x'):
-        words = re.findall(r"[^\[\], ]+", body)
-        numbers = [
-            ir.Attribute.parse(f"{w} : {element}").value
-            if isinstance(element, ir.FloatType)
-            else int(_TRUTHS.get(w, w))
-            for w in words
-        ]
-        return numbers * (total // len(numbers))
-    data = bytes.fromhex(body[3:-1])
-    if element.width == 1:  # Eight to a byte.
-        return [data[n // 8] >> n % 8 & 1 for n in range(total)]
-    size = len(data) // total
-    raws = [int.from_bytes(data[n : n + size], "little") for n in range(0, len(data), size)]
-    return [ir.Attribute.parse(f"{n:#x} : {element}").value if isinstance(element, ir.FloatType) else n for n in raws]
+    """The elements of a constant whose integers, or bf16, numpy cannot hold. An i1 is 0 or 1."""
+    element, total = value.type.element_type, math.prod(value.type.shape)
+    if element.width == 1:  # Whether these are packed depends on the release of MLIR.
+        return [int(value[number]) for number in range(total)]
+    size = (element.width + 7) // 8  # Unlike a buffer, an attribute pads only to whole bytes.
+    data = dense_data.of_attribute(value, size, total)
+    numbers = [_decode(int.from_bytes(data[n : n + size], "little"), element) for n in range(0, len(data), size)]
+    return numbers * total if len(numbers) == 1 else numbers
+
+
+def _decode(bits: int, element: ir.Type) -> int | float:
+    if isinstance(element, ir.FloatType):
+        return float(ir.Attribute.parse(f"{bits:#x} : {element}").value)
+    modulus = 1 << int(element.width)
+    bits %= modulus
+    return bits - modulus if not element.is_unsigned and 2 * bits >= modulus else bits

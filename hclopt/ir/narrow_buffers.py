@@ -8,7 +8,9 @@ import contextlib
 from collections.abc import Iterator
 
 from hclopt.ir import ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import CAST, Builder, integer
+from hclopt.ir.retype import change_type
 from hclopt.native.bindings import ir
 from hclopt.native.installation import wheel_version
 
@@ -50,13 +52,13 @@ def _narrow_accesses(root: ir.Operation) -> list[ir.Operation]:
 
 
 def _is_narrow(access: ir.Operation) -> bool:
-    element = (access.result if access.name == "memref.load" else access.operands[0]).type
+    element = access_of(access).value.type
     return isinstance(element, ir.IntegerType) and element.width < 8
 
 
 def _disguise(access: ir.Operation) -> None:
     mark = {_MARK: ir.UnitAttr.get()}
-    slot = 0 if access.name == "memref.load" else 1
+    slot = access_of(access).slot
     narrow = access.operands[slot].type
     element, signless = narrow.element_type, integer(narrow.element_type.width)
     wide = ir.MemRefType.get(narrow.shape, integer(8), narrow.layout, narrow.memory_space)
@@ -65,12 +67,10 @@ def _disguise(access: ir.Operation) -> None:
     if access.name == "memref.store":
         access.operands[0] = build.value("llvm.zext", [build.cast(access.operands[0], signless)], integer(8), **mark)
         return
-    users = ops.uses(access.result)
-    access.result.set_type(integer(8))
-    build = Builder.after(access)
-    loaded = build.cast(build.value("llvm.trunc", [access.result], signless, **mark), element)
-    for user, number in users:
-        user.operands[number] = loaded
+    after = Builder.after(access)
+    change_type(
+        access.result, integer(8), lambda byte: after.cast(after.value("llvm.trunc", [byte], signless, **mark), element)
+    )
 
 
 def _reveal_value(resize: ir.Operation) -> None:

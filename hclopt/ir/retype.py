@@ -32,12 +32,21 @@ def async_payload(type_: ir.Type) -> ir.Type | None:
     return None if before else ir.Type.parse(payload.removesuffix(">"))
 
 
+def change_type(value: ir.Value, type_: ir.Type, convert_back: Callable[[ir.Value], ir.Value]) -> None:
+    """Gives one value another type. Its users get what `convert_back` then builds from it, which has the old one."""
+    users = ops.uses(value)
+    value.set_type(type_)
+    restored = convert_back(value)
+    for user, number in users:
+        user.operands[number] = restored
+
+
 def retype(root: ir.Operation, rule: TypeRule) -> None:
     """Applies `rule` to every value and signature. It is asked once per type, and never about function types."""
     retype_ops(ops.walk(root), rule)
 
 
-def retype_ops(found: Iterable[ir.Operation], rule: TypeRule) -> None:
+def retype_ops(chosen: Iterable[ir.Operation], rule: TypeRule) -> None:
     known: dict[ir.Type, ir.Type | None] = {}
 
     def changed(old: ir.Type) -> ir.Type | None:
@@ -51,7 +60,7 @@ def retype_ops(found: Iterable[ir.Operation], rule: TypeRule) -> None:
             known[old] = None if new == old else new
         return known[old]
 
-    for op in found:
+    for op in chosen:
         values = list(op.results)
         if len(op.regions):
             values += [argument for block in ops.blocks(op) for argument in block.arguments]

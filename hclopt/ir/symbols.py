@@ -1,6 +1,7 @@
 """Adds helper functions and globals to the module that needs them."""
 
-from collections.abc import Callable, Hashable
+import itertools
+from collections.abc import Callable, Hashable, Iterator
 
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder
@@ -10,11 +11,12 @@ from hclopt.native.bindings import ir
 
 
 class Symbols:
-    """Valid while nothing else adds or removes symbols."""
+    """Looks symbols up and names new ones. It is valid while nothing else adds or removes any."""
 
     def __init__(self) -> None:
         self._tables: dict[ir.Operation, dict[str, ir.Operation]] = {}
         self._helpers: dict[tuple[ir.Operation, Hashable], str] = {}
+        self._numbered: dict[tuple[ir.Operation, str], Iterator[str]] = {}
 
     def _table(self, user: ir.Operation) -> tuple[ir.Operation, dict[str, ir.Operation]]:
         container = ops.enclosing(user, CONTAINERS)
@@ -27,6 +29,12 @@ class Symbols:
 
     def fresh_name(self, user: ir.Operation, stem: str) -> str:
         return ops.fresh_name(stem, self._table(user)[1])
+
+    def numbered_name(self, user: ir.Operation, stem: str) -> str:
+        """The next of `stem0`, `stem1`... that is not taken. It is never given out again."""
+        container, table = self._table(user)
+        names = self._numbered.setdefault((container, stem), (f"{stem}{number}" for number in itertools.count()))
+        return next(name for name in names if name not in table)
 
     def add(self, symbol: ir.Operation) -> None:
         self._table(symbol)[1][ops.symbol_name(symbol)] = symbol

@@ -12,5 +12,16 @@ class StringRef(ctypes.Structure):
 
 
 @functools.cache
+def library(holds_gil: bool = True) -> Any:
+    """The shared library that the bindings link to, or None if it cannot be found.
+
+    A call that may come back into Python, as a diagnostic does, has to hold the GIL.
+    """
+    if (path := library_path("MLIRPythonCAPI")) is None:
+        return None
+    return ctypes.PyDLL(path) if holds_gil else ctypes.CDLL(path)
+
+
+@functools.cache
 def function(name: str, result: Any, *parameters: Any) -> Any:
-    return ctypes.PYFUNCTYPE(result, *parameters)((name, ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")))
+    return ctypes.PYFUNCTYPE(result, *parameters)((name, library() or ctypes.pythonapi))

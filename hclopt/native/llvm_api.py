@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator, Sequence
 from ctypes import byref, c_char_p, c_int, c_size_t, c_void_p
 from typing import Any
 
+from hclopt.native import c_api
 from hclopt.native.capture import native_stderr
-from hclopt.native.installation import library_path
 from hclopt.support.diagnostics import HcloptError, UsageError
 
 _ARCHITECTURES = ("X86", "AArch64", "ARM", "RISCV", "PowerPC", "SystemZ", "WebAssembly", "NVPTX", "AMDGPU")
@@ -25,8 +25,7 @@ _WIDE_SUM = b"""define void @f(ptr %p) {
 @functools.cache
 def _library() -> Any:
     """The LLVM that the bindings link to. None if their build hides it."""
-    path = library_path("MLIRPythonCAPI")
-    library = ctypes.CDLL(path) if path else None
+    library = c_api.library(holds_gil=False)
     return library if hasattr(library, "LLVMRunPasses") else None
 
 

@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from hclopt.native import c_api
 from hclopt.native.capsules import address_of
-from hclopt.native.installation import library_path, too_old_for
+from hclopt.native.installation import too_old_for
 
 _FILE_POSITION = re.compile(r'"((?:[^"\\]|\\.)*)":(\d+):(\d+)')
 
@@ -23,7 +24,7 @@ def fill_gaps(ir: Any, pass_manager: Any) -> None:
     ir.OpAttributeMap.__iter__ = lambda self: iter([self[number].name for number in range(len(self))])
     _base(ir).print = _without(_base(ir).print, "use_name_loc_as_prefix", "large_resource_limit", "skip_regions")
     item = ir.OperationList.__getitem__
-    ir.OperationList.__getitem__ = lambda self, number: item(self, number + len(self) * (number < 0))
+    ir.OperationList.__getitem__ = lambda self, number: item(self, number + len(self) if number < 0 else number)
     run = pass_manager.run
     # By default a run makes every handle unusable, even one that only counts ops.
     pass_manager.run = lambda self, op: run(self, op, invalidate_ops=False)
@@ -33,7 +34,7 @@ def fill_gaps(ir: Any, pass_manager: Any) -> None:
 
 
 def _base(ir: Any) -> Any:
-    """Of both `Operation` and `OpView`."""
+    """The base class of both `Operation` and `OpView`."""
     return ir.Operation.__base__
 
 
@@ -85,11 +86,8 @@ def _locations(ir: Any) -> None:
 
 
 def _operations(ir: Any) -> None:
-    library = ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")
-
     def call(name: str, pointer: int | None) -> int | None:
-        function = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.c_void_p)((name, library))
-        address: int | None = function(pointer)
+        address: int | None = c_api.function(name, ctypes.c_void_p, ctypes.c_void_p)(pointer)
         return address
 
     def block(op: Any) -> Any:

@@ -4,14 +4,13 @@ They are speed-ups only, for exactly the builds that they were tested on.
 """
 
 import ctypes
-import functools
 import os
 import sys
-from typing import Any
 
+from hclopt.native import c_api
 from hclopt.native.bindings import ir
 from hclopt.native.capsules import address_of
-from hclopt.native.installation import library_path, wheel_version
+from hclopt.native.installation import wheel_version
 from hclopt.native.print_flags import PrintFlags
 from hclopt.support.files import contents, scratch_file
 
@@ -30,16 +29,9 @@ def available() -> bool:
     return (wheel_version(), sys.platform, os.uname().machine) in _TESTED
 
 
-@functools.cache
-def _library() -> Any:
-    library = ctypes.PyDLL(library_path("MLIRPythonCAPI") or "")
-    library.mlirOpPrintingFlagsCreate.restype = ctypes.c_void_p
-    return library
-
-
 def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
-    library = _library()
-    flags = ctypes.c_void_p(library.mlirOpPrintingFlagsCreate())
+    library = c_api.library()
+    flags = ctypes.c_void_p(c_api.function("mlirOpPrintingFlagsCreate", ctypes.c_void_p)())
     library.mlirOpPrintingFlagsAssumeVerified(flags)
     library.mlirOpPrintingFlagsEnableDebugInfo(flags, wanted.debuginfo, wanted.pretty_debuginfo)
     switches = {
@@ -66,7 +58,6 @@ def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
 
 def resource_data(resource: ir.Attribute) -> memoryview:
     """The memory of a dense_resource attribute, which lasts as long as its context."""
-    function = _library()[_RESOURCE_DATA]
-    function.restype = _ArrayRef
+    function = c_api.function(_RESOURCE_DATA, _ArrayRef, ctypes.c_void_p)
     data = function(ctypes.byref(ctypes.c_void_p(address_of(resource))))
     return memoryview((ctypes.c_char * data.size).from_address(data.address) if data.size else b"").cast("B")

@@ -30,32 +30,18 @@ class Outline(Pass):
             name for _, stages in chosen for _, names in stages for name in names
         ):
             raise HcloptError(f"outline: there is no stage {', '.join(sorted(missing))}")
-        symbols, namers = Symbols(), dict[ir.Block, _Namer]()
+        symbols = Symbols()
         for function, stages in chosen:
             if stages:
                 _check(function)
             last = function
             for stage, _ in stages:
-                if function.block not in namers:
-                    namers[function.block] = _Namer(function.block)
-                last = _outline(stage, namers[function.block].next(), last, symbols)
+                last = _outline(stage, symbols.numbered_name(function, "sub_func"), last, symbols)
 
     def _chosen_stages(self, function: ir.Operation) -> list[tuple[ir.Operation, set[str]]]:
         stages = [op for op in ops.children(function) if op.name in _LOOPS or op.name.startswith("linalg.")]
         named = [(op, {str(number), ops.string_attribute(op, "op_name")}) for number, op in enumerate(stages)]
         return [(op, names) for op, names in named if not self.stages or names.intersection(self.stages)]
-
-
-class _Namer:
-    def __init__(self, symbols: ir.Block) -> None:
-        self._taken = {ops.symbol_name(op) for op in ops.ops_in(symbols)}
-        self._number = 0
-
-    def next(self) -> str:
-        while (name := f"sub_func{self._number}") in self._taken:
-            self._number += 1
-        self._taken.add(name)
-        return name
 
 
 def _check(function: ir.Operation) -> None:

@@ -75,7 +75,9 @@ def _refuse_dialects_as_ops(source: Source, data: bytes) -> None:
     context = ir.Context.current
     if context.allow_unregistered_dialects or source.is_bytecode:
         return
-    for found in re.finditer(_WITHOUT_DOT, data) if source.maps or re.search(_WITHOUT_DOT, source.code) else ():
+    if not source.maps and not re.search(_WITHOUT_DOT, source.code):
+        return
+    for found in re.finditer(_WITHOUT_DOT, data):
         before = data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
         # After a keyword it is some op's own syntax.
         if b"//" not in before and before.rstrip()[-1:] in (b"", b"=", b"{", b":", b")", b">"):

@@ -179,9 +179,10 @@ class Reading:
             names, found = count_ops(root).keys(), ops.walk(root, dialect.OPS)
         verifier.verify(found)
         symbols = Symbols()
-        for op in found if names & signedness.RECORDED_ON else ():
-            if op.name in signedness.RECORDED_ON:
-                signedness.record(op, symbols)
+        if names & signedness.RECORDED_ON:
+            for op in found:
+                if op.name in signedness.RECORDED_ON:
+                    signedness.record(op, symbols)
 
 
 def _line(source: Source, diagnostic: Diagnostic) -> int:

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from hclopt.ir import affine, ops, predicates, sizes
+from hclopt.ir import affine, constants, ops, predicates, sizes
 from hclopt.ir.accesses import access_of
 from hclopt.native.bindings import ir
 
@@ -68,3 +68,16 @@ def test_an_expression_stays_in_its_range(text):
     [(low, high)] = affine.fold_map(map_, affine.INTERVALS, ranges)
     points = itertools.product(*(range(first, last + 1) for first, last in ranges))
     assert all(low <= affine.fold_map(map_, affine.NUMBERS, point)[0] <= high for point in points)
+
+
+@pytest.mark.parametrize(
+    ("element", "numbers"),
+    [
+        *(("i1", [1, 0, 1]), ("i3", [-4, 3, -1]), ("ui3", [7, 0]), ("i24", [-(2**23), 5]), ("i100", [-(2**99), 2**70])),
+        *(("bf16", [1.5, -0.25]), ("i5", [-3]), ("i1", [1])),
+    ],
+)
+@pytest.mark.parametrize("times", [1, 200])
+def test_constants_that_numpy_cannot_hold(element, numbers, times):
+    numbers = numbers * times
+    assert constants.to_numbers(ir.Attribute.parse(f"dense<{numbers}> : tensor<{len(numbers)}x{element}>")) == numbers

@@ -116,8 +116,9 @@ def _copy_mixed_results(function: ir.Operation) -> None:
 def _hold_apart(block: ir.Block, location: ir.Location) -> None:
     """Arguments that are only written count as unread, so one buffer could be passed for several of them."""
     tensors = [argument for argument in block.arguments if is_dense(argument.type)]
-    for tensor in tensors if len(tensors) > 1 else ():
-        _hold(Builder.at_start(block, location), tensor)
+    if len(tensors) > 1:
+        for tensor in tensors:
+            _hold(Builder.at_start(block, location), tensor)
 
 
 def _claim_while_ranked(cast: ir.Operation) -> None:

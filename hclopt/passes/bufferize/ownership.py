@@ -6,7 +6,8 @@ import itertools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
-from hclopt.ir import ops
+from hclopt.ir import effects, ops
+from hclopt.ir.accesses import access_of
 from hclopt.native.bindings import ir
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 
@@ -106,25 +107,27 @@ class Ownership:
     def _visit(self, op: ir.Operation) -> None:
         if op.name.startswith(_KEEP_NO_BUFFER) and op.name != "arith.select":
             return
-        operands, results = _buffers(op.operands), _buffers(op.results)
         if op.name in ALLOCATIONS:
             if MANUAL in op.attributes:
                 self.family(op.result).has_foreign = True
             else:
                 self.family(op.result).temporaries.append(op.result)
             return
-        if op.name in _FREES or op.name in _TAKES_ADDRESS or op.name.startswith("async."):
-            # A task may outlive the block that started it, so all that it uses counts.
-            for value in _buffers(value for inner_op in ops.walk(op) for value in inner_op.operands):
-                self.family(value).escapes = True
-        if op.name in ("memref.store", "affine.store") and ops.is_buffer(op.operands[0].type):
-            self.family(op.operands[0]).escapes = True
-        inner = [argument for block in (*ops.blocks(op), *op.successors) for argument in _buffers(block.arguments)]
-        if not results and not inner:
+        for value in _let_out_by(op):
+            self.family(value).escapes = True
+        self._join_through(op)
+
+    def _join_through(self, op: ir.Operation) -> None:
+        """Each buffer that an op gives, or hands to a block, may be any of those that it gets."""
+        given = _buffers(op.results)
+        given += [argument for block in (*ops.blocks(op), *op.successors) for argument in _buffers(block.arguments)]
+        if not given:
             return
+        operands = _buffers(op.operands)
         yielded = [value for block in ops.blocks(op) for value in _buffers(ops.terminator(block).operands)]
-        family = self._join([*operands, *results, *inner, *yielded])
-        if family and (op.name in ("memref.load", "affine.load") or not (operands or yielded)):
+        family = self._join([*operands, *given, *yielded])
+        comes_from_elsewhere = op.name in effects.LOADS or not (operands or yielded)
+        if family and comes_from_elsewhere:
             family.has_foreign = True
 
     def _join(self, values: Iterable[ir.Value]) -> Family | None:
@@ -137,6 +140,14 @@ class Ownership:
             largest.escapes |= other.escapes
             self._families.update(dict.fromkeys(other.members, largest))
         return families[0] if families else None
+
+
+def _let_out_by(op: ir.Operation) -> list[ir.Value]:
+    """The buffers that the op frees, or puts where their uses cannot be followed."""
+    if op.name in _FREES or op.name in _TAKES_ADDRESS or op.name.startswith("async."):
+        # A task may outlive the block that started it, so all that it uses counts.
+        return _buffers(value for inner in ops.walk(op) for value in inner.operands)
+    return _buffers([access_of(op).value]) if op.name in effects.STORES else []
 
 
 def _buffers(values: Iterable[ir.Value]) -> list[ir.Value]:

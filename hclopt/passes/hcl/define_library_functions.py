@@ -109,13 +109,15 @@ def _generic(build: Builder, operands: Sequence[Operand], body: str) -> ir.Value
     iterators = ['"parallel"' if each in dimensions[operands[-1][1]] else '"reduction"' for each in dimensions]
     names, types = [f"%a{n}" for n in range(len(inputs))], [str(value.type) for value in inputs]
     is_tensor = ops.is_tensor(output.type)
-    text = f"""{"%result =" * is_tensor} linalg.generic
+    ins = f"ins({', '.join(names)} : {', '.join(types)})" if inputs else ""
+    result, arrow = ("%result =", f"-> {output.type}") if is_tensor else ("", "")
+    text = f"""{result} linalg.generic
       {{indexing_maps = [{", ".join(maps)}], iterator_types = [{", ".join(iterators)}]}}
-      {f"ins({', '.join(names)} : {', '.join(types)})" * bool(inputs)} outs(%a{len(inputs)} : {output.type}) {{
+      {ins} outs(%a{len(inputs)} : {output.type}) {{
     ^bb0({", ".join(f"%e{n}: !e" for n in range(len(values)))}):
       {body}
       linalg.yield %out : !e
-    }} {f"-> {output.type}" * is_tensor}""".replace("!e", str(output.type.element_type))
+    }} {arrow}""".replace("!e", str(output.type.element_type))
     results = build.snippet(
         text, {f"a{n}": value for n, value in enumerate(values)}, {"result": output.type} if is_tensor else {}
     )
@@ -172,8 +174,9 @@ def _layernorm(build: Builder, x: ir.Value, scale: ir.Value, bias: ir.Value) -> 
     squares = _row_sums(build, [(x, _ALL), (sums, _ROWS)], squares_body)
     operands = [(x, _ALL), (sums, _ROWS), (squares, _ROWS), (scale, _COLUMNS), (bias, _COLUMNS)]
     result = _map(build, operands, result_body)
-    for scratch in () if ops.is_tensor(x.type) else (sums, squares):
-        build.op("memref.dealloc", [scratch])
+    if not ops.is_tensor(x.type):
+        for scratch in (sums, squares):
+            build.op("memref.dealloc", [scratch])
     return result
 
 

@@ -39,7 +39,8 @@ def _print_scalars(op: ir.Operation, symbols: Symbols, report: Report) -> None:
         unsigned = signedness.letter(op, "signedness", number) == "u" or getattr(value.type, "is_unsigned", False)
         operands.append(Operand(value, unsigned))
     given = ops.attribute(op, "format")
-    format_ = _DEFAULT_FORMAT * bool(operands) if given is None else given.value_bytes.decode("latin-1")
+    default = _DEFAULT_FORMAT if operands else ""
+    format_ = default if given is None else given.value_bytes.decode("latin-1")
     if (used := Printer(op, symbols).print(Integers(op), format_, operands)) < len(operands):
         report(warning_at(op, f"the format prints {used} of the {count(len(operands), 'operand')}"))
 
@@ -82,7 +83,7 @@ def _print_wide_integers(op: ir.Operation, printer: Printer, unsigned: bool) -> 
     address = build.value("memref.extract_aligned_pointer_as_index", [buffer], ir.IndexType.get())
     listed = ", ".join(["%d"] * rank)
     header = f"Unranked Memref base@ = 0x%x rank = {rank} offset = 0 sizes = [{listed}] strides = [{listed}] data = \n"
-    printer.print(build, header + "[" * (rank == 0), [Operand(value) for value in (address, *extents, *strides)])
+    printer.print(build, header if rank else f"{header}[", [Operand(value) for value in (address, *extents, *strides)])
     indices: list[ir.Value] = []
     for depth, extent in enumerate(extents):
         printer.print(build, "[")
@@ -90,11 +91,11 @@ def _print_wide_integers(op: ir.Operation, printer: Printer, unsigned: bool) -> 
         printer.print(build, "]")
         build = Integers.at(body)
         later = build.op("scf.if", [build.compare("ne", index, build.index(0))], regions=2)
-        separator = ", " + "\n" * (depth < rank - 1) + " " * (depth + 1)
+        separator = (", \n" if depth < rank - 1 else ", ") + " " * (depth + 1)
         printer.print(
             Integers(Builder.at_end(later.regions[0].blocks.append(), op.location).op("scf.yield")), separator
         )
         indices.append(index)
     element = build.value("memref.load", [buffer, *indices], buffer.type.element_type)
     printer.print(build, "%d", [Operand(element, unsigned)])
-    printer.print(Integers(op), "]" * (rank == 0) + "\n")
+    printer.print(Integers(op), "\n" if rank else "]\n")

@@ -44,10 +44,11 @@ def _as_integer(type_: ir.Type) -> ir.Type:
 def _offsets(op: ir.Operation, struct: ir.Type) -> list[int]:
     """Where each field starts, and where the last ends."""
     offsets, described = [0], types.described(struct)
-    for field in described.fields if isinstance(described, types.Struct) else ():
-        if not (bits := packing.bit_count(field)):
-            raise error_at(op, f"cannot lower {struct}: a field of type {field} has no fixed size")
-        offsets.append(offsets[-1] + bits)
+    if isinstance(described, types.Struct):
+        for field in described.fields:
+            if not (bits := packing.bit_count(field)):
+                raise error_at(op, f"cannot lower {struct}: a field of type {field} has no fixed size")
+            offsets.append(offsets[-1] + bits)
     return offsets
 
 

@@ -3,6 +3,7 @@
 import math
 
 from hclopt.hcl import types
+from hclopt.ir import sizes
 from hclopt.ir.builder import integer, segments
 from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers, width_of
@@ -19,7 +20,7 @@ def bit_count(type_: ir.Type) -> int | None:
     if isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType):
         return width_of(type_)
     if isinstance(type_, ir.MemRefType):
-        return int(64 * (3 + 2 * type_.rank))  # The field holds the descriptor.
+        return 8 * sizes.descriptor_bytes(type_.rank)  # The field holds the descriptor.
     if isinstance(type_, ir.ComplexType):
         return 2 * width_of(type_.element_type)
     if isinstance(type_, ir.VectorType) and type_.rank == 1 and not type_.scalable:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from hclopt.hcl import dialect, streams
 from hclopt.ir import ops
+from hclopt.ir.accesses import ELEMENTWISE, access_of
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
@@ -10,7 +11,7 @@ from hclopt.support.diagnostics import Report
 
 _DEVICES = dialect.ENUMERATIONS["device"][1]
 _HOST = "CPUDevice"
-_SLOTS = {**streams.ACCESSES, **streams.SHIELDED}
+_ACCESSES = {*ELEMENTWISE, *streams.SHIELDED}
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,13 @@ def _place(function: ir.Operation, moves: list[ir.Operation]) -> None:
         raise error_at(lost[0], f"no stage is named '{_stage_name(lost[0])}'")
     homes = {move.operands[0]: _device(move) for move in moves if _stage_name(move) is None}
     for stage, name in zip(stages, names, strict=True):
-        accesses = [(_SLOTS[op.name], op.operands[_SLOTS[op.name]]) for op in ops.walk(stage, _SLOTS)]
-        devices = {homes.get(buffer, _HOST) for is_store, buffer in accesses if not is_store} - {_HOST}
+        accesses = [access_of(op) for op in ops.walk(stage, _ACCESSES)]
+        devices = {homes.get(access.buffer, _HOST) for access in accesses if not access.stores} - {_HOST}
         if len(devices) > 1:
             raise error_at(stage, f"stage '{name}' reads from both {' and '.join(sorted(devices))}")
         device = devices.pop() if devices else _HOST
         stage.attributes["device"] = ir.StringAttr.get(device)
-        homes |= {buffer: device for is_store, buffer in accesses if is_store}
+        homes |= {access.buffer: device for access in accesses if access.stores}
         homes |= {move.operands[0]: _device(move) for move in moves if _stage_name(move) == name}
 
 

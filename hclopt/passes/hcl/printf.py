@@ -30,15 +30,15 @@ class Printer:
         arguments: list[ir.Value] = []
         used = 0
 
-        def convert(found: re.Match[str]) -> str:
+        def convert(match: re.Match[str]) -> str:
             nonlocal used
-            if found[0] == "%%":
-                return found[0]
-            if not found[4] or found[4] not in (*_BASES, *_REAL, "c"):
-                raise error_at(self._op, f"'{found[0]}' in this format cannot print a number", "write %% for a % sign")
+            if match[0] == "%%":
+                return match[0]
+            if not match[4] or match[4] not in (*_BASES, *_REAL, "c"):
+                raise error_at(self._op, f"'{match[0]}' in this format cannot print a number", "write %% for a % sign")
             if used == len(operands):
                 raise error_at(self._op, f"this format needs more than the {count(used, 'operand')} given")
-            text, values = self._conversion(build, operands[used], found[1], found[2], found[3] or "", found[4])
+            text, values = self._conversion(build, operands[used], match[1], match[2], match[3] or "", match[4])
             arguments.extend(values)
             used += 1
             return text
@@ -71,23 +71,36 @@ class Printer:
         value = build.signless(value)
         if letter == "c":
             return f"%{flags}{width}c", [build.resize(value, 32)]
-        if letter in "fF" and value.type.width > 53:
+        if letter in _REAL:
+            return self._integer_as_real(build, Operand(value, not signed), flags, width, precision, letter)
+        return self._integer(build, Operand(value, not signed), flags, width, precision, letter)
+
+    def _integer_as_real(
+        self, build: Integers, operand: Operand, flags: str, width: str, precision: str, letter: str
+    ) -> tuple[str, list[ir.Value]]:
+        if letter in "fF" and operand.value.type.width > 53:
             # A double would round it, so the zeros after the point are written out.
             places = int(precision[1:] or 0) if precision else 6
             zeros = "." + "0" * places if places else ""
             shorter = str(max(int(width) - len(zeros), 1)) if width and "-" not in flags else ""
-            text, values = self._conversion(build, Operand(value, not signed), flags, shorter, "", "d")
+            text, values = self._integer(build, operand, flags, shorter, "", "d")
             return text + zeros, values
-        if letter in _REAL:
-            return f"%{flags}{width}{precision}{letter}", [
-                build.value(f"arith.{'s' if signed else 'u'}itofp", [value], f64)
-            ]
-        signed = signed and letter in "di"
+        real = build.value("arith.uitofp" if operand.unsigned else "arith.sitofp", [operand.value], ir.F64Type.get())
+        return f"%{flags}{width}{precision}{letter}", [real]
+
+    def _integer(
+        self, build: Integers, operand: Operand, flags: str, width: str, precision: str, letter: str
+    ) -> tuple[str, list[ir.Value]]:
+        value, signed = operand.value, not operand.unsigned and letter in "di"
         if value.type.width <= 64:
             letter = "u" if letter in "di" and not signed and value.type.width == 64 else letter
             return f"%{flags}{width}{precision}ll{letter}", [build.resize(value, 64, signed)]
-        least = int(precision[1:] or 0) if precision else int(width or 0) if "0" in flags and "-" not in flags else 0
-        return f"%{'-' * ('-' in flags)}{width}s", [self._digits(build, value, signed, letter, least)]
+        alignment, least = "-" if "-" in flags else "", 0
+        if precision:
+            least = int(precision[1:] or 0)
+        elif "0" in flags and not alignment:
+            least = int(width or 0)
+        return f"%{alignment}{width}s", [self._digits(build, value, signed, letter, least)]
 
     def _digits(self, build: Integers, value: ir.Value, signed: bool, letter: str, least: int) -> ir.Value:
         """C has no integer this wide, so it is spelt out into a buffer on the stack."""

@@ -1,6 +1,7 @@
 from dataclasses import dataclass
 
-from hclopt.ir import affine, effects, ops
+from hclopt.ir import effects, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
@@ -23,11 +24,8 @@ class CheckAccesses(Pass):
 
 
 def _guard(op: ir.Operation) -> None:
-    build, is_store = Builder.before(op), op.name in effects.STORES
-    buffer, *indices = list(op.operands)[is_store:]
-    if op.name.startswith("affine."):
-        indices = affine.expand_map(build, op.attributes["map"].value, indices)
-    moved = (op.operands[0] if is_store else op.result).type
+    build, access = Builder.before(op), access_of(op)
+    buffer, indices, moved = access.buffer, access.indices(build), access.value.type
     lanes = list(moved.shape) if moved != buffer.type.element_type else []
     spans = [1] * (len(indices) - len(lanes)) + lanes
     for dimension, (first, span) in enumerate(zip(indices, spans[len(spans) - len(indices) :], strict=True)):

@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 from hclopt.ir import ops, predicates
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
-from hclopt.ir.retype import element_of, with_element
+from hclopt.ir.retype import change_type, element_of, with_element
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
@@ -63,11 +63,9 @@ def _widen(op: ir.Operation) -> None:
         if _is_small(operand):
             op.operands[number] = _decode(Builder.before(op), operand)
     if _is_small(op.result):
-        small, users = op.result.type, ops.uses(op.result)
-        op.result.set_type(with_element(small, ir.F64Type.get()))
-        rounded = _encode(Builder.after(op), op.result, small)
-        for user, number in users:
-            user.operands[number] = rounded
+        small = op.result.type
+        wide = with_element(small, ir.F64Type.get())
+        change_type(op.result, wide, lambda exact: _encode(Builder.after(op), exact, small))
 
 
 def _convert(op: ir.Operation) -> None:

@@ -45,10 +45,9 @@ def refuse_control_flow_outside_functions(container: ir.Operation) -> None:
 def refusal(leftovers: Sequence[ir.Operation], for_device: bool = False) -> HcloptError:
     """One error for each op name and source position, however many ops it has become."""
     distinct = list({(op.name, position(op.location)): op for op in leftovers}.items())
+    target = "llvm or nvvm" if for_device else "llvm"
     diagnostics = [
-        Diagnostic(
-            f"cannot lower '{name}' to the llvm {'or nvvm ' * for_device}dialect", where, help=_cause(op, for_device)
-        )
+        Diagnostic(f"cannot lower '{name}' to the {target} dialect", where, help=_cause(op, for_device))
         for (name, where), op in distinct
     ]
     if len(distinct) > 1:

@@ -1,16 +1,16 @@
 from dataclasses import dataclass
 
-from hclopt.ir import layouts, ops
+from hclopt.ir import affine, layouts, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
-from hclopt.ir.retype import retype
+from hclopt.ir.retype import change_type, retype
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
 
 _ALLOCATIONS = ("memref.alloc", "memref.alloca")
-# The operand that is the buffer; the indices follow it.
-_ACCESSES = {"memref.load": 0, "memref.store": 1, "memref.atomic_rmw": 1}
+_ACCESSES = ("memref.load", "memref.store", "memref.atomic_rmw")
 _PASS_THROUGH = ("func.", "scf.", "cf.", "arith.select", "memref.dealloc")
 
 
@@ -61,23 +61,21 @@ def _rearrange_global(op: ir.Operation) -> None:
     if (values := constants.to_array(initial)) is None:
         raise error_at(op, f"cannot lay out the initial value of a {type_}", help="drop the layout")
     stored, indices = np.zeros(storage.shape, values.dtype), np.indices(type_.shape)
-    stored[tuple(layouts.evaluate(result, list(indices)) + 0 * indices[0] for result in type_.affine_map.results)] = (
-        values
-    )
+    places = affine.fold_map(type_.affine_map, affine.NUMBERS, list(indices))
+    stored[tuple(np.broadcast_to(place, type_.shape) for place in places)] = values
     op.attributes["initial_value"] = constants.from_array(stored, type_.element_type)
 
 
 def _rewrite_user(op: ir.Operation) -> None:
     build = Builder.before(op)
     if op.name in _ACCESSES:
-        slot = _ACCESSES[op.name]
-        operands = list(op.operands)
-        layout, indices = operands[slot].type.affine_map, operands[slot + 1 :]
+        access = access_of(op)
+        layout, indices = access.buffer.type.affine_map, access.subscripts
         moved = [
             build.value("affine.apply", indices, ir.IndexType.get(), map=ir.AffineMapAttr.get(layout.get_submap([n])))
             for n in range(len(layout.results))
         ]
-        new = build.op(op.name, [*operands[: slot + 1], *moved], op.results.types, **ops.attributes(op))
+        new = build.op(op.name, [*list(op.operands)[: access.slot + 1], *moved], op.results.types, **ops.attributes(op))
         ops.replace(op, list(new.results))
     elif op.name == "memref.dim":
         extent = build.index(0)
@@ -101,13 +99,12 @@ def _allocate_strided(op: ir.Operation) -> None:
     strides, offset = [stride or 0 for stride in strided[0]], strided[1] or 0
     span = offset + 1 + sum(max(stride, 0) * max(n - 1, 0) for stride, n in zip(strides, type_.shape, strict=True))
     flat = ir.MemRefType.get([span], type_.element_type, None, type_.memory_space)
-    users = ops.uses(op.result)
-    op.result.set_type(flat)
-    [view] = Builder.after(op).snippet(
-        f"%view = memref.reinterpret_cast %flat to offset: [{offset}], sizes: {type_.shape}, strides: {strides} "
-        f": {flat} to {type_}",
-        {"flat": op.result},
-        {"view": type_},
-    )
-    for user, number in users:
-        user.operands[number] = view
+
+    def view(buffer: ir.Value) -> ir.Value:
+        text = (
+            f"%view = memref.reinterpret_cast %flat to offset: [{offset}], sizes: {type_.shape}, strides: {strides} "
+            f": {flat} to {type_}"
+        )
+        return Builder.after(op).snippet(text, {"flat": buffer}, {"view": type_})[0]
+
+    change_type(op.result, flat, view)

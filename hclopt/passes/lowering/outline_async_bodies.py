@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import CONTAINERS
+from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
@@ -17,10 +18,10 @@ class OutlineAsyncBodies(Pass):
     """
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        names = {ops.symbol_name(op) for op in ops.walk(root)}
+        symbols = Symbols()
         for number, task in enumerate(reversed(ops.walk(root, ("async.execute",)))):
             if any(len(op.regions) and op.name != "async.execute" for op in ops.children(task)):
-                _outline(task, ops.fresh_name(f"async_body_{number}", names))
+                _outline(task, symbols.fresh_name(task, f"async_body_{number}"))
 
 
 def _outline(task: ir.Operation, name: str) -> None:

@@ -5,6 +5,7 @@ from hclopt.ir import ops
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import CONTAINERS, Inventory, find
 from hclopt.ir.retype import element_of
+from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
@@ -34,7 +35,7 @@ class RenameShadowingSymbols(Pass):
             if ops.is_public(symbol):
                 message = f"@{name} has the name of the library function that '{user.name}' is lowered to"
                 raise error_at(symbol, message, help="rename it, or make it private")
-            fresh = ops.fresh_name(name, set(map(ops.symbol_name, ops.children(container))))
+            fresh = Symbols().fresh_name(symbol, name)
             for sibling in ops.children(container):
                 if sibling.name not in CONTAINERS:
                     ir.SymbolTable.replace_all_symbol_uses(name, fresh, sibling)
@@ -46,9 +47,12 @@ def shadowing_symbols(found: Inventory) -> Iterator[tuple[ir.Operation, ir.Opera
     callers: dict[str, list[str]] = {}
     for op_name in found.counts:
         stem = op_name.removeprefix("math.")
-        for name in _LIBRARY_CALLS.get(op_name, ()) if stem == op_name else (stem, f"{stem}f"):
+        called = _LIBRARY_CALLS.get(op_name, ()) if stem == op_name else (stem, f"{stem}f")
+        for name in called:
             callers.setdefault(name, []).append(op_name)
-    for container in _containers(found) if callers else ():
+    if not callers:
+        return
+    for container in _containers(found):
         for symbol in ops.children(container):
             name = ops.symbol_name(symbol)
             if name in callers and symbol.name != "llvm.func" and not ops.is_external(symbol):

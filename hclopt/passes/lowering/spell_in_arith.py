@@ -34,7 +34,7 @@ def _of_index(build: Builder, op: ir.Operation) -> ir.Value:
     if name == "cmp":
         return build.compare(str(op.attributes["pred"]).split()[-1].rstrip(">"), *op.operands)
     if name.startswith("cast"):
-        return build.value("arith.index_cast" + "ui" * (name == "castu"), list(op.operands), type_)
+        return build.value("arith.index_castui" if name == "castu" else "arith.index_cast", list(op.operands), type_)
     return build.arith(f"{name}i", *op.operands)
 
 

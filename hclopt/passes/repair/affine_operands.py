@@ -2,21 +2,22 @@ import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hclopt.ir import affine, dominance, ops
+from hclopt.ir import accesses, affine, dominance, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import is_valid
 from hclopt.native.bindings import ir
 from hclopt.passes.repair.fault import Fault, Repair, name_of
 
-# Each access has a twin, and this many operands before its indices.
-_ACCESSES = {
-    "affine.load": ("memref.load", 1),
-    "affine.store": ("memref.store", 2),
-    "affine.vector_load": ("vector.load", 1),
-    "affine.vector_store": ("vector.store", 2),
+_TWINS = {
+    "affine.load": "memref.load",
+    "affine.store": "memref.store",
+    "affine.vector_load": "vector.load",
+    "affine.vector_store": "vector.store",
+    "affine.for": "scf.for",
+    "affine.if": "scf.if",
+    "affine.apply": "arith ops",
 }
-_TWINS = {"affine.for": "scf.for", "affine.if": "scf.if", "affine.apply": "arith ops"}
-_TWINS |= {name: twin for name, (twin, _) in _ACCESSES.items()}
 _OWN_ATTRIBUTES = ("map", "condition", "lowerBoundMap", "upperBoundMap", "step", "operandSegmentSizes")
 
 Inputs = tuple[ir.AffineMap, list[ir.Value]]
@@ -50,7 +51,7 @@ def _inputs(op: ir.Operation) -> list[Inputs]:
         return [(lower, operands[: lower.n_inputs]), (upper, operands[lower.n_inputs :][: upper.n_inputs])]
     if op.name == "affine.if":
         return [(affine.constraints_of(op)[0], operands)]
-    return [(op.attributes["map"].value, operands[_ACCESSES.get(op.name, ("", 0))[1] :])]
+    return [(op.attributes["map"].value, access_of(op).subscripts if op.name in accesses.AFFINE else operands)]
 
 
 def _not_affine(op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> ir.Value | None:
@@ -75,8 +76,8 @@ def _replace_by_twin(op: ir.Operation, inputs: list[Inputs]) -> None:
     if op.name == "affine.apply":
         ops.replace(op, values[0])
         return
-    if op.name in _ACCESSES:
-        operands = [*list(op.operands)[: _ACCESSES[op.name][1]], *values[0]]
+    if op.name in accesses.AFFINE:
+        operands = [*list(op.operands)[: access_of(op).slot + 1], *values[0]]
     elif op.name == "affine.for":
         bounds = [
             functools.reduce(functools.partial(build.arith, name), v)

@@ -54,8 +54,9 @@ def warn(root: ir.Operation, named: Collection[str], report: Report) -> None:
     """Warns of each contradiction, unless its repair is among the `named` passes."""
     searches = {"repair-unsigned-ops": _signed_ops_on_unsigned, "repair-softmax-axis": _softmaxes_on_first_axis}
     for name, search in searches.items():
-        for _, fault in search(root) if name not in named else ():
-            report(fault.as_warning())
+        if name not in named:
+            for _, fault in search(root):
+                report(fault.as_warning())
 
 
 def _signed_ops_on_unsigned(root: ir.Operation) -> Iterator[tuple[ir.Operation, Fault]]:

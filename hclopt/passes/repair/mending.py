@@ -34,8 +34,9 @@ def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> No
     """What `--repair` does to a program that verifies."""
     for name in ("repair-index-casts", *_CONTRADICTIONS):
         _repair(name).run(root, report)
-    for warning in tensor_updates.thrown_away_warnings(root) if _TENSORS not in named else ():
-        report(warning)
+    if _TENSORS not in named:
+        for warning in tensor_updates.thrown_away_warnings(root):
+            report(warning)
 
 
 def _repair(name: str) -> Repair:

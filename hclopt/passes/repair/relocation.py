@@ -3,7 +3,7 @@
 from hclopt.analysis.aliases import may_write
 from hclopt.analysis.effects import only_computes
 from hclopt.hcl import dialect
-from hclopt.ir import dominance, effects, ops
+from hclopt.ir import dominance, effects, ops, sizes
 from hclopt.native.bindings import ir
 from hclopt.passes.repair import interference
 from hclopt.passes.repair.fault import Unsafe, name_of
@@ -81,16 +81,29 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool, updates: list[ir.
     if changing := [update for update in updates if update.operands[0] in needed]:
         raise Unsafe("a value that it needs is changed in place", changing[0])
     if op.name in effects.ALLOCATIONS:
-        freed = [user for user, _ in ops.uses(op.result) if user.name == "memref.dealloc"]
-        if op.block != place.block and (inside := [user for user in freed if dominance.dominates(op.result, user)]):
-            raise Unsafe("the buffer is freed where it was allocated", inside[0])
-        return
-    if op.name in effects.LOADS and not interference.is_fifo(op.operands[0]):
-        if writers := [other for other in interference.between(op, place) or [] if may_write(other, op.operands[0])]:
-            raise Unsafe("it needs a load, and the buffer may be written in between", writers[0])
-        return
-    if not only_computes(op):
+        _check_allocation(op, place)
+    elif op.name in effects.LOADS and not interference.is_fifo(op.operands[0]):
+        _check_load(op, place)
+    elif only_computes(op):
+        _check_divisions(op, place)
+    else:
         raise Unsafe(f"'{op.name}' may have a side effect, which must not be {'moved' if moves else 'repeated'}", op)
+
+
+def _check_allocation(op: ir.Operation, place: ir.Operation) -> None:
+    """A buffer that leaves its block would be freed in each run of that block, and used afterwards."""
+    freed = [user for user, _ in ops.uses(op.result) if user.name == "memref.dealloc"]
+    if op.block != place.block and (inside := [user for user in freed if dominance.dominates(op.result, user)]):
+        raise Unsafe("the buffer is freed where it was allocated", inside[0])
+
+
+def _check_load(op: ir.Operation, place: ir.Operation) -> None:
+    if writers := [other for other in interference.between(op, place) or [] if may_write(other, op.operands[0])]:
+        raise Unsafe("it needs a load, and the buffer may be written in between", writers[0])
+
+
+def _check_divisions(op: ir.Operation, place: ir.Operation) -> None:
+    """A division may trap, so it must not come to run where it did not."""
     risky = [inner for inner in ops.walk(op) if inner.name in _DIVISIONS and not _has_safe_divisor(inner)]
     if risky and (paths := interference.meeting_point(op, place)) is not None:
         # A front end that reuses a division under a second guard had a second division there in its source.
@@ -103,7 +116,7 @@ def _check(op: ir.Operation, place: ir.Operation, moves: bool, updates: list[ir.
 
 def _has_safe_divisor(division: ir.Operation) -> bool:
     divisor = division.operands[1]
-    is_small = isinstance(divisor.type, ir.IndexType | ir.IntegerType) and getattr(divisor.type, "width", 64) <= 64
+    is_small = isinstance(divisor.type, ir.IndexType | ir.IntegerType) and sizes.bits(divisor.type) <= 64
     return is_small and ops.constant_integer(divisor) not in (None, 0, -1)
 
 

@@ -63,7 +63,9 @@ def _contradiction(op: ir.Operation) -> Unsafe | None:
     treatment = _TREATS_AS.get(op.name, "")
     if op.name == "arith.cmpi":
         treatment = predicates.of(op).name[0]
-    for value in op.operands[:1] if "shr" in op.name else op.operands:
+    # The amount of a shift has no sign.
+    operands = op.operands[:1] if "shr" in op.name else op.operands
+    for value in operands:
         element = types.element_of(value.type)
         if isinstance(element, ir.IntegerType) and {"s": element.is_unsigned, "u": element.is_signed}.get(treatment):
             return Unsafe(

@@ -118,7 +118,7 @@ class _Carrier:
         if op.name == "affine.for":
             lower, upper, carried = attributes["operandSegmentSizes"]
             attributes |= segments(lower, upper, carried + 1)
-        operands = [*op.operands, *[current] * is_loop]
+        operands = [*op.operands, current] if is_loop else list(op.operands)
         new = Builder.before(op).op(op.name, operands, [*op.results.types, current.type], len(op.regions), **attributes)
         for old_region, region in zip(op.regions, new.regions, strict=True):
             if len(old_region.blocks):

@@ -9,7 +9,7 @@ from hclopt.analysis import integer_sets
 from hclopt.analysis.dependences import Conflict, Dependent, Order, Unknown, any_order, dependence, program_order
 from hclopt.analysis.integer_sets import equal, vector
 from hclopt.analysis.places import index_name
-from hclopt.analysis.program import OpAccess, Program, Site
+from hclopt.analysis.program import AccessModel, OpAccess, Site
 from hclopt.ir import ops
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
@@ -24,9 +24,9 @@ if TYPE_CHECKING:
 Dependence = Conflict[Site]
 
 
-def program_around(op: ir.Operation) -> Program:
+def program_around(op: ir.Operation) -> AccessModel:
     """in_place_calls.py sees to it that the function's arguments do not overlap."""
-    return Program(ops.enclosing(op, ("func.func",)), distinct_arguments=True)
+    return AccessModel(ops.enclosing(op, ("func.func",)), distinct_arguments=True)
 
 
 def names(side: str, depths: Iterable[int]) -> list[str]:
@@ -52,7 +52,7 @@ def find(firsts: Sequence[OpAccess], seconds: Sequence[OpAccess], order: Order[S
     return None
 
 
-def carried_by(program: Program, loop: ir.Operation) -> Dependence | None:
+def carried_by(program: AccessModel, loop: ir.Operation) -> Dependence | None:
     depth, inside = len(program.of(loop).loops), program.accesses([loop])
     index = index_name(depth)
     return find(inside, inside, lambda *_: f"{same_iteration(depth)} and a_{index} < b_{index}")

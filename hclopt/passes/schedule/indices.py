@@ -6,17 +6,15 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from hclopt.ir import ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
-
-ACCESSES = {"affine.load": 0, "affine.store": 1}
-"""The operand that is the buffer."""
 
 _VARYING = ("affine.for", "affine.parallel", "affine.delinearize_index", "affine.linearize_index")
 
 
 class Constraint(NamedTuple):
-    """That the expression is zero, or at least zero."""
+    """Says that the expression is zero, or at least zero."""
 
     expression: ir.AffineExpr
     is_equality: bool = False
@@ -40,7 +38,7 @@ def ceil_div(expression: ir.AffineExpr, divisor: int) -> ir.AffineExpr:
 
 
 def delinearize(position: ir.AffineExpr, shape: Sequence[int]) -> list[ir.AffineExpr]:
-    """Row-major indices."""
+    """The indices of the element at this position, in row-major order."""
     indices = []
     for extent in reversed(shape[1:]):
         indices.append(position % extent)
@@ -93,22 +91,22 @@ class Space:
         return [rewrite(result, leaf) for result in map_.results]
 
     def indices(self, access: ir.Operation) -> list[ir.AffineExpr]:
-        return self.results(access.attributes["map"].value, list(access.operands)[ACCESSES[access.name] + 1 :])
+        return self.results(access.attributes["map"].value, access_of(access).subscripts)
 
     def value(self, leaf: ir.AffineExpr) -> ir.Value:
         return (self._dimensions if isinstance(leaf, ir.AffineDimExpr) else self._symbols)[leaf.position]
 
     def values(self, *expressions: ir.AffineExpr) -> list[ir.Value]:
-        """Those that are mentioned, dimensions first."""
-        found: set[ir.Value] = set()
+        """The values that are mentioned, dimensions first."""
+        mentioned: set[ir.Value] = set()
 
         def leaf(each: ir.AffineExpr) -> ir.AffineExpr:
-            found.add(self.value(each))
+            mentioned.add(self.value(each))
             return each
 
         for expression in expressions:
             rewrite(expression, leaf)
-        return [value for value in (*self._dimensions, *self._symbols) if value in found]
+        return [value for value in (*self._dimensions, *self._symbols) if value in mentioned]
 
     def substitute(self, expression: ir.AffineExpr, value: ir.Value, new: ir.AffineExpr) -> ir.AffineExpr:
         return rewrite(expression, lambda leaf: new if self.value(leaf) == value else leaf)

@@ -141,7 +141,7 @@ def create(
 
 
 def each_cell(build: Builder, space: Space, shape: Sequence[int]) -> tuple[Builder, list[ir.Operation]]:
-    """A builder for the innermost body of a new nest, and its"""
+    """A builder for the innermost body of a new nest, and its loops from the outermost in."""
     nest = []
     for extent in shape:
         nest.append(create(build, space, Range.between(0, extent), {}))

@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Callable, Sequence
 
-from hclopt.hcl import dialect, streams
+from hclopt.hcl import dialect
 from hclopt.ir import affine, layouts, ops
+from hclopt.ir.accesses import AFFINE_ELEMENTWISE, ELEMENTWISE
 from hclopt.ir.builder import Builder, segments
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import loops
-from hclopt.passes.schedule.indices import ACCESSES, Space, drop_unused_applies
+from hclopt.passes.schedule.indices import Space, drop_unused_applies
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
 
@@ -22,7 +23,7 @@ def relayout(step: Step, shape: Sequence[int], move: Move) -> None:
         raise step.refusal(f"{old} has a layout already", "partition it afterwards")
     aliases = _behind_kept_signatures(step)
     aliases.require_bodies()
-    aliases.require_users((*streams.ACCESSES, "linalg.fill"))
+    aliases.require_users((*ELEMENTWISE, "linalg.fill"))
     for maker in filter(None, map(ops.defining_op, aliases.values)):
         if maker.name in dialect.named("get_global_fixed"):
             raise aliases.obstacle(maker)
@@ -33,10 +34,10 @@ def relayout(step: Step, shape: Sequence[int], move: Move) -> None:
     aliases.set_type(new)
     for value in aliases.values:
         for user, number in ops.uses(value):
-            if user.name in ACCESSES:
+            if user.name in AFFINE_ELEMENTWISE:
                 space = Space()
                 space.redirect(user, value, [space.simplify(each) for each in move(space.indices(user))])
-            elif user.name in streams.ACCESSES:
+            elif user.name in ELEMENTWISE:
                 build, operands = Builder.before(user), list(user.operands)
                 operands[number + 1 :] = affine.expand_map(build, map_, operands[number + 1 :])
                 moved = build.op(user.name, operands, user.results.types, **ops.attributes(user))
@@ -56,8 +57,8 @@ def _rearrange_contents(aliases: Aliases, symbol: ir.Operation, map_: ir.AffineM
     if not isinstance(contents, ir.DenseElementsAttr) or not is_plain or str(element) == "ui64":
         raise aliases.obstacle(symbol, f"the contents of @{ops.symbol_name(symbol)} cannot be rearranged")
     make = ir.FloatAttr.get if isinstance(element, ir.FloatType) else ir.IntegerAttr.get
-    cells, results = itertools.product(*map(range, contents.type.shape)), list(map_.results)
-    moved = sorted(([layouts.evaluate(result, cell) for result in results], at) for at, cell in enumerate(cells))
+    cells = itertools.product(*map(range, contents.type.shape))
+    moved = sorted((affine.fold_map(map_, affine.NUMBERS, cell), at) for at, cell in enumerate(cells))
     symbol.attributes["initial_value"] = ir.DenseElementsAttr.get(
         [make(element, contents[n]) for _, n in moved], tensor
     )

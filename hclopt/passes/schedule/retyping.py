@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator
 
 from hclopt.hcl import dialect
-from hclopt.ir import ops
+from hclopt.ir import accesses, ops
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
@@ -83,7 +83,7 @@ class Aliases:
 
     def require_users(self, allowed: Collection[str], also: Callable[[ir.Operation], bool] = lambda _: False) -> None:
         for user, number in (use for value in self.values for use in ops.uses(value)):
-            is_item = user.name in ("affine.store", "memref.store") and number == 0
+            is_item = accesses.is_stored_by(user, number)
             if is_item or not (user.name in allowed or user.name in _LINKS or user.name in SCHEDULE_OPS or also(user)):
                 raise self.obstacle(user)
 

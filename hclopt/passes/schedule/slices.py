@@ -73,7 +73,8 @@ def _solve(
         elif each.is_equality and abs(factor) == 1:
             return bounds, space.simplify(rest * -factor), [other for other in constraints if other is not each]
         else:
-            for sign in (1, -1) if each.is_equality else (1,):
+            signs = (1, -1) if each.is_equality else (1,)
+            for sign in signs:
                 if sign * factor > 0:
                     bounds.lower.append(space.simplify(indices.ceil_div(rest * -sign, sign * factor)))
                 else:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from hclopt.ir import affine, layouts, ops
+from hclopt.ir.accesses import AFFINE_ELEMENTWISE, ELEMENTWISE, access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import indices, loops
-from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space
+from hclopt.passes.schedule.indices import Constraint, Space
 from hclopt.passes.schedule.step import Step
 from hclopt.support.diagnostics import note
 
-_AFFINE = (*ACCESSES, "affine.apply", "affine.if", loops.FOR)
+_AFFINE = (*AFFINE_ELEMENTWISE, "affine.apply", "affine.if", loops.FOR)
 _MAPS = ("map", "condition", "lowerBoundMap", "upperBoundMap", "operandSegmentSizes")
 _NAMES_AND_HINTS = ("from", "to", "name", "op_name", "loop_name", "pipeline_ii", "unroll", "parallel", "thread_axis")
 
@@ -74,9 +75,7 @@ class _Comparison:
         alike = all(isinstance(each, ir.MemRefType) and layouts.has_identity_layout(each) for each in (ours, theirs))
         alike = alike and all(getattr(ours, key) == getattr(theirs, key) for key in ("rank", "element_type"))
         alike = alike and str(ours.memory_space) == str(theirs.memory_space)
-        alike = alike and all(
-            user.name in (*ACCESSES, "memref.load", "memref.store") for user, _ in ops.uses(parameter)
-        )
+        alike = alike and all(user.name in ELEMENTWISE for user, _ in ops.uses(parameter))
         self._require(alike, self._shared, other, f"take different arguments: {ours} and {theirs}")
         dynamic = ir.ShapedType.get_dynamic_size()
         shape = [a if a == b else dynamic for a, b in zip(ours.shape, theirs.shape, strict=True)]
@@ -139,7 +138,9 @@ def _data(op: ir.Operation) -> list[ir.Value]:
     """The operands that are not those of an affine map."""
     if op.name not in _AFFINE:
         return list(op.operands)
-    return loops.initial_values(op) if op.name == loops.FOR else list(op.operands)[: ACCESSES.get(op.name, -1) + 1]
+    if op.name == loops.FOR:
+        return loops.initial_values(op)
+    return list(op.operands)[: access_of(op).slot + 1] if op.name in AFFINE_ELEMENTWISE else []
 
 
 def _expressions(space: Space, op: ir.Operation) -> tuple[list[ir.AffineExpr], list[bool]]:
@@ -170,7 +171,7 @@ def _rebuild(space: Space, op: ir.Operation, expressions: list[ir.AffineExpr]) -
     elif op.name == "affine.apply":
         ops.replace(op, [space.apply(build, expressions[0])])
     else:
-        space.redirect(op, op.operands[ACCESSES[op.name]], expressions)
+        space.redirect(op, access_of(op).buffer, expressions)
 
 
 def _call(old: ir.Operation, function: ir.Operation, numbers: Sequence[int]) -> None:

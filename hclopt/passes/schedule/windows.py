@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from hclopt.hcl import signedness
 from hclopt.ir import ops
+from hclopt.ir.accesses import AFFINE_ELEMENTWISE, access_of
 from hclopt.ir.builder import Builder, segments
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import indices, loops
 from hclopt.passes.schedule.dependences import extremes
-from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space, constant
+from hclopt.passes.schedule.indices import Constraint, Space, constant
 
 
 class Span(NamedTuple):
@@ -24,7 +25,7 @@ class Span(NamedTuple):
 
 
 def affine_accesses(loop: ir.Operation, array: ir.Value) -> list[ir.Operation]:
-    return [op for op in ops.walk(loop, ACCESSES) if op.operands[ACCESSES[op.name]] == array]
+    return [op for op in ops.walk(loop, AFFINE_ELEMENTWISE) if access_of(op).buffer == array]
 
 
 def spans(space: Space, loop: ir.Operation, array: ir.Value, accesses: Sequence[ir.Operation]) -> list[Span]:
@@ -76,5 +77,8 @@ def within(build: Builder, space: Space, array: ir.Value, at: Sequence[ir.Affine
     needed = []
     for index, extent in zip(at, array.type.shape, strict=True):
         low, high = extremes(space, index, build.point.ref_operation.operation) or (-1, extent)
-        needed += [Constraint(index)] * (low < 0) + [Constraint(index * -1 + (extent - 1))] * (high >= extent)
+        if low < 0:
+            needed.append(Constraint(index))
+        if high >= extent:
+            needed.append(Constraint(index * -1 + (extent - 1)))
     return loops.when(build, space, needed)

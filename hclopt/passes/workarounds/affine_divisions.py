@@ -4,15 +4,14 @@ It takes the least value of `i mod 4` from the first iteration alone, and distri
 of rounded terms.
 """
 
-from hclopt.ir import affine, ops
+from hclopt.ir import accesses, affine, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.fences import fence
 
 BOUNDS = {"affine.for": ("lowerBoundMap", "upperBoundMap"), "affine.parallel": ("lowerBoundsMap", "upperBoundsMap")}
-_ACCESSES = ("affine.load", "affine.store", "affine.vector_load", "affine.vector_store")
-WITH_MAPS = (*BOUNDS, *_ACCESSES, "affine.apply", "affine.min", "affine.max")
+WITH_MAPS = (*BOUNDS, *accesses.AFFINE, "affine.apply", "affine.min", "affine.max")
 _DIVISIONS = (ir.AffineModExpr, ir.AffineFloorDivExpr, ir.AffineCeilDivExpr)
 
 
@@ -48,7 +47,7 @@ def _mend_maps(op: ir.Operation, zero: _Zero) -> None:
     if mended == maps:
         return
     # The maps' operands come first, but for an access's buffer and value.
-    first = len(op.operands) - maps[0].n_inputs if op.name in _ACCESSES else 0
+    first = len(op.operands) - maps[0].n_inputs if op.name in accesses.AFFINE else 0
     operands, rest = list(op.operands)[:first], list(op.operands)[first:]
     for name, old, new in zip(names, maps, mended, strict=True):
         op.attributes[name] = ir.AffineMapAttr.get(new)
@@ -70,9 +69,11 @@ def _mend_condition(op: ir.Operation, zero: _Zero) -> None:
 def _is_bounded(op: ir.Operation) -> bool:
     """Whether upstream may ask for the range of the op's results, as it does in a bound or under a division."""
     if op.name != "affine.apply":
-        return op.name not in _ACCESSES
+        return op.name not in accesses.AFFINE
     users = [user for user, _ in ops.uses(op.result) if user.name.startswith("affine.")]
-    return any(user.name not in _ACCESSES or any(map(_divides, user.attributes["map"].value.results)) for user in users)
+    return any(
+        user.name not in accesses.AFFINE or any(map(_divides, user.attributes["map"].value.results)) for user in users
+    )
 
 
 def _divides(expression: ir.AffineExpr) -> bool:

@@ -1,6 +1,6 @@
 """LLVM has no atomic product, and upstream leaves a memref.atomic_rmw that multiplies as it is."""
 
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.builder import ATOMIC_KINDS, Builder, integer
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
@@ -15,7 +15,7 @@ def apply(found: Inventory) -> None:
 def _exchange(build: Builder, op: ir.Operation, kind: str) -> ir.Value:
     """Only integers can be compared and exchanged."""
     factor, buffer, *index = op.operands
-    word = integer(getattr(factor.type, "width", 64)) if kind == "mulf" else factor.type
+    word = integer(sizes.bits(factor.type)) if kind == "mulf" else factor.type
     words = build.cast(buffer, ir.MemRefType.get(buffer.type.shape, word, buffer.type.layout, buffer.type.memory_space))
 
     def as_type(build: Builder, value: ir.Value, type_: ir.Type) -> ir.Value:

@@ -1,5 +1,6 @@
 """What the kinds of vector reduction mean."""
 
+from hclopt.ir import sizes
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 
@@ -34,7 +35,7 @@ def with_neutral_lanes(build: Builder, op: ir.Operation, vector: ir.Value, mask:
         real = ir.FloatAttr.get(element, float(_NEUTRAL_REALS[name]))
         neutral = build.op("arith.constant", [], [element], value=real).result
     else:
-        lowest = -(1 << getattr(element, "width", 64) - 1)
+        lowest = -(1 << sizes.bits(element) - 1)
         integers = {"muli": 1, "andi": -1, "minui": -1, "minsi": -lowest - 1, "maxsi": lowest}
         neutral = build.constant(integers.get(name, 0), element)
     return build.select(mask, vector, build.value("vector.broadcast", [neutral], vector.type))

@@ -1,6 +1,7 @@
 """memref.load and memref.store are converted to an address with `nuw`, which is false under a negative stride."""
 
 from hclopt.ir import addresses, effects, layouts, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
@@ -9,15 +10,15 @@ from hclopt.native.bindings import ir
 def apply(found: Inventory) -> None:
     runs_backwards: dict[ir.Value, bool] = {}
     for op in ops.walk(found.root, ("memref.load", "memref.store")):
-        slot = int(op.name == "memref.store")
-        buffer, *indices = list(op.operands)[slot:]
+        access = access_of(op)
+        buffer, indices = access.buffer, access.subscripts
         if buffer not in runs_backwards:
             runs_backwards[buffer] = layouts.is_strided(buffer.type) and _may_run_backwards(buffer)
         if indices and runs_backwards[buffer]:
             # The access of a view of one element needs no arithmetic.
             parts = addresses.metadata(build := Builder.before(op), buffer)
             cell = addresses.cell_at(build, parts.base, addresses.offset_of(build, parts, indices))
-            ops.with_operands(op, [*list(op.operands)[:slot], cell])
+            ops.with_operands(op, [*list(op.operands)[: access.slot], cell])
 
 
 def _may_run_backwards(buffer: ir.Value) -> bool:

@@ -5,10 +5,9 @@ So such a transfer goes through the buffer's last dimensions in order, and its v
 
 from collections.abc import Sequence
 
-from hclopt.ir import ops
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.inventory import Inventory
-from hclopt.ir.retype import with_element
+from hclopt.ir.retype import change_type, with_element
 from hclopt.native.bindings import ir
 
 
@@ -18,12 +17,8 @@ def apply(found: Inventory) -> None:
         type_ = (op.result if is_read else op.operands[0]).type
         dimensions = [each.position if isinstance(each, ir.AffineDimExpr) else -1 for each in map_.results]
         is_plain = dimensions == list(range(map_.n_dims - len(dimensions), map_.n_dims))
-        if (
-            op.attributes["operandSegmentSizes"][3]
-            and not is_plain
-            and max(dimensions) >= 0
-            and type_.rank == len(dimensions)
-        ):
+        is_masked, walks = op.attributes["operandSegmentSizes"][3] > 0, max(dimensions, default=-1) >= 0
+        if is_masked and walks and not is_plain and type_.rank == len(dimensions):
             _straighten(op, type_, dimensions, map_.n_dims)
 
 
@@ -42,13 +37,14 @@ def _straighten(op: ir.Operation, type_: ir.VectorType, dimensions: list[int], r
     if op.name == "vector.transfer_write":
         op.operands[0] = build.value("vector.shape_cast", [_transposed(build, op.operands[0], order)], straight)
         return
-    users, build = ops.uses(op.result), Builder.after(op)
-    op.result.set_type(straight)
-    read = build.value("vector.shape_cast", [op.result], _picked(type_, walking))
-    spread = build.value("vector.broadcast", [read], _picked(type_, order))
-    result = _transposed(build, spread, [order.index(each) for each in range(len(order))])
-    for user, number in users:
-        user.operands[number] = result
+
+    def rearrange(vector: ir.Value) -> ir.Value:
+        after = Builder.after(op)
+        read = after.value("vector.shape_cast", [vector], _picked(type_, walking))
+        spread = after.value("vector.broadcast", [read], _picked(type_, order))
+        return _transposed(after, spread, [order.index(each) for each in range(len(order))])
+
+    change_type(op.result, straight, rearrange)
 
 
 def _picked(type_: ir.VectorType, dimensions: Sequence[int | None]) -> ir.Type:

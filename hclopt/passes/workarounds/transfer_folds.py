@@ -17,7 +17,8 @@ def apply(found: Inventory) -> None:
             for op in on_tensors:
                 # A write hides where its vector comes from, and a read where it reads.
                 rank = op.attributes["permutation_map"].value.n_dims
-                for number in [0] if op.name == "vector.transfer_write" else range(1, 1 + rank):
+                hidden = [0] if op.name == "vector.transfer_write" else range(1, 1 + rank)
+                for number in hidden:
                     fence_operand(op, number)
 
 

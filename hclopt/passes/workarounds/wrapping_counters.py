@@ -1,7 +1,7 @@
 """convert-scf-to-cf adds the step before it compares, so a counter near the end of its type wraps and goes on."""
 
 from hclopt.analysis import magnitudes
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
@@ -18,7 +18,7 @@ def apply(found: Inventory) -> None:
 
 def _may_wrap(loop: ir.Operation) -> bool:
     start, end, step = list(loop.operands)[:3]
-    width = getattr(start.type, "width", 64)
+    width = sizes.bits(start.type)
     stride = ops.constant_integer(step) if width <= 64 else None
     if stride == 1:
         return False

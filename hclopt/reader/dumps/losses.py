@@ -18,13 +18,15 @@ _LONGEST_CONTEXT = 40
 
 def lost_values(source: Source) -> list[Diagnostic]:
     text = source.current_text
+    if "<<" not in text:
+        return []
     return [
         Diagnostic(
             f"MLIR printed {found[1]}: the value is defined outside the op that was printed, or was erased",
             source.position(found.start()),
             help="print the whole module; if this remains, the front end uses the result of an op that is in no block",
         )
-        for found in (_LOST_VALUES.finditer(text) if "<<" in text else ())
+        for found in _LOST_VALUES.finditer(text)
         if found[1]
     ]
 

@@ -30,11 +30,7 @@ class Use(NamedTuple):
 def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list[ir.Value]]) -> None:
     """Points each operand at its definition, whether or not that is in scope."""
     namesakes_of = _Namesakes(root, definitions)
-    by_region: dict[tuple[str, ir.Block], ir.Value] = {}
-    for name, values in definitions.items():
-        for value in values:
-            if by_region.setdefault((name, _entry(dominance.block_of(value))), value) != value:
-                raise HcloptError(f"{_shown(name)} is defined twice in one region", position(value.location))
+    by_region = _by_region(definitions)
     strays = []
     for use in uses:
         visible = (by_region.get((use.name, _entry(op.block))) for op in dominance.path_in_function(use.op))
@@ -57,6 +53,16 @@ def resolve(root: ir.Operation, uses: Iterable[Use], definitions: dict[str, list
             errors.append(_unresolved(use, fitting, namesakes))
     if errors:
         raise HcloptError(errors)
+
+
+def _by_region(definitions: dict[str, list[ir.Value]]) -> dict[tuple[str, ir.Block], ir.Value]:
+    """Each value, by its name and the first block of its region."""
+    by_region: dict[tuple[str, ir.Block], ir.Value] = {}
+    for name, values in definitions.items():
+        for value in values:
+            if by_region.setdefault((name, _entry(dominance.block_of(value))), value) != value:
+                raise HcloptError(f"{_shown(name)} is defined twice in one region", position(value.location))
+    return by_region
 
 
 def _entry(block: ir.Block) -> ir.Block:

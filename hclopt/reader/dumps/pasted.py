@@ -28,34 +28,44 @@ def surroundings(text: str) -> tuple[list[Edit], list[int]]:
         return [], []
     lines = text.split("\n")
     banners = [n for n, line in enumerate(lines) if line.lstrip().startswith(f"// {BANNER}")]
-    fenced = any(map(_FENCE.match, lines))
     kept = _ir_lines(lines, banners[-1] if banners else 0)
-    dropped = [
-        n for n, line in enumerate(lines) if n not in kept and line.strip() and not line.lstrip().startswith("//")
-    ]
-    if not kept or not dropped or not (fenced or banners or any(_LOG.search(lines[n]) for n in dropped)):
+    dropped = [n for n, line in enumerate(lines) if n not in kept and _has_text(line)]
+    is_pasted = banners or any(map(_FENCE.match, lines)) or any(_LOG.search(lines[n]) for n in dropped)
+    if not (kept and dropped and is_pasted):
         return [], []
     starts = [0]
     for line in lines:
         starts.append(starts[-1] + len(line) + 1)
     if len(banners) > 1:
         raise TextError("this is a second dump", starts[banners[1]], "give hclopt one at a time")
-    # Code after the start is part of the program, however broken.
-    if any(n > min(kept) and not _ALIAS.match(lines[min(kept)]) and _CODE.match(lines[n]) for n in dropped):
+    if _drops_code(lines, min(kept), dropped):
         return [], []
     return [Edit(starts[n], starts[n] + len(lines[n]), "") for n in dropped], [n + 1 for n in dropped]
 
 
-def _ir_lines(lines: list[str], earliest: int) -> set[int]:
+def _has_text(line: str) -> bool:
+    return bool(line.strip()) and not line.lstrip().startswith("//")
+
+
+def _drops_code(lines: list[str], start: int, dropped: list[int]) -> bool:
+    """Code after the start is part of the program, however broken."""
+    return not _ALIAS.match(lines[start]) and any(n > start and _CODE.match(lines[n]) for n in dropped)
+
+
+def _first_op(lines: list[str], earliest: int) -> int | None:
     """A log quotes single ops too, so a whole module is preferred."""
     modules = [n for n in range(earliest, len(lines)) if _MODULE.match(lines[n])]
     functions = [n for n in range(earliest, len(lines)) if _FUNCTION.match(lines[n]) or _OTHER_SYMBOL.match(lines[n])]
     if not modules and not functions:
-        return set()
+        return None
     first = (modules or functions)[0]
     quoted = any("see current operation" in line for line in lines[earliest:first])
-    if functions and not quoted:
-        first = min(first, functions[0])
+    return min(first, functions[0]) if functions and not quoted else first
+
+
+def _ir_lines(lines: list[str], earliest: int) -> set[int]:
+    if (first := _first_op(lines, earliest)) is None:
+        return set()
     kept = {n for n, line in enumerate(lines) if _ALIAS.match(line)}
     depth, continues = 0, False
     for n in range(first, len(lines)):

@@ -66,9 +66,9 @@ class _Assembler:
         nodes, lines = list(all_nodes(dump.nodes)), []
         for node in nodes:
             arguments = [argument.type for region in node.regions for block in region for argument in block.arguments]
-            types = ", ".join([*node.op.inputs, *node.op.outputs, *arguments])
+            types = ", ".join(["none", *node.op.inputs, *node.op.outputs, *arguments])
             attributes = {f'"_{name.strip(chr(34))}"': value for name, value in node.op.attributes.items()}
-            line = f'"{CAST}"(){syntax.dictionary_text(attributes)} : () -> (none{", " * bool(types)}{types})'
+            line = f'"{CAST}"(){syntax.dictionary_text(attributes)} : () -> ({types})'
             lines.append(syntax.without_comments(line).replace("\n", " "))
         try:
             return native.parse_text("\n".join([*dump.aliases, *lines, dump.resources]).encode("latin-1"))

@@ -120,7 +120,9 @@ def _vector(scanner: Scanner, start: int) -> None:
         with scanner.rules({"ptr": _pointer}):
             lanes, _, element = scanner.rewritten(lambda: scanner.group("<"))[1:-1].partition("x")
         element = element.strip()
-        scanner.replace(start, f"vector<{lanes.strip()}x{'!llvm.' * element.startswith(_NESTED_ONLY)}{element}>")
+        if element.startswith(_NESTED_ONLY):
+            element = f"!llvm.{element}"
+        scanner.replace(start, f"vector<{lanes.strip()}x{element}>")
         scanner.upgraded("!llvm.vec")
 
 

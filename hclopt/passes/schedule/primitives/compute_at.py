@@ -59,14 +59,12 @@ class _Move:
 
     def first_needed(self, nest: Sequence[ir.Operation], hosts: Sequence[ir.Operation]) -> isl.Map | None:
         """Each iteration goes where its result is first read. None unless they can run in any order."""
-        program, free = self._program, 0
-        for loop in nest:
-            if int(loop.attributes["step"].value) != 1 or dependences.carried_by(program, loop):
-                break
-            free += 1
-        if not free or any(loops.has_computed_bounds(loop, nest[0]) for loop in nest[:free]):
+        if not (free := self._free_depth(nest)):
             return None
-        if not all(program.of(ops.terminator(ops.body(op))).domain.is_exact for op in (nest[free - 1], hosts[-1])):
+        # Slices are cut from the sets of iterations, so both must be known exactly.
+        if not all(
+            self._program.of(ops.terminator(ops.body(op))).domain.is_exact for op in (nest[free - 1], hosts[-1])
+        ):
             return None
         flows = self._relation(free, len(hosts), "false")
         for write in (each for each in self._made if each.writes):
@@ -77,6 +75,15 @@ class _Move:
                     pairs = Conflict(write, read).pairs.apply_domain(self._prefix(write, free))
                     flows = flows.union(pairs.apply_range(self._prefix(read, len(hosts))))
         return None if flows.is_empty() else flows.coalesce().lexmin()
+
+    def _free_depth(self, nest: Sequence[ir.Operation]) -> int:
+        """How many outer loops can be cut into slices that run in any order."""
+        free = 0
+        for loop in nest:
+            if int(loop.attributes["step"].value) != 1 or dependences.carried_by(self._program, loop):
+                break
+            free += 1
+        return 0 if any(loops.has_computed_bounds(loop, nest[0]) for loop in nest[:free]) else free
 
     def broken_by(self, placement: isl.Map, hosts: Sequence[ir.Operation]) -> Dependence | None:
         def overtaken(made: OpAccess, used: OpAccess) -> isl.Map:
@@ -162,9 +169,12 @@ def _merge(step: Step, nest: Sequence[ir.Operation], hosts: Sequence[ir.Operatio
 
 
 def _within(space: Space, loop: ir.Operation, part: range, whole: range) -> list[Constraint]:
-    index = space.of(loops.index(loop))
-    lower, upper = Constraint(index - part.start), Constraint(index * -1 + (part.stop - 1))
-    return [lower] * (part.start > whole.start) + [upper] * (part.stop < whole.stop)
+    index, constraints = space.of(loops.index(loop)), []
+    if part.start > whole.start:
+        constraints.append(Constraint(index - part.start))
+    if part.stop < whole.stop:
+        constraints.append(Constraint(index * -1 + (part.stop - 1)))
+    return constraints
 
 
 def _forward_stores(loop: ir.Operation) -> None:

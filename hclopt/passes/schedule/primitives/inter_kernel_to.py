@@ -4,15 +4,17 @@ import math
 
 import islpy as isl
 
+from hclopt.analysis.program import OpAccess
 from hclopt.hcl import streams
 from hclopt.ir import effects, ops
+from hclopt.ir.accesses import ELEMENTWISE
 from hclopt.ir.context import position
 from hclopt.ir.inventory import CONTAINERS
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
-from hclopt.support.diagnostics import note
+from hclopt.support.diagnostics import Diagnostic, note
 
 _DOUBT = "each element is written once, and then read once in the same order"
 
@@ -27,7 +29,7 @@ def apply(step: Step) -> None:
         raise step.refusal("its fifo_depth must be at least 1")
     aliases = Aliases(step, array)
     aliases.require_bodies()
-    aliases.require_users(streams.ACCESSES)
+    aliases.require_users(ELEMENTWISE)
     for value in aliases.values:
         if (source := ops.defining_op(value)) is not None and value != array:
             raise aliases.obstacle(source, "another buffer would have to become a stream as well")
@@ -48,17 +50,25 @@ def _check(step: Step, array: ir.Value, aliases: Aliases) -> None:
     program = dependences.program_around(step.op)
     storage = program.buffer(array).storage
     every = [each for each in program.accesses(ops.children(function)) if each.origin.op.name != "memref.dealloc"]
-    if unknown := [
-        each for each in every if each.buffer.storage.kind == "unknown" and each.origin.op.name in streams.ACCESSES
-    ]:
-        return step.undecided(_DOUBT, [dependences.mention(unknown[0])])
-    every = [each for each in every if each.buffer.storage == storage]
-    seen = {each.origin.op for each in every}
+    own = [each for each in every if each.buffer.storage == storage]
+    if (doubt := _unknown_access(every, own, aliases)) is not None:
+        return step.undecided(_DOUBT, [doubt])
+    return _check_order(step, array, own)
+
+
+def _unknown_access(every: list[OpAccess], own: list[OpAccess], aliases: Aliases) -> Diagnostic | None:
+    """A note on the first access that may be to the array, and of which the time or the element is not known."""
+    for each in every:
+        if each.buffer.storage.kind == "unknown" and each.origin.op.name in ELEMENTWISE:
+            return dependences.mention(each)
+    seen = {each.origin.op for each in own}
     for user in (user for value in aliases.values for user, _ in ops.uses(value)):
-        if user.name in streams.ACCESSES and user not in seen:
-            return step.undecided(_DOUBT, [note("it is not known when this runs", position(user.location))])
-    if inexact := [each for each in every if not each.is_exact]:
-        return step.undecided(_DOUBT, [dependences.mention(inexact[0])])
+        if user.name in ELEMENTWISE and user not in seen:
+            return note("it is not known when this runs", position(user.location))
+    return next((dependences.mention(each) for each in own if not each.is_exact), None)
+
+
+def _check_order(step: Step, array: ir.Value, every: list[OpAccess]) -> None:
     length = max((len(each.time) for each in every), default=1)
     sides = [[each for each in every if each.writes == writing] for writing in (True, False)]
     writes, reads = (dependences.timeline(side, length, array.type.shape) for side in sides)
@@ -76,4 +86,3 @@ def _check(step: Step, array: ir.Value, aliases: Aliases) -> None:
     for problem in (problem for problem, holds in problems.items() if holds):
         notes = [dependences.mention(side[0]) for side in sides if side]
         raise step.refusal(f"a stream would break a dependence: {problem}", notes=notes)
-    return None

@@ -2,14 +2,14 @@
 
 from hclopt.hcl import dialect, streams
 from hclopt.hcl.partitions import is_partitioned
-from hclopt.ir import layouts
+from hclopt.ir import accesses, layouts
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import constant, floor_div
 from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
 
 _BY_LOGICAL_INDEX = {
-    *streams.ACCESSES,
+    *accesses.ELEMENTWISE,
     *streams.SHIELDED,
     *dialect.named("print_memref", "transform_layout"),
     *("memref.copy", "memref.dim"),
@@ -27,7 +27,8 @@ def apply(step: Step) -> None:
         return
     whole = [*[constant(0)] * rank, *map(ir.AffineDimExpr.get, range(rank))]
     results = list(old.affine_map.results) if is_partitioned(old) else list(whole)
-    for d in [dimension - 1] if dimension else range(rank):
+    chosen = [dimension - 1] if dimension else range(rank)
+    for d in chosen:
         bank, offset = _bank_and_offset(step, old, d)
         if results[d] not in (whole[d], bank):
             step.warn(f"dimension {d + 1} is partitioned already; this replaces that")

@@ -4,6 +4,7 @@ import islpy as isl
 
 from hclopt.analysis.program import OpAccess
 from hclopt.ir import effects, ops
+from hclopt.ir.accesses import is_stored_by
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, loops
 from hclopt.passes.schedule.step import SCHEDULE_OPS, Step
@@ -46,17 +47,33 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
     sides = [[each for each in every if each.buffer.may_overlap(buffer)] for buffer in buffers]
     for side, buffer in zip(sides, buffers, strict=True):
         for each in side:
-            # A write hides the other buffer's contents only if it is sure to happen, to known elements.
-            is_sure = each.is_exact or (each.origin.op.name == "linalg.fill" and each.domain.is_exact)
-            if each.buffer.view != buffer.view or (each.writes and not is_sure):
+            if each.buffer.view != buffer.view or (each.writes and not _is_sure(each)):
                 return step.undecided(_DOUBT, [dependences.mention(each)])
+    if doubt := _doubt_about_storage(old, new):
+        return step.undecided(doubt)
+    return _check_contents(step, old, new, sides, max((len(each.time) for each in every), default=1))
+
+
+def _is_sure(write: OpAccess) -> bool:
+    """A write hides the other buffer's contents only if it is sure to happen, to known elements."""
+    return write.is_exact or (write.origin.op.name == "linalg.fill" and write.domain.is_exact)
+
+
+def _doubt_about_storage(old: ir.Value, new: ir.Value) -> str | None:
+    """Why the second buffer's memory may not serve for the first's, whatever they hold."""
     if not _is_local(old):
-        return step.undecided(f"{_DOUBT}: the first is not local, so what it holds matters")
-    if not old.type.has_static_shape and not (_is_local(new) and list(old.owner.operands) == list(new.owner.operands)):
-        return step.undecided("the two buffers have the same size")
-    if _escapes(old) and not (_is_local(new) and new.owner.name == "memref.alloc"):
-        return step.undecided(f"{_DOUBT}: the first may outlive the function, and the second is no memref.alloc")
-    length = max((len(each.time) for each in every), default=1)
+        return f"{_DOUBT}: the first is not local, so what it holds matters"
+    has_same_extents = _is_local(new) and list(old.owner.operands) == list(new.owner.operands)
+    if not old.type.has_static_shape and not has_same_extents:
+        return "the two buffers have the same size"
+    is_on_heap = _is_local(new) and new.owner.name == "memref.alloc"
+    if _escapes(old) and not is_on_heap:
+        return f"{_DOUBT}: the first may outlive the function, and the second is no memref.alloc"
+    return None
+
+
+def _check_contents(step: Step, old: ir.Value, new: ir.Value, sides: list[list[OpAccess]], length: int) -> None:
+    """`sides` has the accesses of each buffer, and `length` is that of the longest moment."""
 
     def timeline(accesses: list[OpAccess]) -> isl.Map:
         return dependences.timeline(accesses, length, old.type.shape)
@@ -70,7 +87,8 @@ def _check(step: Step, old: ir.Value, new: ir.Value) -> None:
             if _sees(moments, both, foreign, earlier):
                 return step.undecided(f"{_DOUBT}: a read would see the other's contents", [dependences.mention(read)])
         last = both.reverse().lexmax().intersect(foreign.reverse())
-        if (_escapes(value) or not _is_local(value)) and not last.is_empty():
+        is_seen_by_caller = _escapes(value) or not _is_local(value)
+        if is_seen_by_caller and not last.is_empty():
             return step.undecided(f"{_DOUBT}: the caller would see other contents")
     return None
 
@@ -89,7 +107,7 @@ def _escapes(buffer: ir.Value) -> bool:
     """Whether it may get another name, under which a caller could see it."""
     return any(
         user.name in ("func.return", *effects.TERMINATORS)
-        or (user.name in effects.STORES and number == 0)
+        or is_stored_by(user, number)
         or (user.name not in SCHEDULE_OPS and any(map(ops.is_buffer, user.results.types)))
         for user, number in ops.uses(buffer)
     )

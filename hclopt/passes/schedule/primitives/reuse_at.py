@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from hclopt.ir import ops
+from hclopt.ir.accesses import AFFINE_ELEMENTWISE, access_of
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, windows
-from hclopt.passes.schedule.indices import ACCESSES, Constraint, Space, as_constant, constant
+from hclopt.passes.schedule.indices import Constraint, Space, as_constant, constant
 from hclopt.passes.schedule.step import Step, stage_name
 from hclopt.passes.schedule.windows import Span
 
@@ -94,9 +95,9 @@ def _rebase(space: Space, loop: ir.Operation, meaning: ir.AffineExpr) -> None:
     value = space.apply(Builder.at_start(ops.body(loop), loop.location), meaning)
     for user, number in users:
         user.operands[number] = value
-    for access in ops.walk(loop, ACCESSES):
-        if value in list(access.operands)[ACCESSES[access.name] + 1 :]:
-            space.redirect(access, access.operands[ACCESSES[access.name]], space.indices(access))
+    for access in ops.walk(loop, AFFINE_ELEMENTWISE):
+        if value in access_of(access).subscripts:
+            space.redirect(access, access_of(access).buffer, space.indices(access))
 
 
 def _slide(
