@@ -35,7 +35,7 @@ class Trials:
         self._name, self._task, self._supervisor = name, task, supervisor
         self._options = options._replace(diff=False, timing=False)
         if task.run:
-            importlib.import_module("hclopt.driver.run")  # Once here, rather than in every trial.
+            importlib.import_module("hclopt.driver.run.compiled")  # Once here, rather than in every trial.
 
     def first(self, text: bytes) -> Trial:
         """Tries the passes as the user gave them."""

@@ -20,7 +20,7 @@ AroundStep = Callable[[Step], contextlib.AbstractContextManager[None]]
 Shortcut = Callable[[Sequence[Step], Inventory], bool]
 """Is offered each stage of a named pipeline, and says whether it has run it in a way of its own."""
 
-# The IR is at its largest after the first, and the second can hide no fault, so a threaded run verifies once for both.
+# The IR is at its largest after the first, and the second can hide no fault, so one check may serve both.
 # Other passes can: lower-affine turns some invalid loops into valid, wrong ones.
 _CONVERSION, _TIDYING = "convert-to-llvm", "reconcile-unrealized-casts"
 
@@ -57,8 +57,8 @@ class Executor:
             try:
                 with self._around(step), native.around_python_pass(step, root):
                     self._run_step(step, root)
-                    is_unverified = native.uses_threads and _is_named(step, _CONVERSION)
-                    is_due = native.verifies_each and (native.uses_threads or _may_be_unverified(step))
+                    is_unverified = not native.managers_verify and _is_named(step, _CONVERSION)
+                    is_due = native.verifies_each and (not native.managers_verify or _may_be_unverified(step))
                     if is_due and not is_unverified and not _only_checks(step):
                         native.verify(root)
             except HcloptError as error:
@@ -121,10 +121,12 @@ class Executor:
             for child in ops.children(op):
                 if _nest_enters(step, child):
                     self.run_nested(step.steps, child)
+        elif isinstance(step, Nest) and op.parent is None:
+            self._native.run_on_children(str(step), op)
         else:
             disguised = isinstance(step, NativePass) and narrow_buffers.affects(step.name)
             with narrow_buffers.as_bytes(op) if disguised else contextlib.nullcontext():
-                self._native.run(str(step), op, may_use_threads=isinstance(step, Nest) and op.parent is None)
+                self._native.run(str(step), op)
 
 
 class _Body(NamedTuple):
@@ -146,7 +148,7 @@ class _Body(NamedTuple):
         self.executor.run_nested(self.steps, op)
 
     def run_on_children(self, container: ir.Operation, name: str) -> None:
-        self.native.run(str(Nest(name, tuple(self.steps))), container, may_use_threads=True)
+        self.native.run_on_children(str(Nest(name, tuple(self.steps))), container)
 
 
 def load_dialects(steps: Sequence[Step]) -> None:

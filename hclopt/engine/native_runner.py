@@ -10,7 +10,6 @@ from hclopt.engine.options import Instruments
 from hclopt.ir import printing
 from hclopt.ir.context import verify
 from hclopt.ir.upstream_passes import NativePipeline
-from hclopt.native import threads
 from hclopt.native.bindings import ir
 from hclopt.native.capture import native_stderr
 from hclopt.native.print_flags import PrintFlags
@@ -21,36 +20,27 @@ _DUMP = r"(?m)^(?=// -----// IR Dump )"
 _HEADER = r"// -----// IR Dump (Before|After) .*?\(([\w-]+)\)"
 
 
-class RetrySerially(Exception):
-    """Something went wrong, or was said, on MLIR's threads. Only a run without them can tell what."""
-
-
 class NativeRunner:
-    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN, is_large: bool = False) -> None:
+    managers_verify = True
+    """Whether a pass manager verifies after each of its passes. Otherwise that is all left to `verify`."""
+
+    def __init__(self, wanted: Instruments = _NONE, flags: PrintFlags = printing.PLAIN) -> None:
         self._wanted, self._flags = wanted, flags
         self._cache: dict[tuple[str, str], NativePipeline] = {}
-        self.prints_ir = wanted.prints_ir
-        self.reports = wanted.prints_ir or wanted.mlir_timing or wanted.statistics
-        self.uses_threads = is_large and not (self.reports or wanted.on_one_core) and threads.available()
-        """Whether function passes and the verifier run on MLIR's threads."""
-        self.verifies_each = wanted.verify_each
+        self.prints_ir, self.reports, self.verifies_each = wanted.prints_ir, wanted.reports, wanted.verify_each
 
-    def run(self, passes: str, op: ir.Operation, may_use_threads: bool = False) -> None:
-        if (op.name, passes) not in self._cache:
-            self._cache[op.name, passes] = self._create(op.name, passes)
-        if may_use_threads and self.uses_threads:
-            if not threads.run_silently(self._cache[op.name, passes].manager, op):
-                raise RetrySerially
-            return
+    def run(self, passes: str, op: ir.Operation) -> None:
+        pipeline = self._pipeline(passes, op)
         picks = self._wanted.print_before or self._wanted.print_after
         with self._only_chosen_dumps() if picks else contextlib.nullcontext():
-            self._cache[op.name, passes].run(op)
+            pipeline.run(op)
+
+    def run_on_children(self, nest: str, op: ir.Operation) -> None:
+        """Runs a nest, whose ops could be worked on side by side."""
+        self.run(nest, op)
 
     def verify(self, root: ir.Operation) -> None:
-        if not self.uses_threads:
-            verify(root)
-        elif not threads.verify_silently(root):
-            raise RetrySerially
+        verify(root)
 
     def finish(self) -> None:
         """Upstream prints its timing report when a manager is destroyed."""
@@ -59,9 +49,14 @@ class NativeRunner:
                 del pipeline.manager
             self._cache.clear()
 
+    def _pipeline(self, passes: str, op: ir.Operation) -> NativePipeline:
+        if (op.name, passes) not in self._cache:
+            self._cache[op.name, passes] = self._create(op.name, passes)
+        return self._cache[op.name, passes]
+
     def _create(self, anchor: str, passes: str) -> NativePipeline:
         wanted, flags = self._wanted, self._flags
-        pipeline = NativePipeline(anchor, passes, self.verifies_each and not self.uses_threads)
+        pipeline = NativePipeline(anchor, passes, self.verifies_each and self.managers_verify)
         if wanted.mlir_timing:
             pipeline.manager.enable_timing()
         if wanted.statistics:

@@ -38,6 +38,10 @@ class Instruments(NamedTuple):
         chosen = self.print_before or self.print_after
         return bool(chosen or self.print_before_all or self.print_after_all or self.print_after_failure)
 
+    @property
+    def reports(self) -> bool:
+        return self.prints_ir or self.mlir_timing or self.statistics
+
 
 class Tuning(NamedTuple):
     """Flags that set the option of the same name in the `optimize` pipeline, wherever it stands."""
@@ -62,3 +66,7 @@ class PassOptions(NamedTuple):
     profile: bool = False
     tuning: Tuning = Tuning()
     instruments: Instruments = Instruments()
+
+    @property
+    def has_range(self) -> bool:
+        return self.start_at is not None or self.stop_after is not None

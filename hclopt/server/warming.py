@@ -58,7 +58,7 @@ class Warming:
             from hclopt.runtime import process
 
             process.load_numpy()
-            importlib.import_module("hclopt.driver.run")
+            importlib.import_module("hclopt.driver.run.compiled")
             # This imports the usual passes, and has LLVM set up its tables.
             self._settle([self._command("program", _PROGRAM, "--pipeline=lower-llvm", "--emit=obj")] * 2)
             self._settle([[*self._test, "--check-each", "--quiet"]] * 2)

@@ -36,7 +36,6 @@ class EmitOptions(NamedTuple):
     part: str | None = None
     clock: float | None = None
     printing: PrintFlags = PrintFlags()
-    on_one_core: bool = False
 
     @property
     def form(self) -> Form:

@@ -2,9 +2,11 @@
 
 import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
+from hclopt.engine.tree import Step
 from hclopt.ir.inventory import Inventory
 from hclopt.reader.unit import Unit
 from hclopt.runtime.options import CodeOptions, Invocation
@@ -19,9 +21,22 @@ class Output(NamedTuple):
     """Further files, with their paths."""
 
 
+class PassRunner(Protocol):
+    steps_taken: list[Step]
+
+    def run_all(self, steps: Sequence[Step]) -> None:
+        """Runs the user's steps, with those that flags add and the action's lowering."""
+
+    def run_only(self, steps: Sequence[Step]) -> None:
+        """Runs the user's steps, and adds none."""
+
+
 class Action(ABC):
     def prepare(self, unit: Unit) -> None:  # noqa: B027
         """Is called before any pass runs, while signatures are still as the user wrote them."""
+
+    def run_passes(self, steps: Sequence[Step], runner: PassRunner) -> None:
+        runner.run_all(steps)
 
     def lowering(self, unit: Unit) -> str:
         """The `--pipeline` text that has to follow the user's passes."""
@@ -54,4 +69,7 @@ def lowering_to_llvm(unit: Unit) -> str:
 
 
 def lowering_for_run(unit: Unit) -> str:
-    return "" if (found := Inventory(unit.root)).is_lowered() else "gpu-on-cpu," * found.has("gpu") + "lower-llvm"
+    inventory = Inventory(unit.root)
+    if inventory.is_lowered():
+        return ""
+    return "gpu-on-cpu,lower-llvm" if inventory.has("gpu") else "lower-llvm"

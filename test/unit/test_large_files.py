@@ -5,7 +5,9 @@ import os
 import pytest
 from support import PROJECT, error, hclopt
 
-from hclopt.ir import parallel_printing, printing
+from hclopt.driver.large import conversion
+from hclopt.engine.options import Instruments
+from hclopt.ir import printing
 from hclopt.ir.context import open_context
 from hclopt.native.bindings import ir
 from hclopt.support.files import LARGE_BYTES
@@ -45,7 +47,8 @@ def test_printing_in_parts_gives_the_same_bytes(text, is_split, monkeypatch):
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3), raising=False)
     with open_context(print):
         module = ir.Module.parse(text)
-        assert parallel_printing.text(module.operation) == (printing.text(module.operation) if is_split else None)
+        in_parts = conversion.text_after([], module.operation, Instruments())
+        assert in_parts == (printing.text(module.operation) if is_split else None)
 
 
 def test_the_same_output_as_a_small_file():

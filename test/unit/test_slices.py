@@ -6,7 +6,8 @@ import random
 import pytest
 from support import hclopt
 
-from hclopt.driver import reading, sliced_conversion, sliced_lowering
+from hclopt.driver import reading
+from hclopt.driver.large import conversion, lowering
 from hclopt.driver.task import Task
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
@@ -54,8 +55,8 @@ UNRANKED = """func.func @unranked(%m: memref<8xf32>) -> memref<*xf32> {
   return %u : memref<*xf32>
 }"""
 TO_BRANCHES = "convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,lower-affine,convert-scf-to-cf"
-CONVERSIONS = sorted(name for name in sliced_conversion.PASSES if name.endswith("-to-llvm"))
-BEFORE = sorted(sliced_conversion.PASSES - {*CONVERSIONS, "convert-scf-to-cf"})
+CONVERSIONS = sorted(name for name in conversion.PASSES if name.endswith("-to-llvm"))
+BEFORE = sorted(conversion.PASSES - {*CONVERSIONS, "convert-scf-to-cf"})
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 24)))
 
@@ -79,7 +80,7 @@ def members(chosen, count, may_nest=True):
 def both_ways(text, passes):
     with open_context(lambda _: None):
         module, steps = ir.Module.parse(text), resolve.pipeline(passes)
-        in_slices = sliced_conversion.text_after(steps, module.operation, Instruments())
+        in_slices = conversion.text_after(steps, module.operation, Instruments())
         Executor(print).run(steps, module.operation)
         return in_slices, printing.text(module.operation)
 
@@ -172,7 +173,7 @@ def test_hcl_lowered_in_slices(seed):
     source = design(chosen, chosen.randint(24, 80)).encode()
 
     def shortcut(steps, found):
-        answers.append(sliced_lowering.run(unit, Supervisor(Printer()), steps, found))
+        answers.append(lowering.run(unit, Supervisor(Printer()), steps, found))
         return answers[-1]
 
     for way in (shortcut, None):

@@ -26,7 +26,7 @@ from hclopt.embedded.language.words import (
 )
 
 ALIGNMENT = 64
-"""Of a thread's arguments."""
+"""The alignment of a thread's arguments."""
 
 _STACKS_KEPT = 16
 

@@ -14,7 +14,7 @@ SLOT_BYTES = 128
 
 
 class Meeting(Record):
-    """Of a whole block."""
+    """Where all the threads of a block meet."""
 
     arrived: int
     waiting: int
@@ -29,7 +29,7 @@ class Lane(Record):
     wanted: int
     """The lanes of its subgroup that it waits for, a bit each, and then those that came. 0 for the whole block."""
     rank: int
-    """As in convergence.py. 0 if all that are wanted have to come."""
+    """See passes/gpu/convergence.py. It is 0 if all that are wanted have to come."""
 
 
 class Count(Record):
@@ -122,8 +122,9 @@ def meet_lanes(thread: int, wanted: int, rank: int, what: str, site: str) -> int
     if not wanted >> thread - first & 1:
         return 0
     lane = _arrive(thread, wanted, rank, what, site)
-    _count(thread).lanes += 1
-    if _count(thread).lanes >= _ones(wanted) and _beside(thread) == wanted:
+    count = _count(thread)
+    count.lanes += 1
+    if count.lanes >= _ones(wanted) and _beside(thread) == wanted:
         _release(first, wanted)
     else:
         scheduler.wait(address_of(lane.waiting))
@@ -157,19 +158,21 @@ def _beside(thread: int) -> int:
     """The lanes of its subgroup that wait where it does."""
     first = thread - thread % SUBGROUP
     lanes = 0
-    for number in range(min(thread_local(Launch).threads - first, SUBGROUP)):
+    size = min(thread_local(Launch).threads - first, SUBGROUP)
+    for number in range(size):
         lanes |= _are_together(_lane(thread), _lane(first + number)) << number
     return lanes
 
 
 @out_of_line
 def _release(first: int, lanes: int) -> None:
+    count = _count(first)
     for number in range(SUBGROUP):
         if lanes >> number & 1:
             lane = _lane(first + number)
             lane.is_waiting = False
             lane.wanted = lanes
-            _count(first).lanes -= 1
+            count.lanes -= 1
             scheduler.wake_all(address_of(lane.waiting))
 
 
@@ -180,7 +183,8 @@ def _on_stall(group: Group) -> None:
     for subgroup in range((threads + SUBGROUP - 1) // SUBGROUP):
         first = subgroup * SUBGROUP
         lowest = -1
-        for number in range(min(threads - first, SUBGROUP)):
+        size = min(threads - first, SUBGROUP)
+        for number in range(size):
             lane = _lane(first + number)
             if lane.is_waiting and lane.rank and (lowest < 0 or lane.rank < _lane(lowest).rank):
                 lowest = first + number

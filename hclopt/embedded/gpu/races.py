@@ -46,7 +46,7 @@ class Shadow(Record):
     phase: int
     block_began: int
     threads: int
-    """Of a block."""
+    """How many a block has."""
 
 
 _VISITS = 5
@@ -112,7 +112,7 @@ def _grow(shadow: Shadow) -> None:
 
 @out_of_line
 def forget(address: int, size: int, element_bytes: int) -> None:
-    """For memory that now serves as another buffer."""
+    """Drops the visits to memory that now serves as another buffer."""
     past = address + size
     while address < past:
         cell = _find(thread_local(Shadow), address)

@@ -14,6 +14,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from hclopt.embedded.language import words
+from hclopt.embedded.language.refusals import refusals
 from hclopt.embedded.language.words import byte_size, field_names
 from hclopt.ir.builder import quoted
 
@@ -48,6 +49,11 @@ Symbol = Function | Variable | str
 class _Word(NamedTuple):
     value: str
     record: Any = None
+    """Its annotation, where that is known."""
+
+
+class Untranslatable(Exception):
+    """The function is not in the subset."""
 
 
 def returns_word(function: Function) -> bool:
@@ -100,6 +106,8 @@ class _Translator:
         self._is_reachable = True
 
     def text(self) -> str:
+        for node, reason in refusals(self._tree):
+            raise self._unsupported(node, reason)
         parameters = [each.arg for each in self._tree.args.args]
         for name in parameters:
             self._assign(ast.Name(name), _Word(f"%in.{name}", _annotations(self._function)[name]))
@@ -119,8 +127,8 @@ class _Translator:
         body = "\n".join(["%one = llvm.mlir.constant(1 : i64) : i64", *slots, *self._lines])
         return f"llvm.func internal @{self._refer(self._function)}{signature} {{\n{body}\n}}"
 
-    def _unsupported(self, node: ast.AST) -> Exception:
-        return NotImplementedError(f"{self._function.__qualname__}: cannot translate `{ast.unparse(node)}`")
+    def _unsupported(self, node: ast.AST, reason: str = "it is not in the subset") -> Untranslatable:
+        return Untranslatable(f"{self._function.__qualname__}: cannot translate `{ast.unparse(node)}`: {reason}")
 
     def _emit(self, op: str) -> str:
         self._lines.append(f"%v{len(self._lines)} = llvm.{op}")
@@ -170,14 +178,16 @@ class _Translator:
                 case _:
                     raise self._unsupported(node)
 
-    def _if(self, test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
+    def _if(self, test: ast.expr, body: list[ast.stmt], otherwise: list[ast.stmt]) -> bool:
+        """Returns what `_branch` does."""
         if_true, if_false, after = self._new_labels(3)
-        self._branch(test, if_true, if_false)
+        is_flag = self._branch(test, if_true, if_false)
         for label, statements in ((if_true, body), (if_false, otherwise)):
             self._begin_block(label)
             self._statements(statements)
             self._end_block(f"llvm.br {after}")
         self._begin_block(after)
+        return is_flag
 
     def _loop(self, test: ast.expr, body: list[ast.stmt], step: list[ast.stmt]) -> None:
         head, inside, again, after = self._new_labels(4)
@@ -192,21 +202,31 @@ class _Translator:
         self._end_block(f"llvm.br {head}")
         self._begin_block(after)
 
-    def _branch(self, test: ast.expr, if_true: str, if_false: str) -> None:
+    def _branch(self, test: ast.expr, if_true: str, if_false: str) -> bool:
+        """Returns whether the value that Python gives the test can only be 0 or 1."""
         match test:
             case ast.UnaryOp(ast.Not(), operand):
                 self._branch(operand, if_false, if_true)
             case ast.BoolOp(op, [*firsts, last]):
+                is_and, are_flags = isinstance(op, ast.And), []
                 for operand, onward in zip(firsts, self._new_labels(len(firsts)), strict=True):
-                    self._branch(operand, *((onward, if_false) if isinstance(op, ast.And) else (if_true, onward)))
+                    are_flags.append(self._branch(operand, *((onward, if_false) if is_and else (if_true, onward))))
                     self._begin_block(onward)
-                self._branch(last, if_true, if_false)
-            case ast.Compare(left, [op], [right]):
-                operands = f"{self._expression(left).value}, {self._expression(right).value}"
-                holds = self._emit(f'icmp "{_PREDICATES[type(op)]}" {operands} : i64')
-                self._end_block(f"llvm.cond_br {holds}, {if_true}, {if_false}")
+                # `and` gives one of its earlier operands only where that is 0.
+                return self._branch(last, if_true, if_false) and (is_and or all(are_flags))
+            case ast.Compare(left, [op], [right]) if type(op) in _PREDICATES:
+                self._compare(_PREDICATES[type(op)], self._expression(left), self._expression(right), if_true, if_false)
+            case ast.Compare() | ast.Constant(str()):
+                raise self._unsupported(test)
             case _:
-                self._branch(ast.Compare(test, [ast.NotEq()], [ast.Constant(0)]), if_true, if_false)
+                word = self._expression(test)
+                self._compare("ne", word, self._constant(0), if_true, if_false)
+                return word.record is bool
+        return True
+
+    def _compare(self, predicate: str, left: _Word, right: _Word, if_true: str, if_false: str) -> None:
+        holds = self._emit(f'icmp "{predicate}" {left.value}, {right.value} : i64')
+        self._end_block(f"llvm.cond_br {holds}, {if_true}, {if_false}")
 
     def _assign(self, target: ast.expr, word: _Word) -> None:
         if isinstance(target, ast.Name) and not self._records.get(target.id):
@@ -235,12 +255,14 @@ class _Translator:
         if isinstance(node, ast.Attribute):
             return getattr(self._evaluate(node.value), node.attr)
         if isinstance(node, ast.Name):
+            if node.id in self._function.__code__.co_varnames:
+                raise self._unsupported(node, "a variable is read above its first assignment, or is called")
             return ChainMap(self._function.__globals__, vars(builtins))[node.id]
         raise self._unsupported(node)
 
     def _constant(self, value: int | Symbol) -> _Word:
         if isinstance(value, int):
-            return _Word(self._emit(f"mlir.constant({int(value)} : i64) : i64"))
+            return _Word(self._emit(f"mlir.constant({int(value)} : i64) : i64"), bool if type(value) is bool else None)
         pointer = self._emit(f"mlir.addressof @{self._refer(value)} : !llvm.ptr")
         return _Word(self._to_word(pointer), value.record if isinstance(value, Variable) else None)
 
@@ -255,25 +277,33 @@ class _Translator:
             case ast.Constant(int() | str() as value):
                 return self._constant(value)
             case ast.Name() | ast.Attribute() if self._is_global(node):
-                return self._constant(self._evaluate(node))
+                if not isinstance(value := self._evaluate(node), int | str) and not inspect.isfunction(value):
+                    raise self._unsupported(node, "it is no word")
+                return self._constant(value)
             case ast.Name() | ast.Attribute():
                 place = self._place(node)
                 return place._replace(value=self._emit(f"load {place.value} : !llvm.ptr -> i64"))
             case ast.UnaryOp(ast.USub(), operand):
                 return self._expression(ast.BinOp(ast.Constant(0), ast.Sub(), operand))
-            case ast.BinOp(left, op, right):
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
                 operands = f"{self._expression(left).value}, {self._expression(right).value}"
                 return _Word(self._emit(f"{_ARITHMETIC[type(op)]} {operands} : i64"))
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp(ast.Not()):
-                # Unlike Python's, `and` and `or` give only 0 or 1.
-                return self._expression(ast.IfExp(node, ast.Constant(1), ast.Constant(0)))
+                word, is_flag = self._choice(node, ast.Constant(True), ast.Constant(False))
+                if not is_flag:
+                    raise self._unsupported(node, "this gives 0 or 1, where Python may give an operand that is no bool")
+                return word
             case ast.IfExp(test, if_true, if_false):
-                chosen = ast.Name(f"choice.{len(self._lines)}")
-                self._if(test, [ast.Assign([chosen], if_true)], [ast.Assign([chosen], if_false)])
-                return self._expression(chosen)
+                return self._choice(test, if_true, if_false)[0]
             case ast.Call(callee, arguments, []):
                 return self._call(self._evaluate(callee), arguments)
         raise self._unsupported(node)
+
+    def _choice(self, test: ast.expr, if_true: ast.expr, if_false: ast.expr) -> tuple[_Word, bool]:
+        """The chosen value, and what `_branch` returns."""
+        chosen = ast.Name(f"choice.{len(self._lines)}")
+        is_flag = self._if(test, [ast.Assign([chosen], if_true)], [ast.Assign([chosen], if_false)])
+        return self._expression(chosen), is_flag
 
     def _call(self, callee: Any, arguments: list[ast.expr]) -> _Word:
         match callee:

@@ -2,7 +2,11 @@
 
 Every value is a 64-bit word: a signed integer, or the address of a `Record`, a string literal or a function. There are
 assignments, `if`, `while`, `for` over a `range`, calls, comparisons, arithmetic, `min`, `max` and `typing.cast`.
-`//` and `%` are unsigned. A global name is a constant or a function. Annotations give each variable its record type.
+A global name is a constant or a function. Annotations give each variable its record type.
+
+Code that would mean something else than in Python is refused, as far as its text shows. What the text cannot show:
+arithmetic wraps around; `//`, `%` and `>>` are unsigned; a string is true and equal by its address; and a field that
+bounds a `range` is read on each trip, so no function that the loop calls may change it.
 """
 
 import inspect

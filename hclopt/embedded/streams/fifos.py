@@ -186,7 +186,7 @@ def _trace(event: int, stream: Stream, site: str) -> None:
 
 @out_of_line
 def _grow(stream: Stream) -> None:
-    """Of a ring that is full."""
+    """Enlarges a ring that is full."""
     before = stream.mask + 1
     after = max(2 * before, 1)
     while after * max(stream.item_bytes, 1) < _LEAST_RING_BYTES:

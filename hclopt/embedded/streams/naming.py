@@ -16,7 +16,7 @@ class Warnings(Record):
 
 @cold
 def write_stream(stream: Stream) -> None:
-    """Such as `'links[2][0]'`."""
+    """Writes a name such as `'links[2][0]'`."""
     array = stream.array
     messages.write("'%s", array.name, 0, 0)
     index = (cast(int, stream) - cast(int, stream_at(array, 0))) // size_of(Stream)

@@ -8,7 +8,7 @@ from hclopt.embedded.streams.records import Design, Kernel, State, kernel_of
 
 
 def first_thread() -> Thread:
-    """Of all the kernels that have not ended, outer regions first. Null if there is none."""
+    """The first of the kernels that have not ended, outer regions first. Null if there is none."""
     group = thread_local(Scheduler).newest
     while group and group.older:
         group = group.older

@@ -9,8 +9,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from hclopt.ir import ops, parallel_printing
-from hclopt.ir.parallel_printing import NotSeparable
+from hclopt.driver.large import pieces
+from hclopt.driver.large.pieces import NotSeparable
+from hclopt.ir import ops
 from hclopt.native.bindings import ir
 
 DIALECTS = {
@@ -62,9 +63,9 @@ class Slice:
         added, own = _added_and_own(self.root)
         if ops.attributes(self.root) != self._attributes or not all(map(ops.is_declaration, added)):
             raise NotSeparable
-        declarations = {name: parallel_printing.text_of([op]) for op in added if (name := ops.symbol_name(op))}
+        declarations = {name: pieces.text_of([op]) for op in added if (name := ops.symbol_name(op))}
         names = list(filter(None, map(ops.symbol_name, own)))
-        return Printed(self._declared, declarations, names, parallel_printing.text_of(own))
+        return Printed(self._declared, declarations, names, pieces.text_of(own))
 
 
 def cut(root: ir.Operation, members: Sequence[ir.Operation], spans: Sequence[range], refers: bool) -> list[Slice]:
@@ -73,7 +74,9 @@ def cut(root: ir.Operation, members: Sequence[ir.Operation], spans: Sequence[ran
     sections = []
     for span in spans:
         own = members[span.start : span.stop]
-        wanted = sorted({places[name] for op in (own if refers else ()) for name in _referred(op) if name in places})
+        wanted = []
+        if refers:
+            wanted = sorted({places[name] for op in own for name in _referred(op) if name in places})
         earlier = [_stand_in(members[place]) for place in wanted if place < span.start]
         sections.append((earlier, own, [_stand_in(members[place]) for place in wanted if place >= span.stop]))
     return [Slice(root, *each) for each in sections]
@@ -91,11 +94,11 @@ def joined(root: ir.Operation, slices: Sequence[Printed]) -> bytes:
     names = [*texts, *(name for each in slices for name in each.names)]
     if len(set(names)) < len(names):
         raise NotSeparable
-    return parallel_printing.enclosed(root, [*reversed(texts.values()), *(each.text for each in slices)])
+    return pieces.enclosed(root, [*reversed(texts.values()), *(each.text for each in slices)])
 
 
 def own_members(part: ir.Operation) -> list[ir.Operation]:
-    """Of a slice's module, to which nothing may have been added."""
+    """The members that a slice's module was cut for. Nothing may have been added to it."""
     added, own = _added_and_own(part)
     if added:
         raise NotSeparable
@@ -119,8 +122,9 @@ def _is_marker(op: ir.Operation) -> bool:
 
 
 def _referred(member: ir.Operation) -> Iterator[str]:
-    for op in () if member.name == "builtin.module" else ops.walk(member, REFERENCES):
-        yield ops.string_attribute(op, REFERENCES[op.name])
+    if member.name != "builtin.module":
+        for op in ops.walk(member, REFERENCES):
+            yield ops.string_attribute(op, REFERENCES[op.name])
 
 
 def _stand_in(member: ir.Operation) -> ir.Operation:

@@ -43,30 +43,9 @@ class Profile:
     def show(self, seconds: Sequence[float], printer: Printer) -> None:
         rows = self._rows(seconds)
         if printer.form == "json":
-            entries: list[dict[str, object]] = [
-                dict(zip(("file", "line", "column"), row.position or (None,) * 3, strict=True))
-                | {
-                    "share": round(row.share, 4),
-                    "ms": round(row.milliseconds, 4),
-                    "what": row.what,
-                    "help": row.remedy or None,
-                }
-                for row in rows
-            ]
-            printer.draw([(json.dumps({"profile": entries}) + "\n", "")])
-            return
-        lines = [
-            f"{row.share:6.1%} {row.milliseconds:10.3f}  {row.position or '(elsewhere)'}  {row.what}".rstrip()
-            + (f"; {row.remedy}" if row.remedy else "")
-            for row in rows
-            if row.share >= _LEAST_SHARE
-        ]
-        if small := [row for row in rows if row.share < _LEAST_SHARE and row.position]:
-            share, milliseconds = sum(row.share for row in small), sum(row.milliseconds for row in small)
-            lines.append(f"{share:6.1%} {milliseconds:10.3f}  ({len(small)} more, which --diagnostics=json lists)")
-        printer.draw(
-            [(f"{'share':>6} {'ms':>10}  where, and what optimize did\n", "bold"), ("\n".join(lines) + "\n", "")]
-        )
+            printer.draw([(json.dumps({"profile": list(map(_as_json, rows))}) + "\n", "")])
+        else:
+            _show_table(rows, printer)
 
     def _rows(self, seconds: Sequence[float]) -> list[_Row]:
         spent = Counter[Position | None]()
@@ -87,3 +66,32 @@ class Profile:
             return "", ""
         details = dict.fromkeys(each.message for each in remark.notes if each.message != "here")
         return "; ".join([remark.message.partition(", if a test")[0], *details]), remark.help
+
+
+def _as_json(row: _Row) -> dict[str, object]:
+    file, line, column = row.position or (None, None, None)
+    return {
+        "file": file,
+        "line": line,
+        "column": column,
+        "share": round(row.share, 4),
+        "ms": round(row.milliseconds, 4),
+        "what": row.what,
+        "help": row.remedy or None,
+    }
+
+
+def _show_table(rows: Sequence[_Row], printer: Printer) -> None:
+    from hclopt.driver.run import tables
+
+    lines = [(row.share, row.milliseconds, _described(row)) for row in rows if row.share >= _LEAST_SHARE]
+    if small := [row for row in rows if row.share < _LEAST_SHARE and row.position]:
+        share, milliseconds = sum(row.share for row in small), sum(row.milliseconds for row in small)
+        lines.append((share, milliseconds, f"({len(small)} more, which --diagnostics=json lists)"))
+    columns = [tables.numbers("share", 6), tables.numbers("ms", 9), tables.words("where, and what optimize did")]
+    tables.show(printer, columns, [(f"{share:.1%}", f"{ms:.3f}", text) for share, ms, text in lines])
+
+
+def _described(row: _Row) -> str:
+    text = f"{row.position or '(elsewhere)'}  {row.what}".rstrip()
+    return f"{text}; {row.remedy}" if row.remedy else text

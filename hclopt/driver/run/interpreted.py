@@ -1,6 +1,6 @@
 """`--run --interpret`: has the interpreter call the entry function."""
 
-from hclopt.driver.run import Run
+from hclopt.driver.run.compiled import Run
 from hclopt.interpreter.faults import Aborted, Stop, TooLong, Undefined
 from hclopt.interpreter.machine import Machine
 from hclopt.interpreter.memory import MemRef

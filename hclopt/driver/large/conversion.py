@@ -8,14 +8,14 @@ import functools
 import pickle
 from collections.abc import Iterator, Sequence
 
+from hclopt.driver.large import pieces, slices
+from hclopt.driver.large.pieces import NotSeparable
 from hclopt.driver.steps import StepRunner
 from hclopt.engine import executor, tree
 from hclopt.engine.native_runner import NativeRunner
 from hclopt.engine.options import Instruments
-from hclopt.ir import parallel_printing, slices
 from hclopt.ir.context import entered
 from hclopt.ir.inventory import count_ops
-from hclopt.ir.parallel_printing import NotSeparable
 from hclopt.native.bindings import ir
 from hclopt.support import forks
 from hclopt.support.supervisor import Supervisor
@@ -77,7 +77,7 @@ def text_after(steps: Sequence[tree.Step], root: ir.Operation, instruments: Inst
     if not all(name.partition(".")[0] in slices.DIALECTS and name not in _WITH_STRINGS for name in counts):
         return None
     with contextlib.suppress(NotSeparable):
-        members, workers = parallel_printing.separable_members(root), forks.worth_starting()
+        members, workers = pieces.separable_members(root), forks.worth_starting()
         if any(op.name not in slices.MEMBERS for op in members):
             return None
         starts = range(0, len(members), _MEMBERS_IN_A_SLICE)

@@ -1,6 +1,5 @@
-"""Prints a large module on several cores. Printing is a quarter of a run, and MLIR does it on one thread."""
+"""Prints a module in pieces that add up to the text of the whole."""
 
-import functools
 from collections.abc import Iterable, Sequence
 
 from hclopt.ir import ops, printing
@@ -10,25 +9,11 @@ from hclopt.native.print_flags import PrintFlags
 from hclopt.support import forks
 
 _LEAST_OPS = 64
-_SAMPLE = 8
 _OPENING, _CLOSING = b"module {\n", b"}\n"
 
 
 class NotSeparable(Exception):
     """The parts would not add up to the whole."""
-
-
-def text(root: ir.Operation) -> bytes | None:
-    """The same bytes as `printing.text`. None where the parts would not add up to that, or nothing is gained."""
-    try:
-        members = separable_members(root)
-        text_of([op.clone(ip=False) for op in members[:: len(members) // _SAMPLE]])
-    except NotSeparable:
-        return None
-    size = -(-len(members) // forks.worth_starting())
-    shares = (members[start : start + size] for start in range(0, len(members), size))
-    parts = forks.results(functools.partial(text_of, share) for share in shares)
-    return None if parts is None else enclosed(root, parts)
 
 
 def separable_members(root: ir.Operation) -> list[ir.Operation]:

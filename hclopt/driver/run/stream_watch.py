@@ -3,10 +3,9 @@
 import ctypes
 import dataclasses
 import json
-from collections.abc import Iterator
 from typing import Any
 
-from hclopt.driver.timeline import Timeline
+from hclopt.driver.run.timeline import Timeline
 from hclopt.embedded.language.words import WORD, byte_size
 from hclopt.embedded.streams.records import UNLIMITED, Array, Event, Kernel, Stream, Watch
 from hclopt.runtime.notices import address_of, record_at, text_at
@@ -17,7 +16,7 @@ _CALLBACK = ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * 4)
 
 @dataclasses.dataclass
 class Traffic:
-    """Of one stream, over every time that it was created."""
+    """What went through one stream, over every time that it was created."""
 
     stream: str
     depth: int | None
@@ -71,24 +70,20 @@ class StreamWatch:
             traffic.empty_waits += stream.empty_waits
 
     def show(self, printer: Printer) -> None:
-        rows = [dataclasses.asdict(traffic) for _, traffic in sorted(self._traffic.values(), key=lambda each: each[0])]
+        streams = [traffic for _, traffic in sorted(self._traffic.values(), key=lambda each: each[0])]
         if printer.form == "json":
-            printer.draw([(json.dumps({"streams": rows}) + "\n", "")])
-        else:
-            heading, *lines = _table([field.name for field in dataclasses.fields(Traffic)], rows)
-            printer.draw([(heading, "bold"), ("".join(lines), "")])
+            printer.draw([(json.dumps({"streams": list(map(dataclasses.asdict, streams))}) + "\n", "")])
+            return
+
+        from hclopt.driver.run import tables
+
+        name, *counts = (field.name.replace("_", " ") for field in dataclasses.fields(Traffic))
+        rows = [list(map(_cell, dataclasses.astuple(traffic))) for traffic in streams]
+        tables.show(printer, [tables.words(name), *map(tables.numbers, counts)], rows)
 
 
-def _table(fields: list[str], rows: list[dict[str, Any]]) -> Iterator[str]:
-    cells = [[field.replace("_", " ") for field in fields]]
-    cells += [["none" if value is None else _printable(str(value)) for value in row.values()] for row in rows]
-    first, *widths = (max(map(len, column)) for column in zip(*cells, strict=True))
-    for name, *numbers in cells:
-        yield "  ".join([name.ljust(first), *map(str.rjust, numbers, widths)]) + "\n"
-
-
-def _printable(text: str) -> str:
-    return "".join(char if char.isprintable() else "?" for char in text)
+def _cell(value: object) -> str:
+    return "none" if value is None else "".join(char if char.isprintable() else "?" for char in str(value))
 
 
 def _name(array: Any, index: int) -> str:

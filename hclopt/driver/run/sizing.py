@@ -3,16 +3,19 @@
 import array
 import pickle
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
+from hclopt.driver.run.stream_watch import StreamWatch
 from hclopt.driver.steps import StepRunner
-from hclopt.driver.stream_watch import StreamWatch
 from hclopt.driver.task import Task
 from hclopt.embedded.streams.records import Watch
+from hclopt.engine.tree import PythonPass
 from hclopt.hcl import streams
 from hclopt.ir.builder import integer
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
+from hclopt.passes import Pass
 from hclopt.passes.dataflow.design import designs
 from hclopt.passes.dataflow.families import Family
 from hclopt.passes.dataflow.handles import FAMILY
@@ -25,7 +28,7 @@ from hclopt.support.supervisor import Supervisor
 from hclopt.targets.action import lowering_for_run
 
 Depths = dict[int, int]
-"""By the number of the family, from 1."""
+"""The depth of each family, by its number from 1."""
 
 
 class _Trial(NamedTuple):
@@ -35,7 +38,22 @@ class _Trial(NamedTuple):
     errors: list[Diagnostic]
 
 
-def size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor) -> None:
+def step(unit: Unit, task: Task, supervisor: Supervisor) -> PythonPass:
+    """The pass has no name in the registry, since it needs the arguments of a run."""
+    return PythonPass("size-streams", "", _SizeStreams(unit, task, supervisor))
+
+
+@dataclass(frozen=True)
+class _SizeStreams(Pass):
+    unit: Unit
+    task: Task
+    supervisor: Supervisor
+
+    def run(self, root: ir.Operation, report: Report) -> None:
+        _size_streams(self.unit, self.task, report, self.supervisor)
+
+
+def _size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor) -> None:
     if not (families := _channels(unit)):
         help = "they are those of `dataflow` functions; a schedule makes its own under --pipeline=schedule"
         raise HcloptError("--size-streams finds no stream whose depth matters", help=help)
@@ -46,8 +64,10 @@ def size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor)
     changed = {number: depth for number, depth in least.items() if depth != streams.depth_of(_type(families[number]))}
     for number, depth in changed.items():
         first, *others = creators = families[number].creators
-        names = ", ".join(f"'{streams.name_of(op)}'" for op in creators[:3]) + ", ..." * (len(creators) > 3)
-        why = " (they share a type)" * bool(others)
+        names = ", ".join(f"'{streams.name_of(op)}'" for op in creators[:3])
+        if len(creators) > 3:
+            names += ", ..."
+        why = " (they share a type)" if others else ""
         before = streams.depth_of(_type(families[number])) or "none"
         report(note(f"the depth of {names} goes from {before} to {depth}{why}", position(first.location)))
         families[number].set_depth(depth)
@@ -56,8 +76,8 @@ def size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor)
 
 
 def _channels(unit: Unit) -> dict[int, Family]:
-    found = (each for design in designs(unit.root) for each in design.families if each in design.channels)
-    return dict(enumerate((family for family in found if family.creators), 1))
+    channels = (each for design in designs(unit.root) for each in design.families if each in design.channels)
+    return dict(enumerate((family for family in channels if family.creators), 1))
 
 
 def _type(family: Family) -> ir.Type:
@@ -76,7 +96,7 @@ class _Trials:
         self._program = jit.Program(copy.module, self._execution.entry, *options, lambda _: None)
 
     def run(self, depths: Mapping[int, int], deepens: bool = False) -> _Trial:
-        """In a copy of the process, so that each run starts afresh. `deepens` lets a stream that stalls it grow."""
+        """Runs in a copy of the process, so as to start afresh. `deepens` lets a stream that stalls it grow."""
         result, printed = Fork(lambda: pickle.dumps(self._run(depths, deepens))).wait()
         if result is None:
             return _Trial(None, {}, [Diagnostic("the design crashed or exited; --run shows how")])
@@ -100,7 +120,7 @@ class _Trials:
 
 
 def _least(trials: _Trials, declared: Depths) -> Depths:
-    """For the streams that the run creates. With non-blocking ops the results may depend on the depths."""
+    """The depths of the streams that the run creates. With non-blocking ops the results may depend on them."""
     wanted = trials.run(declared)
     if wanted.behaviour is None and (wanted := trials.run(declared, deepens=True)).behaviour is None:
         raise HcloptError([*wanted.errors, note("no depths let the design run to its end")])

@@ -91,7 +91,8 @@ class Timeline:
         for number, track in self._tracks.items():
             events.append({"name": "thread_name", "ph": "M", "pid": 1, "tid": number, "args": {"name": track.name}})
             events.append(_span(track.name, number, track.began, track.now if track.has_ended else end))
-            events += [_span(track.awaits, number, track.now, end)] * bool(track.awaits)
+            if track.awaits:
+                events.append(_span(track.awaits, number, track.now, end))
         namesakes = Counter(queue.name for queue in self._queues.values())
         for number, queue in enumerate(self._queues.values()):
             counter: dict[str, object] = {"name": queue.name, "ph": "C", "pid": 1}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 
 from hclopt.driver.messages import Messages
-from hclopt.driver.profile import Profile
+from hclopt.driver.run.profile import Profile
 from hclopt.driver.task import Task
 from hclopt.reader.unit import Unit
 from hclopt.runtime import comparison, results
@@ -70,8 +70,8 @@ class Run(Action):
             yield
             return
 
-        from hclopt.driver.stream_watch import StreamWatch
-        from hclopt.driver.timeline import MOST_EVENTS
+        from hclopt.driver.run.stream_watch import StreamWatch
+        from hclopt.driver.run.timeline import MOST_EVENTS
 
         watch = StreamWatch(is_tracing=options.trace is not None)
         program.watch, program.returns_on_failure = watch.attach, True

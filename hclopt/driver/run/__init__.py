@@ -1,0 +1,1 @@
+"""What runs the program: `--run` with its reports, and `--size-streams`."""
