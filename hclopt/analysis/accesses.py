@@ -31,7 +31,7 @@ class Domain:
     """The iterations in which something runs. A variable that is not one of its `loops` is a parameter."""
 
     loops: tuple[str, ...] = ()
-    """Their indices, outermost first."""
+    """The index of each loop around it, outermost first."""
     facts: tuple[Linear, ...] = ()
     """Each is at least zero."""
     refuted: tuple[tuple[Linear, ...], ...] = ()

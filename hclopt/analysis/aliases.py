@@ -41,7 +41,7 @@ def storage_of(buffer: ir.Value, distinct_arguments: bool = False) -> Storage:
 
 
 def may_alias(first: ir.Value, second: ir.Value, distinct_arguments: bool = False) -> bool:
-    """For two buffers of one function."""
+    """Whether two buffers of one function may share memory."""
     return storage_of(first, distinct_arguments).may_overlap(storage_of(second, distinct_arguments))
 
 

@@ -55,7 +55,7 @@ class Conflict(Generic[Origin]):
 
     @functools.cached_property
     def pairs(self) -> isl.Map:
-        """From the loop indices of the first access to those of the second."""
+        """Maps the loop indices of the first access to those of the second."""
         sides = self.first.domain.indices("a"), self.second.domain.indices("b")
         meetings = integer_sets.relation(*sides, self._constraints(), self.parameters)
         return meetings if isinstance(self.order, str) else meetings.intersect(self.order)

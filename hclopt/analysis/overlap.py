@@ -28,7 +28,7 @@ def all_apart(build: Builder, pairs: Sequence[Pair]) -> ir.Value:
 
 
 def start_of(build: Builder, buffer: ir.Value) -> ir.Value:
-    """Without its offset."""
+    """The buffer's address, without its offset."""
     return build.value("memref.extract_aligned_pointer_as_index", [buffer], ir.IndexType.get())
 
 

@@ -1,4 +1,4 @@
-"""In which iterations each op of a function runs, and what its indices are there."""
+"""Finds the iterations in which each op of a function runs, and what its indices are there."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ _UNKNOWN = Buffer("a buffer", Storage("unknown"))
 class Site(NamedTuple):
     op: ir.Operation
     loops: tuple[ir.Operation, ...]
-    """Those around the op and around the calls that lead to it, outermost first."""
+    """The loops around the op and around the calls that lead to it, outermost first."""
 
 
 OpAccess = Access[Site]
@@ -54,13 +54,13 @@ class AccessModel(Places):
         self._clock = itertools.count()
 
     def accesses(self, siblings: Iterable[ir.Operation]) -> list[OpAccess]:
-        """In the order of the text."""
-        found: list[OpAccess] = []
+        """The accesses of these ops, in the order of the text."""
+        accesses: list[OpAccess] = []
         for op in siblings:
             place = self.of(op)
             time = tuple(part for name in place.domain.loops for part in (ZERO, variable(name)))
-            found += self._visit(op, place, time, _Frame(self.function))
-        return found
+            accesses += self._visit(op, place, time, _Frame(self.function))
+        return accesses
 
     def _visit(self, op: ir.Operation, place: Place, time: tuple[Linear, ...], frame: _Frame) -> Iterator[OpAccess]:
         tick = next(self._clock)
@@ -104,7 +104,7 @@ class AccessModel(Places):
         return None
 
     def buffer(self, value: ir.Value) -> Buffer:
-        """For a value of the function itself."""
+        """The buffer that a value of the function itself stands for."""
         return self._buffer(value, _Frame(self.function))
 
     def _buffer(self, value: ir.Value, frame: _Frame) -> Buffer:

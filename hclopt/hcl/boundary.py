@@ -51,8 +51,8 @@ def text(root: ir.Operation, flags: PrintFlags) -> bytes:
 
 
 def bytecode(root: ir.Operation, version: int | None) -> bytes:
-    found = Inventory(root)
-    if found.mentions(types.stand_ins().pattern()) or found.has(
+    inventory = Inventory(root)
+    if inventory.mentions(types.stand_ins().pattern()) or inventory.has(
         *(name for name, spec in dialect.OPS.items() if spec.regions)
     ):
         raise HcloptError(
@@ -64,8 +64,8 @@ def bytecode(root: ir.Operation, version: int | None) -> bytes:
 
 @contextlib.contextmanager
 def _external_form(root: ir.Operation) -> Iterator[ir.Operation]:
-    found, symbols = Inventory(root), Symbols()
-    if not found.has(*streams.SHIELDED, *signedness.RECORDED_ON):
+    inventory, symbols = Inventory(root), Symbols()
+    if not inventory.has(*streams.SHIELDED, *signedness.RECORDED_ON):
         yield root
         return
     copy = root.clone(False).operation

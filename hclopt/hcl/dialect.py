@@ -40,7 +40,7 @@ class Piece(NamedTuple):
     sigil: str
     text: str
     group: tuple[Piece, ...] = ()
-    """Under the sigil `?`."""
+    """The optional pieces, if the sigil is `?`."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class OpSpec:
 
 
 def _fields(text: str) -> tuple[Field, ...]:
-    return tuple(Field(*found) for found in re.findall(r"(\w+):(\w+)([*?]?)", text))
+    return tuple(Field(*groups) for groups in re.findall(r"(\w+):(\w+)([*?]?)", text))
 
 
 def _pieces(syntax: str) -> tuple[Piece, ...]:

@@ -124,8 +124,8 @@ def _subscripts(map_text: str, operands: list[str]) -> str:
     inputs, _, results = map_text.removeprefix("affine_map<")[:-1].partition(" -> ")
     dimensions = inputs.count("d")
 
-    def operand(found: re.Match[str]) -> str:
-        number = int(found[2])
-        return operands[number] if found[1] == "d" else f"symbol({operands[dimensions + number]})"
+    def operand(match: re.Match[str]) -> str:
+        number = int(match[2])
+        return operands[number] if match[1] == "d" else f"symbol({operands[dimensions + number]})"
 
     return "[" + re.sub(r"\b([ds])(\d+)\b", operand, results[1:-1]) + "]"

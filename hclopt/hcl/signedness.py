@@ -188,7 +188,7 @@ def _constant(value: ir.Value) -> int | None:
 
 
 def is_unsigned(value: ir.Value, symbols: Symbols) -> bool:
-    """For a buffer, whether its elements are. A value that may come from both kinds of source counts as signed."""
+    """Whether a value, or a buffer's elements, are unsigned. One with both kinds of source counts as signed."""
     element = types.element_of(value.type)
     if isinstance(element, ir.IntegerType) and element.width == 1:
         return not element.is_signed
@@ -222,7 +222,7 @@ def _implied(op: ir.Operation, symbols: Symbols) -> str:
 
 
 def letter(function: ir.Operation, attribute: str, number: int) -> str:
-    """From `itypes` or `otypes`, which may be too short."""
+    """One letter of `itypes` or `otypes`, which may be too short."""
     return ops.string_attribute(function, attribute)[number : number + 1]
 
 

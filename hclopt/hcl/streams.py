@@ -45,12 +45,12 @@ def is_creator(op: ir.Operation) -> bool:
 
 
 def created_type(creator: ir.Operation) -> ir.Type:
-    """For a global, the type of one of its streams."""
+    """The type of what the op creates. For a global, that is the type of one of its streams."""
     return creator.result.type if len(creator.results) else creator.attributes["element_type"].value
 
 
 def created_shape(creator: ir.Operation) -> list[int]:
-    """Of the array of streams; empty for a single one."""
+    """The shape of the array of streams, which is empty for a single one."""
     if not len(creator.results):
         return list(creator.attributes["shape"])
     type_ = creator.result.type
@@ -58,7 +58,7 @@ def created_shape(creator: ir.Operation) -> list[int]:
 
 
 def selecting_dimensions(type_: ir.Type) -> list[int]:
-    """Those that choose among streams. Only a type that is no view tells them."""
+    """The dimensions that choose among streams. Only a type that is no view tells them."""
     letters = axes(type_) or "S" * len(getattr(type_, "shape", ()))
     return [dimension for dimension in range(len(getattr(type_, "shape", ()))) if letters[dimension] == "S"]
 

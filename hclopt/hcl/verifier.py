@@ -49,11 +49,11 @@ _ATTRIBUTE_CLASSES = {
 }
 
 
-def verify(found: Iterable[ir.Operation]) -> None:
+def verify(hcl_ops: Iterable[ir.Operation]) -> None:
     """Raises one error for each of these ops that is wrong."""
     symbols, errors = Symbols(), []
     sound: set[tuple[object, ...]] = set()
-    for op in found:
+    for op in hcl_ops:
         spec = dialect.OPS[name := op.name]
         inputs, outputs = [value.type for value in op.operands], op.results.types
         # Most ops are like an earlier one in all that is checked.
@@ -228,15 +228,15 @@ def _global_stream_access(op: ir.Operation, symbols: Symbols) -> Problems:
 
 def _transform_layout(op: ir.Operation, _: Symbols) -> Problems:
     source, result = op.operands[0].type, op.result.type
-    offsets, sizes, strides = (list(op.attributes[name]) for name in ("offsets", "sizes", "strides"))
+    offsets, extents, strides = (list(op.attributes[name]) for name in ("offsets", "sizes", "strides"))
     if not (source.has_static_shape and result.has_static_shape) or source.element_type != result.element_type:
         yield "needs static shapes and one element type"
-    elif not len(offsets) == len(sizes) == len(strides) or min(sizes, default=1) < 1:
+    elif not len(offsets) == len(extents) == len(strides) or min(extents, default=1) < 1:
         yield "needs as many offsets and strides as sizes, and positive sizes"
-    elif math.prod(sizes) != math.prod(result.shape):
-        yield f"sizes give {math.prod(sizes)} elements, but the result has {math.prod(result.shape)}"
+    elif math.prod(extents) != math.prod(result.shape):
+        yield f"sizes give {math.prod(extents)} elements, but the result has {math.prod(result.shape)}"
     else:
-        ends = [(o * s, (o + n - 1) * s) for o, n, s in zip(offsets, sizes, strides, strict=True)]
+        ends = [(o * s, (o + n - 1) * s) for o, n, s in zip(offsets, extents, strides, strict=True)]
         if sum(map(min, ends)) < 0 or sum(map(max, ends)) >= math.prod(source.shape):
             yield f"reads outside {source}"
 

@@ -23,7 +23,7 @@ def metadata(build: Builder, buffer: ir.Value) -> Metadata:
 
 
 def offset_of(build: Builder, parts: Metadata, indices: Sequence[ir.Value]) -> ir.Value:
-    """In elements, from the base."""
+    """How many elements from the base these indices lie."""
     offset, no_wrap = parts.offset, ir.Attribute.parse("#arith.overflow<nsw>")
     for index, stride in zip(indices, parts.strides, strict=True):
         step = build.value("arith.muli", [index, stride], index.type, overflowFlags=no_wrap)

@@ -13,7 +13,7 @@ ATOMIC_KINDS = (
     *("addf", "addi", "andi", "assign", "maximumf", "maxnumf", "maxsi", "maxui", "minimumf", "minnumf", "minsi"),
     *("minui", "mulf", "muli", "ori", "xori"),
 )
-"""In the order of their codes."""
+"""The kinds of memref.atomic_rmw, in the order of their codes."""
 
 
 def integer(width: int) -> ir.Type:

@@ -17,17 +17,17 @@ def find(root: ir.Operation, names: Collection[str]) -> list[ir.Operation]:
     """The ops with these names, `root` included, in source order. Quick for functions and modules."""
     counts = count_ops(root)
     expected = sum(counts[name] for name in names)
-    found: list[ir.Operation] = []
+    named: list[ir.Operation] = []
 
     def visit(op: ir.Operation) -> ir.WalkResult:
         if op.name in names:
-            found.append(op)
+            named.append(op)
         return ir.WalkResult.SKIP if op.name in ops.FUNCTIONS else ir.WalkResult.ADVANCE
 
     # Function bodies are nearly all of the IR and hardly ever hold a target; the count tells when one does.
     if expected:
         root.walk(visit, ir.WalkOrder.PRE_ORDER)
-    return found if len(found) == expected else ops.walk(root, names)
+    return named if len(named) == expected else ops.walk(root, names)
 
 
 def is_lowered_op(name: str) -> bool:

@@ -11,25 +11,28 @@ UNREADABLE = object()
 
 def walk(root: ir.Operation, names: Collection[str] | None = None) -> list[ir.Operation]:
     """`root` and the ops in it, in source order; a list, so that the caller may change the IR."""
-    found: list[ir.Operation] = []
+    visited: list[ir.Operation] = []
     advance = ir.WalkResult.ADVANCE
 
     def visit(op: ir.Operation) -> ir.WalkResult:
         if names is None or op.name in names:
-            found.append(op)
+            visited.append(op)
         return advance
 
     root.walk(visit, ir.WalkOrder.PRE_ORDER)
-    return found
+    return visited
 
 
 def blocks(op: ir.Operation) -> list[ir.Block]:
     # By number where that is cheap, since the bindings end an iteration with a C++ exception.
-    found, regions = list[ir.Block](), op.regions
+    held, regions = list[ir.Block](), op.regions
     for number in range(len(regions)):
         inside = regions[number].blocks
-        found += inside if (count := len(inside)) > 1 else [inside[0]] if count else []
-    return found
+        if (count := len(inside)) == 1:
+            held.append(inside[0])
+        elif count:
+            held += inside
+    return held
 
 
 def body(op: ir.Operation, region: int = 0) -> ir.Block:
@@ -92,7 +95,7 @@ def with_operands(op: ir.Operation, operands: Sequence[ir.Value]) -> ir.Operatio
 
 
 def empty_like(module: ir.Operation) -> ir.Module:
-    """With the same location and attributes."""
+    """An empty module with the same location and attributes."""
     empty = ir.Module.create(module.location)
     for name, value in attributes(module).items():
         empty.operation.attributes[name] = value
@@ -130,8 +133,8 @@ def attributes(op: ir.Operation) -> dict[str, ir.Attribute]:
 
 def string_attribute(op: ir.Operation, name: str) -> str:
     """The text of a string or flat symbol reference; empty if it is absent or something else."""
-    found = attribute(op, name)
-    return str(found.value) if isinstance(found, ir.StringAttr | ir.FlatSymbolRefAttr) else ""
+    held = attribute(op, name)
+    return str(held.value) if isinstance(held, ir.StringAttr | ir.FlatSymbolRefAttr) else ""
 
 
 def constant_integer(value: ir.Value) -> int | None:
@@ -145,7 +148,7 @@ def symbol_name(op: ir.Operation) -> str:
 
 
 def symbol_path(op: ir.Operation) -> str:
-    """Such as `@device::@kernels::@clear`. Containers without a name are left out."""
+    """The symbol's full name, such as `@device::@kernels::@clear`. Containers without a name are left out."""
     names = [symbol_name(each) for each in (op, *ancestors(op)) if each.parent is not None]
     return "::".join(f"@{name}" for name in reversed(names) if name)
 

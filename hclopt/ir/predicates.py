@@ -28,7 +28,7 @@ INTEGER = tuple(
     Predicate(name, code, name[-2:], is_signed=name[0] == "s", is_unsigned=name[0] == "u")
     for code, name in enumerate(("eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"))
 )
-"""Those of arith.cmpi and hcl.cmp_fixed, by code."""
+"""The predicates of arith.cmpi and hcl.cmp_fixed, by code."""
 _RELATIONS = ("eq", "gt", "ge", "lt", "le", "ne")
 FLOAT = (
     Predicate("false", 0, None),
@@ -38,7 +38,7 @@ FLOAT = (
     Predicate("uno", 14, None, holds_for_nan=True),
     Predicate("true", 15, None, holds_for_nan=True),
 )
-"""Those of arith.cmpf, by code."""
+"""The predicates of arith.cmpf, by code."""
 _INTEGER_BY_NAME = {predicate.name: predicate for predicate in INTEGER}
 
 

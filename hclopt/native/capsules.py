@@ -1,4 +1,4 @@
-"""From an object of the bindings to its handle in MLIR's C API."""
+"""Finds the handle that MLIR's C API has for an object of the bindings."""
 
 import ctypes
 from typing import Any

@@ -9,12 +9,12 @@ from hclopt.native.capsules import address_of
 
 
 def of_attribute(attribute: ir.Attribute, element_size: int, count: int) -> bytes:
-    """Those of one element, if all are alike."""
+    """The bytes of all elements, or of one if all are alike."""
     return _read(address_of(attribute), element_size, count)
 
 
 def of_op(op: ir.Operation, name: str, element_size: int, count: int) -> bytes:
-    """For a constant of complex numbers, which the bindings cannot hand out at all."""
+    """Reads a constant of complex numbers, which the bindings cannot hand out at all."""
     find = c_api.function("mlirOperationGetAttributeByName", ctypes.c_void_p, ctypes.c_void_p, StringRef)
     return _read(find(address_of(op), StringRef(name.encode(), len(name))), element_size, count)
 

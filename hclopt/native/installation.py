@@ -34,25 +34,25 @@ def wheel_version() -> str | None:
     """The version of the `xtc-mlir-python-bindings` wheel, or None for any other build."""
     # importlib.metadata would cost a tenth of a small run.
     names = _names_in(os.path.dirname(package() or ""))
-    found = [name for name in names if name.startswith(_WHEEL) and name.endswith(".dist-info")]
-    return found[0].removeprefix(_WHEEL).removesuffix(".dist-info") if found else None
+    records = [name for name in names if name.startswith(_WHEEL) and name.endswith(".dist-info")]
+    return records[0].removeprefix(_WHEEL).removesuffix(".dist-info") if records else None
 
 
 def _conda_version() -> str | None:
     if not (package() or "").startswith(os.path.realpath(sys.prefix)):
         return None
-    found = [name for name in _names_in(os.path.join(sys.prefix, "conda-meta")) if name.startswith(_CONDA_PACKAGE)]
-    return found[0].removeprefix(_CONDA_PACKAGE).partition("-")[0] if found else None
+    records = [name for name in _names_in(os.path.join(sys.prefix, "conda-meta")) if name.startswith(_CONDA_PACKAGE)]
+    return records[0].removeprefix(_CONDA_PACKAGE).partition("-")[0] if records else None
 
 
 @functools.cache
 def llvm_version() -> str | None:
-    """Such as 22.1.8. A build of one's own tells it in the name of its library."""
+    """The version, such as 22.1.8. A build of one's own tells it in the name of its library."""
     if version := wheel_version() or _conda_version():
         return ".".join(version.split(".")[:3])
     stem = "libMLIRPythonCAPI.so."
-    found = [name for name in _names_in(os.path.join(package() or "", "_mlir_libs")) if name.startswith(stem)]
-    return found[0].removeprefix(stem) if found else None
+    libraries = [name for name in _names_in(os.path.join(package() or "", "_mlir_libs")) if name.startswith(stem)]
+    return libraries[0].removeprefix(stem) if libraries else None
 
 
 def llvm_major() -> int:

@@ -74,7 +74,7 @@ def has_target(triple: str) -> bool:
 
 
 class TargetMachine:
-    """By default this machine. A target of the same architecture is tuned to it too, unless `cpu` names another."""
+    """What code is compiled for. A target of this machine's architecture is tuned to it, unless `cpu` is given."""
 
     def __init__(self, cpu: str | None, opt_level: int = 2, triple: str | None = None) -> None:
         self.opt_level = opt_level
@@ -89,7 +89,7 @@ class TargetMachine:
         features = _call("GetHostCPUFeatures", c_char_p) if is_host else b""
         self.is_host, self.is_x86 = is_host, self.triple.startswith(("x86", "amd64", "i386", "i686"))
         self.features: list[str] = features.decode().split(",") if features else []
-        """Of the host, each with + or -. A named CPU has its own, which LLVM does not tell."""
+        """The host's features, each with + or -. A named CPU has its own, which LLVM does not tell."""
         with native_stderr() as complaints:
             self._machine = _call(
                 "CreateTargetMachine",
@@ -118,7 +118,7 @@ class TargetMachine:
         return 512 if b"%zmm" in assembly else 256 if b"%ymm" in assembly else 128
 
     def has_features(self, names: Sequence[str]) -> list[str]:
-        """Those of them that the CPU has. LLVM inlines a function only where its caller has all that it may use."""
+        """The named features that the CPU has. LLVM inlines a function only where its caller has all of its own."""
         own = "".join(f"{each}," for each in self.features)
         probes = "".join(
             f"""define void @needs{n}(ptr %p) "target-features"="{own}+{name}" {{

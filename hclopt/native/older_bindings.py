@@ -95,10 +95,10 @@ def _operations(ir: Any) -> None:
         return next(each for region in op.operation.parent.regions for each in region if address_of(each) == wanted)
 
     def later_ones(op: Any) -> list[int]:
-        found, address = [], address_of(op.operation)
+        addresses, address = [], address_of(op.operation)
         while following := call("mlirOperationGetNextInBlock", address):
-            found.append(address := following)
-        return found
+            addresses.append(address := following)
+        return addresses
 
     def after(op: Any) -> Any:
         count = len(later_ones(op))

@@ -50,16 +50,16 @@ class _Sweep:
 
 def _writers(buffer: ir.Value) -> list[ir.Operation] | None:
     """All the users, views after theirs, if none does more than write the buffer or free it."""
-    found: dict[ir.Operation, None] = {}
+    writers: dict[ir.Operation, None] = {}
     for user, number in ops.uses(buffer):
         if user.name in effects.VIEWS and number == 0:
             if (through_view := _writers(user.result)) is None:
                 return None
-            found |= dict.fromkeys(through_view)
+            writers |= dict.fromkeys(through_view)
         elif not _only_writes(user, number):
             return None
-        found[user] = None
-    return list(found)
+        writers[user] = None
+    return list(writers)
 
 
 def _only_writes(user: ir.Operation, number: int) -> bool:

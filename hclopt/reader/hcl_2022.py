@@ -19,21 +19,21 @@ CANDIDATES = _SETTERS | _SCHEDULES | _LOOP_HANDLES | _PRINTS
 
 def upgrade(root: ir.Operation, hcl_ops: Sequence[ir.Operation]) -> list[str]:
     """Returns what was upgraded. If some op is too malformed for that, nothing is, and the verifier will name it."""
-    found = [op for op in hcl_ops if op.name in CANDIDATES]
-    if not any(map(_may_be_outdated, found)):
+    candidates = [op for op in hcl_ops if op.name in CANDIDATES]
+    if not any(map(_may_be_outdated, candidates)):
         return []
 
     def step() -> list[str]:
         upgrades: list[str] = []
-        _upgrade(found, upgrades.append)
+        _upgrade(candidates, upgrades.append)
         verify(root)
         return upgrades
 
     try:
         return rehearsed(step) or []
     except Crash:
-        verifier.verify(found)
-        outdated = next(filter(_may_be_outdated, found))
+        verifier.verify(candidates)
+        outdated = next(filter(_may_be_outdated, candidates))
         raise error_at(outdated, "this op, or another in the syntax of 2022, is malformed") from None
 
 
@@ -47,10 +47,10 @@ def _may_be_outdated(op: ir.Operation) -> bool:
     return any(map(_is_stage, op.operands))
 
 
-def _upgrade(found: Sequence[ir.Operation], upgraded: Callable[[str], None]) -> None:
+def _upgrade(candidates: Sequence[ir.Operation], upgraded: Callable[[str], None]) -> None:
     variables: dict[ir.Value, list[ir.Operation]] = {}
     stageless = []
-    for op in found:
+    for op in candidates:
         if op.name in _SETTERS and not len(op.results) and len(op.operands):
             upgraded(f"{op.name} without a result")
             variables.setdefault(op.operands[0], []).append(op)

@@ -150,18 +150,18 @@ class _Reading:
     def _types(self, field: Field) -> None:
         scanner = self.scanner
         if field.kind == "struct" and scanner.sees("<"):
-            found = [hcl_types.struct(scanner, self.dialect)]
+            spellings = [hcl_types.struct(scanner, self.dialect)]
         elif field.arity != "*":
-            found = [scanner.type()]
+            spellings = [scanner.type()]
         elif field in self.spec.results:
-            found = scanner.result_types()
+            spellings = scanner.result_types()
         else:
-            found = []
+            spellings = []
             for number in range(len(self.values[field.name])):
                 if number and not scanner.accept(","):
                     raise scanner.error(f"',' and a type for each of the {len(self.values[field.name])} operands")
-                found.append(scanner.type())
-        self.types[field.name] = found
+                spellings.append(scanner.type())
+        self.types[field.name] = spellings
 
     def _attribute(self, kind: str) -> str:
         scanner = self.scanner
@@ -197,8 +197,8 @@ class _Reading:
         """`[%i + 1, symbol(%n)]`, as in affine.load."""
         operands: dict[str, list[str]] = {"d": [], "s": []}
 
-        def number(found: re.Match[str]) -> str:
-            letter, value = ("s", found[1]) if found[1] else ("d", found[2])
+        def number(match: re.Match[str]) -> str:
+            letter, value = ("s", match[1]) if match[1] else ("d", match[2])
             if value not in operands[letter]:
                 operands[letter].append(value)
             return f"{letter}{operands[letter].index(value)}"

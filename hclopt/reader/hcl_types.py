@@ -72,7 +72,7 @@ def _number(scanner: Scanner, what: str, least: int, most: int) -> int:
 
 
 def _inner_type(scanner: Scanner) -> str:
-    """In its canonical spelling, so that equal types get one stand-in."""
+    """Reads a type and gives its canonical spelling, so that equal types get one stand-in."""
     start = scanner.next_offset()
     text = scanner.resolved(scanner.type())
     if text not in scanner.canonical_types:

@@ -25,7 +25,7 @@ def prepare(given: files.Input) -> files.Input:
     if not data.isascii():
         # Each space becomes as many blanks as it had bytes, so that columns stay.
         spaces = b"(" + _SPACE + b")|" + limits.LITERAL
-        data = re.sub(spaces, lambda found: b" " * len(found[0]) if found[1] else found[0], data)
+        data = re.sub(spaces, lambda match: b" " * len(match[0]) if match[1] else match[0], data)
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n") if b"\n" in data else data.replace(b"\r", b"\n")
     limits.check(name, data)
@@ -34,7 +34,7 @@ def prepare(given: files.Input) -> files.Input:
 
 def _without_colours(data: bytes) -> bytes:
     """A program may hold colour codes in its strings to print them. Only one outside shows that they were pasted."""
-    if not any(found[1] for found in re.finditer(rb"(\x1b\[)|" + limits.LITERAL, data)):
+    if not any(match[1] for match in re.finditer(rb"(\x1b\[)|" + limits.LITERAL, data)):
         return data
 
     import click

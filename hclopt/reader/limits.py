@@ -48,11 +48,11 @@ def _check_operators(name: str, data: bytes, code: bytes) -> None:
     if b"*" * (MOST_DEPTH + 1) not in marks.translate(bytes.maketrans(b"+-", b"**"), _all_but(b"+-*,=:")):
         return
     length = 0
-    for found in re.finditer(LITERAL + b"|" + _NOT_BRACKETS + rb"|([-+*]|div|mod )|([,=:])", data):
-        length = 0 if found[2] else length + bool(found[1])
+    for match in re.finditer(LITERAL + b"|" + _NOT_BRACKETS + rb"|([-+*]|div|mod )|([,=:])", data):
+        length = 0 if match[2] else length + bool(match[1])
         if length > MOST_DEPTH:
             message = f"this expression has more operators than the limit of {MOST_DEPTH}"
-            raise HcloptError(message, _position(name, data, found.start()))
+            raise HcloptError(message, _position(name, data, match.start()))
 
 
 def _all_but(kept: bytes) -> bytes:
@@ -66,22 +66,22 @@ def _check_brackets(name: str, data: bytes, code: bytes) -> None:
     if max(itertools.accumulate(memoryview(steps).cast("b")), default=0) <= MOST_DEPTH:
         return
     depth = 0
-    for found in re.finditer(LITERAL + b"|" + _NOT_BRACKETS + rb"|([(\[{<])|([)\]}>])", data):
-        depth += bool(found[1]) - bool(found[2])
+    for match in re.finditer(LITERAL + b"|" + _NOT_BRACKETS + rb"|([(\[{<])|([)\]}>])", data):
+        depth += bool(match[1]) - bool(match[2])
         if depth > MOST_DEPTH:
             raise HcloptError(
-                f"this is nested deeper than the limit of {MOST_DEPTH}", _position(name, data, found.start())
+                f"this is nested deeper than the limit of {MOST_DEPTH}", _position(name, data, match.start())
             )
 
 
 def _check_aliases(name: str, data: bytes) -> None:
     """Each of a few lines can double what the one before stands for."""
     sizes: dict[bytes, int] = {}
-    for found in re.finditer(_SPELT_OUT, data):
-        sizes[found[1]] = len(found[2]) + sum(sizes.get(used, 0) for used in re.findall(_ALIAS, found[2]))
-        if sizes[found[1]] > files.MOST_BYTES:
+    for match in re.finditer(_SPELT_OUT, data):
+        sizes[match[1]] = len(match[2]) + sum(sizes.get(used, 0) for used in re.findall(_ALIAS, match[2]))
+        if sizes[match[1]] > files.MOST_BYTES:
             message = f"written out, this alias is larger than the limit of {files.MOST_BYTES >> 30} GiB"
-            raise HcloptError(message, _position(name, data, found.start(1)))
+            raise HcloptError(message, _position(name, data, match.start(1)))
 
 
 def _position(name: str, data: bytes, offset: int) -> Position:

@@ -9,7 +9,7 @@ class Lines:
     def __init__(self, text: str | bytes) -> None:
         breaks = re.finditer("\n", text) if isinstance(text, str) else re.finditer(b"\n", text)
         self._starts = array.array("q", [0])
-        self._starts.extend(found.end() for found in breaks)
+        self._starts.extend(match.end() for match in breaks)
         self._length = len(text)
 
     def __len__(self) -> int:

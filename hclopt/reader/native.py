@@ -48,8 +48,8 @@ def require_survivable(source: Source, data: bytes) -> None:
     def crash(text: bytes) -> Crash | None:
         try:
             rehearse(lambda: parse_text(text))
-        except Crash as found:
-            return found
+        except Crash as failure:
+            return failure
         return None
 
     if (whole := crash(data)) is None:
@@ -77,10 +77,10 @@ def _refuse_dialects_as_ops(source: Source, data: bytes) -> None:
         return
     if not source.maps and not re.search(_WITHOUT_DOT, source.code):
         return
-    for found in re.finditer(_WITHOUT_DOT, data):
-        before = data[data.rfind(b"\n", 0, found.start()) + 1 : found.start()]
+    for match in re.finditer(_WITHOUT_DOT, data):
+        before = data[data.rfind(b"\n", 0, match.start()) + 1 : match.start()]
         # After a keyword it is some op's own syntax.
         if b"//" not in before and before.rstrip()[-1:] in (b"", b"=", b"{", b":", b")", b">"):
             with contextlib.suppress(ValueError):
-                context.get_dialect_descriptor(name := found[1].decode())
-                raise HcloptError(f"'{name}' is a dialect, not an op", source.position(found.start()))
+                context.get_dialect_descriptor(name := match[1].decode())
+                raise HcloptError(f"'{name}' is a dialect, not an op", source.position(match.start()))

@@ -173,14 +173,14 @@ class Reading:
             op = ops.walk(root, unknown)[0]
             help = dialect_remedy(op.name.partition(".")[0]) or "--allow-unregistered-dialect accepts it"
             raise error_at(op, f"'{op.name}' is of an unregistered dialect", help)
-        found = ops.walk(root, dialect.OPS) if names & dialect.OPS.keys() else []
-        if names & hcl_2022.CANDIDATES and (upgrades := hcl_2022.upgrade(root, found)):
+        hcl_ops = ops.walk(root, dialect.OPS) if names & dialect.OPS.keys() else []
+        if names & hcl_2022.CANDIDATES and (upgrades := hcl_2022.upgrade(root, hcl_ops)):
             self._upgrades += upgrades
-            names, found = count_ops(root).keys(), ops.walk(root, dialect.OPS)
-        verifier.verify(found)
+            names, hcl_ops = count_ops(root).keys(), ops.walk(root, dialect.OPS)
+        verifier.verify(hcl_ops)
         symbols = Symbols()
         if names & signedness.RECORDED_ON:
-            for op in found:
+            for op in hcl_ops:
                 if op.name in signedness.RECORDED_ON:
                     signedness.record(op, symbols)
 

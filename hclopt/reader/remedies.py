@@ -66,8 +66,8 @@ def _stray_character(line: bytes, column: int) -> str | None:
 
 
 def _unknown_dialect(diagnostic: Diagnostic, line: bytes) -> str | None:
-    if found := _UNKNOWN_DIALECT.search(diagnostic.message):
-        return next(filter(None, found.groups()))
+    if match := _UNKNOWN_DIALECT.search(diagnostic.message):
+        return next(filter(None, match.groups()))
     if _UNREGISTERED_OP in diagnostic.message and (name := re.search(rb'"(\w+)\.[^"]*"\s*\(', line)):
         return name[1].decode()
     return None

@@ -22,9 +22,9 @@ DROPPED_WARNING = "ignoring unknown external resources"
 def read(data: bytes) -> Resources:
     if data.startswith(BYTECODE_MAGIC):
         return _read_bytecode(data)
-    found: Resources = {}
+    resources: Resources = {}
     if b"{-#" not in data or b"external_resources" not in data:
-        return found
+        return resources
 
     from hclopt.syntax import text as syntax
 
@@ -40,10 +40,10 @@ def read(data: bytes) -> Resources:
             for group in _entries(cursor):
                 for key in _entries(cursor):
                     if value := cursor.match(entry_value):
-                        found.setdefault(group, {})[key] = value[0]
+                        resources.setdefault(group, {})[key] = value[0]
         except syntax.TextError:
             break  # The native parser reports it.
-    return found
+    return resources
 
 
 def _read_bytecode(data: bytes) -> Resources:

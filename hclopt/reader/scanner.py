@@ -56,7 +56,7 @@ class Scanner(Rewriter):
 
     def resolved(self, text: str) -> str:
         """The text with its aliases spelt out."""
-        return _ALIAS_USE.sub(lambda found: self.aliases.get(found[0], found[0]), text) if self.aliases else text
+        return _ALIAS_USE.sub(lambda match: self.aliases.get(match[0], match[0]), text) if self.aliases else text
 
     def note_constant(self, op_start: int, value: str) -> None:
         self._constants[self.result_name(op_start)] = value, self.scopes[-1:]

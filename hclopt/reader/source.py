@@ -59,7 +59,7 @@ class Source:
 
     @functools.cached_property
     def code(self) -> bytes:
-        """For searches that need no position."""
+        """The input without its weights, for searches that need no position."""
         return self.data if self.is_bytecode else without_weights(self.data)
 
     @functools.cached_property

@@ -37,6 +37,6 @@ class SourceMap:
             return edit.end + inside - len(edit.text)
         # Operands, types and attributes are moved but not changed, so what follows the position can be searched for.
         for length in range(_LONGEST_PROBE if inside else 0, 1, -1):
-            if (found := self.before.find(edit.text[inside : inside + length], edit.start, edit.end)) >= 0:
-                return found
+            if (place := self.before.find(edit.text[inside : inside + length], edit.start, edit.end)) >= 0:
+                return place
         return edit.start

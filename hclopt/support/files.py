@@ -50,7 +50,7 @@ def _read_within_limit(stream: BinaryIO) -> bytes | None:
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
-    """Without a byte-order mark. Windows PowerShell's `>` writes UTF-16 with one."""
+    """The text as UTF-8 without a byte-order mark. Windows PowerShell's `>` writes UTF-16 with one."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         try:
             return data.decode("utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16").encode()

@@ -67,20 +67,20 @@ def worth_starting() -> int:
 def results(works: Iterable[Callable[[], bytes]]) -> list[bytes] | None:
     """Does them side by side. None if one of them fails, gives up, writes anything or cannot be started."""
     running: list[Fork] = []
-    found: list[bytes] = []
+    answers: list[bytes] = []
     try:
         running.extend(map(Fork, works))
         while running:
             result, noise = running.pop(0).wait()
             if result is None or noise:
                 return None
-            found.append(result)
+            answers.append(result)
     except OSError:
         return None
     finally:
         for fork in running:
             fork.abandon()
-    return found
+    return answers
 
 
 def give_up(*_: object) -> NoReturn:

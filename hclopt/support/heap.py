@@ -26,7 +26,7 @@ def fill_fresh_memory(byte: int) -> None:
 
 
 def prefer_huge_pages(size: int) -> None:
-    """For the next `size` bytes, of any thread. IR is all pointers, so with small pages it misses the TLB a lot."""
+    """Applies to the next `size` bytes of any thread. IR is all pointers, so small pages miss the TLB a lot."""
     if not hasattr(mmap, "MADV_HUGEPAGE") or not set_allocator_option(_ARENA_MAX, 1):
         return
     libc, length = ctypes.CDLL(None), ctypes.c_size_t(min(size, _MOST // 2))

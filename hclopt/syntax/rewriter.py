@@ -38,7 +38,7 @@ class GenericOp:
     operands: list[str] = field(default_factory=list)
     successors: str = ""
     regions: list[tuple[int, int]] = field(default_factory=list)
-    """From each opening brace to just after the closing one."""
+    """Each span runs from an opening brace to just after the closing one."""
     attributes: dict[str, str] = field(default_factory=dict)
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
@@ -72,17 +72,17 @@ class Rewriter(Cursor, ABC):
         """Whether a closing brace brought the depth back to `until_depth`."""
         text, search = self.text, self.sites.search
         end = len(text) if end is None else end
-        while found := search(text, self.at, end):
-            site = found[0]
-            self.at = found.end()
+        while match := search(text, self.at, end):
+            site = match[0]
+            self.at = match.end()
             if site == "{":
-                self.scopes.append(found.start())
+                self.scopes.append(match.start())
             elif site == "}":
                 del self.scopes[-1:]
                 if self.depth == until_depth:
                     return True
             elif site[0] != "/":
-                self.visit(site, found.start())
+                self.visit(site, match.start())
         return False
 
     def region(self) -> tuple[int, int]:
@@ -122,16 +122,16 @@ class Rewriter(Cursor, ABC):
         return self._types[raw]
 
     def types(self) -> list[str]:
-        found = [self.type()]
+        spellings = [self.type()]
         while self.accept(","):
-            found.append(self.type())
-        return found
+            spellings.append(self.type())
+        return spellings
 
     def types_in_parentheses(self) -> list[str]:
         self.expect("(")
-        found = [] if self.sees(")") else self.types()
+        spellings = [] if self.sees(")") else self.types()
         self.expect(")")
-        return found
+        return spellings
 
     def result_types(self) -> list[str]:
         return self.types_in_parentheses() if self.sees("(") else [self.type()]

@@ -73,14 +73,14 @@ class Cursor:
         return TextError(f"expected {expected}", self.at if "\n" in self.text[self.at : start] else start)
 
     def match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
-        found = pattern.match(self.text, self.next_offset())
-        if found:
-            self.at = found.end()
-        return found
+        match = pattern.match(self.text, self.next_offset())
+        if match:
+            self.at = match.end()
+        return match
 
     def _take(self, pattern: re.Pattern[str], expected: str) -> str:
-        if found := self.match(pattern):
-            return found[0]
+        if match := self.match(pattern):
+            return match[0]
         raise self.error(expected)
 
     def value(self) -> str:
@@ -88,14 +88,14 @@ class Cursor:
 
     def values(self) -> list[str]:
         """Zero or more, joined by commas. A comma that leads to something else is left."""
-        found = [self.value()] if self.sees("%") else []
-        while found:
+        names = [self.value()] if self.sees("%") else []
+        while names:
             before = self.at
             if not (self.accept(",") and self.sees("%")):
                 self.at = before
                 break
-            found.append(self.value())
-        return found
+            names.append(self.value())
+        return names
 
     def word(self) -> str:
         return self._take(_WORD, "a name")
@@ -114,7 +114,7 @@ class Cursor:
         return self._take(_SYMBOL, "a symbol such as @f")
 
     def group(self, opener: str) -> str:
-        """From `opener` to its partner, both included."""
+        """Reads from `opener` to its partner, both included."""
         start = self.next_offset()
         self.expect(opener)
         self._skip_to(_BRACKETS, start)
@@ -133,18 +133,18 @@ class Cursor:
         """Moves to the first of `stops` that is not inside brackets."""
         pending: list[str] = []
         at = self.at
-        while found := (_BRACKETS if pending else stops).search(self.text, at):
-            at = found.end()
-            token = found[0] if at - found.start() == 1 else ""
+        while match := (_BRACKETS if pending else stops).search(self.text, at):
+            at = match.end()
+            token = match[0] if at - match.start() == 1 else ""
             if token in _CLOSERS:
                 pending.append(_CLOSERS[token])
             elif token == '"':
-                raise TextError("this string is never closed", found.start())
+                raise TextError("this string is never closed", match.start())
             elif token and not pending:
-                self.at = found.start()
+                self.at = match.start()
                 return
             elif token and (wanted := pending.pop()) != token:
-                raise TextError(f"expected '{wanted}'", found.start())
+                raise TextError(f"expected '{wanted}'", match.start())
         raise TextError(f"this '{self.text[opened_at : opened_at + 1]}' is never closed", opened_at)
 
     def raw_type(self) -> str:
@@ -166,18 +166,18 @@ def integer(literal: str) -> int:
 
 
 def without_comments(text: str) -> str:
-    return _STRING_OR_COMMENT.sub(lambda found: found[1] or "", text) if "//" in text else text
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or "", text) if "//" in text else text
 
 
 def items(group: str) -> list[str]:
     """The comma-separated parts of a text in brackets."""
     group = without_comments(group)
-    cursor, found = Cursor(group, 1), []
+    cursor, pieces = Cursor(group, 1), []
     while cursor.next_offset() < len(group) - 1:
-        found.append(cursor.item())
+        pieces.append(cursor.item())
         if not cursor.accept(","):
             break
-    return found
+    return pieces
 
 
 def dictionary(group: str) -> dict[str, str]:
@@ -185,7 +185,7 @@ def dictionary(group: str) -> dict[str, str]:
     entries = {}
     for entry in items(group):
         cursor = Cursor(entry)
-        spelt = found[0] if (found := cursor.match(_NAME)) else ""
+        spelt = match[0] if (match := cursor.match(_NAME)) else ""
         name = spelt.strip('"') if _WORD.fullmatch(spelt.strip('"')) else spelt
         has_value = cursor.accept("=")
         value = entry[cursor.next_offset() :]
@@ -197,7 +197,7 @@ def dictionary(group: str) -> dict[str, str]:
 
 
 def dictionary_text(entries: dict[str, str]) -> str:
-    """With a blank before it, or nothing for no entries."""
+    """The dictionary with a blank before it, or nothing if it has no entries."""
     listed = ", ".join(f"{name} = {value}" if value else name for name, value in entries.items())
     return f" {{{listed}}}" if entries else ""
 

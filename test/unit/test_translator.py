@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from support import PROJECT
+from support import PROJECT, hclopt
 
 from hclopt.ir import printing
 from hclopt.ir.context import open_context
@@ -57,3 +57,8 @@ def test_what_was_upgraded_is_not_upgraded_again():
                 continue
             upgraded += [(name, is_changed(form)) for form in forms]
     assert len(upgraded) >= 10 and [name for name, changed in upgraded if changed] == []
+
+
+def test_a_blank_may_precede_the_bracket_of_a_type_in_an_hcl_op():
+    text = "func.func @main(%m: memref <2xi32>) { hcl.print_memref(%m) : memref\t<2xi32>\n return }"
+    assert "[4,  5]" in hclopt(text, "--run", "--arg=[4, 5]").stdout

@@ -38,7 +38,7 @@ def tanh(x: Real) -> Real:
 
 
 def erf(x: Real) -> Real:
-    """As 1 - 2 ** (x * p(x)), which needs one polynomial for all positive x."""
+    """Computes it as 1 - 2 ** (x * p(x)), which needs one polynomial for all positive x."""
     # From here on the result rounds to 1.
     limit = math.sqrt((x.format.fraction + 1) * _LN2)
     size = abs(x).at_most(limit)

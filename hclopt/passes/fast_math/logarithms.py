@@ -8,7 +8,7 @@ from hclopt.passes.fast_math.fitting import LN2, fit, series, split
 from hclopt.passes.fast_math.terms import DOUBLE, SINGLE, Real
 
 _LARGEST_SQUARE = 0.0295
-"""Of s, where 1 + f lies between the square roots of a half and of two."""
+"""The greatest s ** 2, where 1 + f lies between the square roots of a half and of two."""
 
 
 def log(x: Real) -> Real:

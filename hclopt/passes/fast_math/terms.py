@@ -209,11 +209,11 @@ class Real:
         return Real(self.body, name, format_)
 
     def leading(self, bits: int) -> Real:
-        """Only its first bits, so that a product with it can be exact."""
+        """Keeps only the first bits, so that a product with it can be exact."""
         return (self.as_bits() & -(1 << (self.format.fraction + 1 - bits))).as_real()
 
     def polynomial(self, coefficients: Sequence[float]) -> Real:
-        """By Horner's rule. The constant term comes first."""
+        """Evaluates it by Horner's rule. The constant term comes first."""
         total = self.like(coefficients[-1])
         for coefficient in reversed(coefficients[:-1]):
             total = total.times_plus(self, coefficient)

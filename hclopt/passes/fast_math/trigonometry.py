@@ -10,7 +10,7 @@ LARGEST_ANGLE = 2.0**20
 """Up to here, a multiple of a part of pi / 2 that has 33 bits is exact."""
 
 _LARGEST_SQUARE = 0.62
-"""Of an angle within pi / 4."""
+"""The greatest square of an angle within pi / 4."""
 
 
 def sin(x: Real) -> Real:

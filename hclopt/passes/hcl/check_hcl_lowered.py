@@ -13,16 +13,16 @@ from hclopt.support.diagnostics import Diagnostic, HcloptError
 class CheckHclLowered(Check):
     """Fail on each op or type of hcl and allo that is left."""
 
-    def check(self, found: Inventory) -> None:
-        root = found.root
-        if found.has(*DIALECTS):
+    def check(self, inventory: Inventory) -> None:
+        root = inventory.root
+        if inventory.has(*DIALECTS):
             help = "it has no meaning on a CPU"
             raise HcloptError(
                 Diagnostic(f"cannot lower '{op.name}'", position(op.location), help=help)
                 for op in ops.walk(root, dialect.OPS)
                 if ops.enclosing(op, dialect.OPS) is None
             )
-        if found.has_type(_is_stand_in, types.stand_ins().pattern()):
+        if inventory.has_type(_is_stand_in, types.stand_ins().pattern()):
             op, type_ = next(
                 (op, type_)
                 for op in ops.walk(root)

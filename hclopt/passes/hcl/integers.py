@@ -8,10 +8,6 @@ from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
 
 
-def width_of(type_: ir.Type) -> int:
-    return 64 if isinstance(type_, ir.IndexType) else int(type_.width)
-
-
 class ConstantPool:
     """One of each constant at the start of a function: they would otherwise be half of the ops made."""
 

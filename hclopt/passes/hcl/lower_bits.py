@@ -1,11 +1,11 @@
 from dataclasses import dataclass
 
 from hclopt.hcl import dialect
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.context import warning_at
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.integers import Integers
 from hclopt.passes.hcl.sites import Sites
 from hclopt.support.diagnostics import Report
 
@@ -34,7 +34,7 @@ class LowerBits(Pass):
             type_ = op.result.type
             if isinstance(type_, ir.ShapedType):
                 raise build.not_scalar(type_)
-            ops.replace(op, [build.as_type(build.resize(result, width_of(type_)), type_)])
+            ops.replace(op, [build.as_type(build.resize(result, sizes.bits(type_)), type_)])
 
 
 def _at_constant(

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hclopt.hcl import dialect, signedness, types
 from hclopt.hcl.types import Fixed
-from hclopt.ir import ops, predicates
+from hclopt.ir import ops, predicates, sizes
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import count_ops
@@ -13,7 +13,7 @@ from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers, payloads, reals
-from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.integers import Integers
 from hclopt.passes.hcl.sites import Sites
 from hclopt.support.diagnostics import Report
 
@@ -32,7 +32,7 @@ class LowerFixedPoint(Pass):
                 print_as_reals(op)
         payloads.convert_all(root)
         sites, described = Sites(root, _OPS), functools.cache(types.described)
-        formats = {op.result: _formats(op, described) for op in sites.found}
+        formats = {op.result: _formats(op, described) for op in sites.named}
         sites.replace_stand_ins(_as_integer)
         symbols = Symbols()
         for op, build in sites:
@@ -60,10 +60,10 @@ def _as_integer(type_: ir.Type) -> ir.Type:
 def _formats(op: ir.Operation, described: Callable[[ir.Type], object]) -> tuple[Fixed, Fixed]:
     result, operands = op.result.type, op.operands
     ends = (operands[0].type, result) if len(operands) else (result.element_type,)
-    found = [fixed for fixed in map(described, ends) if isinstance(fixed, Fixed)]
-    if not found or isinstance(ends[0], ir.ShapedType) or isinstance(ends[-1], ir.ShapedType):
+    formats = [fixed for fixed in map(described, ends) if isinstance(fixed, Fixed)]
+    if not formats or isinstance(ends[0], ir.ShapedType) or isinstance(ends[-1], ir.ShapedType):
         raise Integers(op).not_scalar(ends[0])
-    return found[0], found[-1]
+    return formats[0], formats[-1]
 
 
 def print_as_reals(op: ir.Operation) -> None:
@@ -129,7 +129,7 @@ def _compare(site: _Site) -> ir.Value:
 
 def _to_integer(site: _Site) -> ir.Value:
     type_ = site.op.result.type
-    whole = site.build.scale(site.values[0], -site.source.fraction, width_of(type_), site.source.signed)
+    whole = site.build.scale(site.values[0], -site.source.fraction, sizes.bits(type_), site.source.signed)
     return site.build.as_type(whole, type_)
 
 

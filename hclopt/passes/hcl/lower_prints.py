@@ -1,14 +1,14 @@
 from dataclasses import dataclass
 
 from hclopt.hcl import dialect, signedness
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import error_at, warning_at
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.hcl import buffers
-from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.integers import Integers
 from hclopt.passes.hcl.lower_fixed_point import print_as_reals
 from hclopt.passes.hcl.printf import Operand, Printer
 from hclopt.support.diagnostics import Report, count
@@ -54,7 +54,7 @@ def _print_buffer(op: ir.Operation, symbols: Symbols) -> None:
         raise error_at(op, f"'{op.name}' cannot print {buffer.type}", "it prints ranked memrefs of numbers")
     if isinstance(element, ir.FloatType):
         printed = ir.F32Type.get() if element.width < 32 else element
-    elif width_of(element) + unsigned <= 64:
+    elif sizes.bits(element) + unsigned <= 64:
         printed = integer(64)
     else:
         _print_wide_integers(op, Printer(op, symbols), unsigned)

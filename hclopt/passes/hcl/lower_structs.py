@@ -26,7 +26,7 @@ class LowerStructs(Pass):
     def run(self, root: ir.Operation, report: Report) -> None:
         layouts: dict[ir.Type, list[int]] = {}
         sites, offsets_of = Sites(root, _OPS), {}
-        for op in sites.found:
+        for op in sites.named:
             struct = (op.operands[0] if op.name.endswith("get") else op.result).type
             if struct not in layouts:
                 layouts[struct] = _offsets(op, struct)

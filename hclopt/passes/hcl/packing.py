@@ -6,7 +6,7 @@ from hclopt.hcl import types
 from hclopt.ir import sizes
 from hclopt.ir.builder import integer, segments
 from hclopt.native.bindings import ir
-from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.integers import Integers
 
 
 def bit_count(type_: ir.Type) -> int | None:
@@ -18,13 +18,13 @@ def bit_count(type_: ir.Type) -> int | None:
         counts = [bit_count(field) for field in described.fields]
         return None if None in counts else sum(filter(None, counts))
     if isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType):
-        return width_of(type_)
+        return sizes.bits(type_)
     if isinstance(type_, ir.MemRefType):
         return 8 * sizes.descriptor_bytes(type_.rank)  # The field holds the descriptor.
     if isinstance(type_, ir.ComplexType):
-        return 2 * width_of(type_.element_type)
+        return 2 * sizes.bits(type_.element_type)
     if isinstance(type_, ir.VectorType) and type_.rank == 1 and not type_.scalable:
-        return int(math.prod(type_.shape) * width_of(type_.element_type))
+        return int(math.prod(type_.shape) * sizes.bits(type_.element_type))
     return None
 
 

@@ -3,11 +3,12 @@
 import functools
 
 from hclopt.hcl import signedness, streams, types
+from hclopt.ir import sizes
 from hclopt.ir.builder import integer
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes.hcl import buffers
-from hclopt.passes.hcl.integers import Integers, width_of
+from hclopt.passes.hcl.integers import Integers
 
 
 def convert_all(root: ir.Operation) -> None:
@@ -37,5 +38,5 @@ def _convert(build: Integers, value: ir.Value, target: ir.Type, unsigned: bool) 
     if result == "float":
         return build.value("arith.uitofp" if unsigned else "arith.sitofp", [build.signless(value)], target)
     # One more bit holds the whole range of a signed stream and of an unsigned one.
-    whole = build.value("arith.fptosi", [value], integer(width_of(target) + 1)) if source == "float" else value
-    return build.as_type(build.resize(build.signless(whole), width_of(target), not unsigned), target)
+    whole = build.value("arith.fptosi", [value], integer(sizes.bits(target) + 1)) if source == "float" else value
+    return build.as_type(build.resize(build.signless(whole), sizes.bits(target), not unsigned), target)

@@ -12,7 +12,7 @@ from hclopt.passes.hcl.integers import ConstantPool, Integers
 
 class Sites:
     def __init__(self, root: ir.Operation, names: Collection[str]) -> None:
-        self.found: list[ir.Operation] = []
+        self.named: list[ir.Operation] = []
         """The ops with these names, in source order."""
         self._names, self._carriers = names, list[ir.Operation]()
         self._scopes: list[tuple[ir.Operation, list[ir.Operation]]] = []
@@ -21,7 +21,7 @@ class Sites:
         self._search(root)
 
     def _search(self, scope: ir.Operation) -> None:
-        names, plain, found, carriers = self._names, self._plain, self.found, self._carriers
+        names, plain, named, carriers = self._names, self._plain, self.named, self._carriers
         own, advance = list[ir.Operation](), ir.WalkResult.ADVANCE
         self._scopes.append((scope, own))
 
@@ -30,7 +30,7 @@ class Sites:
                 return advance
             if name in names:
                 own.append(op)
-                found.append(op)
+                named.append(op)
             elif name in ops.FUNCTIONS and op != scope:
                 self._search(op)
                 return ir.WalkResult.SKIP

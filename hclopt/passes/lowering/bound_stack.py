@@ -49,7 +49,7 @@ class BoundStack(Pass):
 
 
 def _functions_to_lift(root: ir.Operation) -> list[ir.Operation]:
-    """Those with an alloca of varying size among branches, where a loop has no body to save the stack pointer in."""
+    """The functions with an alloca of varying size among branches, where no loop body can save the stack pointer."""
     return [
         function
         for function in find(root, ("func.func",))

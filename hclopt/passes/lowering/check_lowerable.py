@@ -14,8 +14,8 @@ from hclopt.support.diagnostics import Diagnostic, HcloptError
 class CheckLowerable(Check):
     """Fail on what no pass can lower, before a pass trips over it: unknown ops, GPU code and elided weights."""
 
-    def check(self, found: Inventory) -> None:
-        root, counts = found.root, found.counts
+    def check(self, inventory: Inventory) -> None:
+        root, counts = inventory.root, inventory.counts
         hopeless = {
             name
             for name in counts

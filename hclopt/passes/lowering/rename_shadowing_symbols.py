@@ -42,17 +42,17 @@ class RenameShadowingSymbols(Pass):
             ir.SymbolTable.set_symbol_name(symbol, fresh)
 
 
-def shadowing_symbols(found: Inventory) -> Iterator[tuple[ir.Operation, ir.Operation]]:
+def shadowing_symbols(inventory: Inventory) -> Iterator[tuple[ir.Operation, ir.Operation]]:
     """Each with an op in the same module that needs the library's function."""
     callers: dict[str, list[str]] = {}
-    for op_name in found.counts:
+    for op_name in inventory.counts:
         stem = op_name.removeprefix("math.")
         called = _LIBRARY_CALLS.get(op_name, ()) if stem == op_name else (stem, f"{stem}f")
         for name in called:
             callers.setdefault(name, []).append(op_name)
     if not callers:
         return
-    for container in _containers(found):
+    for container in _containers(inventory):
         for symbol in ops.children(container):
             name = ops.symbol_name(symbol)
             if name in callers and symbol.name != "llvm.func" and not ops.is_external(symbol):
@@ -61,8 +61,10 @@ def shadowing_symbols(found: Inventory) -> Iterator[tuple[ir.Operation, ir.Opera
                     yield symbol, user
 
 
-def _containers(found: Inventory) -> list[ir.Operation]:
-    return find(found.root, CONTAINERS) if sum(found.counts[name] for name in CONTAINERS) > 1 else [found.root]
+def _containers(inventory: Inventory) -> list[ir.Operation]:
+    return (
+        find(inventory.root, CONTAINERS) if sum(inventory.counts[name] for name in CONTAINERS) > 1 else [inventory.root]
+    )
 
 
 def _calls(op: ir.Operation, name: str) -> bool:

@@ -13,7 +13,7 @@ from hclopt.passes.optimize import OPTIMIZED
 from hclopt.support.diagnostics import Report
 
 SITES = "hclopt.timed"
-"""On the module: the location of each site, from site 2 on. Site 1 is the rest of the program, and 0 its caller."""
+"""The module's list of where each site is, from site 2 on. Site 1 is the rest of the program, and 0 its caller."""
 COUNTERS = "hclopt_counters"
 """External 64-bit words: the thread to time, the current site, when it was entered, then each site's cycles."""
 FIRST_TOTAL = 3

@@ -24,15 +24,17 @@ class RepairCallLayouts(Repair):
     def mend(self, root: ir.Operation) -> Iterator[Fault]:
         symbols, refused = Symbols(), set()
         # Changing a parameter may upset the calls that pass it on, so this goes round until all agree.
-        while found := next((each for each in _mismatches(root, symbols) if each.value not in refused), None):
-            label = note(f"@{ops.symbol_name(found.function)} is declared here", position(found.function.location))
-            problem = f"'{found.op.name}' has {found.value.type} where the function has {found.declared}"
-            fault = Fault(problem, position(found.op.location), (label,), _ADVICE)
+        while mismatch := next((each for each in _mismatches(root, symbols) if each.value not in refused), None):
+            label = note(
+                f"@{ops.symbol_name(mismatch.function)} is declared here", position(mismatch.function.location)
+            )
+            problem = f"'{mismatch.op.name}' has {mismatch.value.type} where the function has {mismatch.declared}"
+            fault = Fault(problem, position(mismatch.op.location), (label,), _ADVICE)
             try:
-                fault.mend = _reconcile(root, found, symbols)
+                fault.mend = _reconcile(root, mismatch, symbols)
             except Unsafe as obstacle:
                 fault.obstacle = obstacle
-                refused.add(found.value)
+                refused.add(mismatch.value)
             yield fault
 
 
@@ -65,12 +67,13 @@ def _mismatches(root: ir.Operation, symbols: Symbols) -> Iterator[_Mismatch]:
                 )
 
 
-def _reconcile(root: ir.Operation, found: _Mismatch, symbols: Symbols) -> str:
-    given, declared, number = found.value.type, found.declared, found.parameter
+def _reconcile(root: ir.Operation, mismatch: _Mismatch, symbols: Symbols) -> str:
+    given, declared, number = mismatch.value.type, mismatch.declared, mismatch.parameter
     calls = [
         op
-        for op in ops.walk(found.function.parent.operation, ("func.call",))
-        if (callee := symbols.lookup(op, ops.string_attribute(op, "callee"))) is not None and callee == found.function
+        for op in ops.walk(mismatch.function.parent.operation, ("func.call",))
+        if (callee := symbols.lookup(op, ops.string_attribute(op, "callee"))) is not None
+        and callee == mismatch.function
     ]
     unanimous = number is not None and all(call.operands[number].type == given for call in calls)
     if is_partitioned(given) or is_partitioned(declared):
@@ -78,9 +81,9 @@ def _reconcile(root: ir.Operation, found: _Mismatch, symbols: Symbols) -> str:
             number is not None
             and unanimous
             and declared == _bare(given)
-            and _inflexible(found.function, number) is None
+            and _inflexible(mismatch.function, number) is None
         ):
-            _set_parameter(found.function, number, given)
+            _set_parameter(mismatch.function, number, given)
             return "gives the parameter the partition too"
         retype(root, lambda type_: without_partition(type_) if type_ in (given, declared) else type_)
         return "drops the partition, which does not change the results"
@@ -88,13 +91,13 @@ def _reconcile(root: ir.Operation, found: _Mismatch, symbols: Symbols) -> str:
     if have is None or want is None or number is None:
         raise Unsafe("only a partition, or the strides and offset of an argument, can be made to agree")
     if all(wanted in (None, had) for had, wanted in zip([*have[0], have[1]], [*want[0], want[1]], strict=True)):
-        found.op.operands[number] = Builder.before(found.op).value("memref.cast", [found.value], declared)
+        mismatch.op.operands[number] = Builder.before(mismatch.op).value("memref.cast", [mismatch.value], declared)
         return "casts the argument"
-    if (user := _inflexible(found.function, number)) is not None:
+    if (user := _inflexible(mismatch.function, number)) is not None:
         raise Unsafe("the function depends on the layout that it declares", user)
     any_view = ir.StridedLayoutAttr.get_fully_dynamic(given.rank)
     general = ir.MemRefType.get(given.shape, given.element_type, any_view, given.memory_space)
-    _set_parameter(found.function, number, given if unanimous else general)
+    _set_parameter(mismatch.function, number, given if unanimous else general)
     return "lets the parameter take the view"
 
 

@@ -25,9 +25,9 @@ class RepairUnsignedOps(Repair):
     """Replace each signed op on values that are marked unsigned with its unsigned twin."""
 
     def mend(self, root: ir.Operation) -> Iterator[Fault]:
-        found = list(_signed_ops_on_unsigned(root))
-        with_hidden_body = {ops.body(dominance.function_of(op)) for op, _ in found if _is_hidden(op)}
-        for op, fault in found:
+        contradictions = list(_signed_ops_on_unsigned(root))
+        with_hidden_body = {ops.body(dominance.function_of(op)) for op, _ in contradictions if _is_hidden(op)}
+        for op, fault in contradictions:
             if op.name == "arith.cmpi":
                 op.attributes["predicate"] = _unsigned_predicate(op).attribute
             else:

@@ -32,10 +32,10 @@ def between(first: ir.Operation, second: ir.Operation) -> list[ir.Operation] | N
     )
     if early[-1] == late[-1]:
         # Two branches of one conditional both follow on from its start.
-        found = [*_leading_to(early), *_leading_to(late)] if early[-1].name in CONDITIONALS else [early[-1]]
+        crossed = [*_leading_to(early), *_leading_to(late)] if early[-1].name in CONDITIONALS else [early[-1]]
     else:
-        found = [*_following(early), *_siblings_between(early[-1], late[-1]), *_leading_to(late)]
-    return [inner for op in found for inner in ops.walk(op)]
+        crossed = [*_following(early), *_siblings_between(early[-1], late[-1]), *_leading_to(late)]
+    return [inner for op in crossed for inner in ops.walk(op)]
 
 
 def _siblings_between(early: ir.Operation, late: ir.Operation) -> list[ir.Operation]:

@@ -16,18 +16,18 @@ _CONTRADICTIONS = ("repair-unsigned-ops", "repair-softmax-axis")
 
 def mend_invalid(root: ir.Operation, everything: bool, named: Collection[str], report: Report) -> bool:
     """Raises unless every fault is mended, by a pass that the user allowed. False if no fault is of a known kind."""
-    found: list[tuple[str, Fault]] = []
+    faults: list[tuple[str, Fault]] = []
     for name in (name for name in repair.PASSES if name not in _CONTRADICTIONS):
         # Updates that are thrown away are valid, and become suspect only beside one that is not.
         if name == _TENSORS and name not in named and not tensor_updates.has_escaping_update(root):
             continue
-        found += [(name, fault) for fault in _repair(name).mend(root)]
-    unmended = [fault for name, fault in found if fault.obstacle or not (everything or name in named)]
+        faults += [(name, fault) for fault in _repair(name).mend(root)]
+    unmended = [fault for name, fault in faults if fault.obstacle or not (everything or name in named)]
     if unmended:
         raise HcloptError(fault.as_error() for fault in sorted(unmended, key=lambda fault: fault.position or ()))
-    for _, fault in found:
+    for _, fault in faults:
         report(fault.as_note())
-    return bool(found)
+    return bool(faults)
 
 
 def mend_valid(root: ir.Operation, named: Collection[str], report: Report) -> None:

@@ -22,10 +22,10 @@ class RepairTensorUpdates(Repair):
 
     def mend(self, root: ir.Operation) -> Iterator[Fault]:
         for function in find(root, ("func.func",)):
-            found = list(tensor_variables.variables(function))
-            if not any(variable.is_evident for variable in found):
+            variables = list(tensor_variables.variables(function))
+            if not any(variable.is_evident for variable in variables):
                 continue
-            for variable in found:
+            for variable in variables:
                 if not variable.is_evident and not tensor_variables.is_scratch(variable):
                     fault = _describe(variable)
                     fault.obstacle = Unsafe(

@@ -63,10 +63,10 @@ def _later_versions(value: ir.Value) -> list[ir.Value]:
 
 
 def descendants(value: ir.Value) -> list[ir.Value]:
-    found = [value]
-    for each in found:
-        found += [later for later in _later_versions(each) if later not in found]
-    return found[1:]
+    versions = [value]
+    for each in versions:
+        versions += [later for later in _later_versions(each) if later not in versions]
+    return versions[1:]
 
 
 def _is_yielded(update: ir.Value) -> bool:
@@ -113,7 +113,7 @@ def escapes(update: ir.Value) -> list[tuple[ir.Operation, int]]:
 class Variable:
     initial: ir.Value
     updates: list[ir.Value] = field(default_factory=list)
-    """In source order."""
+    """The updated tensors, in source order."""
 
     @property
     def uncarried(self) -> list[ir.Value]:

@@ -26,8 +26,8 @@ class ApplySchedule(Pass):
     def run(self, root: ir.Operation, report: Report) -> None:
         in_place_calls.protect(root, report)
         for function in find(root, ("func.func",)):
-            if found := ops.walk(function, SCHEDULE_OPS):
-                _apply_all(Schedule(function, report), found)
+            if schedule_ops := ops.walk(function, SCHEDULE_OPS):
+                _apply_all(Schedule(function, report), schedule_ops)
         for template in ops.walk(root, templates.DEFINITIONS):
             template.erase()
         if stray := ops.walk(root, SCHEDULE_OPS - _KEPT):
@@ -35,11 +35,11 @@ class ApplySchedule(Pass):
         loops.drop_unused_handles(root)
 
 
-def _apply_all(schedule: Schedule, found: list[ir.Operation]) -> None:
-    nested = [op for op in found if op.parent != schedule.function]
+def _apply_all(schedule: Schedule, schedule_ops: list[ir.Operation]) -> None:
+    nested = [op for op in schedule_ops if op.parent != schedule.function]
     if misplaced := [op for op in nested if op.name not in _ANYWHERE]:
         raise Step(misplaced[0], schedule).refusal("it must stand directly in the function's body")
-    direct = [op for op in found if op.parent == schedule.function]
+    direct = [op for op in schedule_ops if op.parent == schedule.function]
     pending = deque((op, 0) for op in (*nested, *sorted(direct, key=templates.comes_last)))
     while pending:
         op, depth = pending.popleft()

@@ -129,7 +129,7 @@ def extremes(space: Space, expression: ir.AffineExpr, op: ir.Operation) -> tuple
 
 
 def timeline(accesses: Sequence[OpAccess], length: int, shape: Sequence[int]) -> isl.Map:
-    """From each moment, as a vector of `length` numbers, to the elements that may be touched then."""
+    """Maps each moment, as a vector of `length` numbers, to the elements that may be touched then."""
     moment, element = [f"t{n}" for n in range(length)], [f"e{n}" for n in range(len(shape))]
     exists = [f"0 <= {e} < {extent}" for e, extent in zip(element, shape, strict=True) if extent >= 0]
     touched = integer_sets.relation(moment, element, "false")

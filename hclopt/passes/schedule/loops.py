@@ -18,7 +18,7 @@ _STRUCTURE = ("lowerBoundMap", "upperBoundMap", "step", "operandSegmentSizes")
 
 
 class Range(NamedTuple):
-    """From the largest of `lower` up to, but not including, the smallest of `upper`."""
+    """An index runs from the largest of `lower` up to, but not including, the smallest of `upper`."""
 
     lower: list[ir.AffineExpr]
     upper: list[ir.AffineExpr]
@@ -60,7 +60,7 @@ def initial_values(loop: ir.Operation) -> list[ir.Value]:
 
 
 def labels(loop: ir.Operation) -> dict[str, ir.Attribute]:
-    """Its names and hints."""
+    """The loop's names and hints."""
     return {key: value for key, value in ops.attributes(loop).items() if key not in _STRUCTURE}
 
 

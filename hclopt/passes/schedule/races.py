@@ -16,6 +16,8 @@ def warn(schedule: Schedule) -> None:
     stages = {stage_name(stage): stage for stage in schedule.stages()}
     for (stage, name), warning in schedule.concurrent.items():
         loop = find_loop(stages[stage], name) if stage in stages else None
-        if loop is not None and (found := dependences.carried_by(dependences.program_around(loop), loop)):
-            message = f"{warning.message} {'may carry' if found.doubt else 'carries'} {dependences.describe(found)}"
-            schedule.report(warning._replace(message=message, notes=dependences.notes(found)))
+        if loop is not None and (dependence := dependences.carried_by(dependences.program_around(loop), loop)):
+            message = (
+                f"{warning.message} {'may carry' if dependence.doubt else 'carries'} {dependences.describe(dependence)}"
+            )
+            schedule.report(warning._replace(message=message, notes=dependences.notes(dependence)))

@@ -14,7 +14,7 @@ from hclopt.passes.schedule.retyping import Aliases
 from hclopt.passes.schedule.step import Step
 
 Move = Callable[[Sequence[ir.AffineExpr]], list[ir.AffineExpr]]
-"""From old indices to new ones."""
+"""Maps old indices to new ones."""
 
 
 def relayout(step: Step, shape: Sequence[int], move: Move) -> None:

@@ -91,7 +91,7 @@ def _divides(space: Space, term: ir.AffineExpr, index: ir.Value) -> bool:
 def _expression(
     space: Space, affine: isl.Aff, parameters: Mapping[str, ir.Value], dimensions: Sequence[ir.Value]
 ) -> ir.AffineExpr:
-    """Rounded down."""
+    """isl's expression as MLIR's, rounded down."""
     denominator = affine.get_denominator_val()
     whole = affine.scale_val(denominator)
     total = constant(whole.get_constant_val().to_python())

@@ -27,7 +27,7 @@ class Schedule:
     outlined: list[ir.Operation] = field(default_factory=list)
     """The functions that its stages have moved to."""
     concurrent: dict[tuple[str, str], Diagnostic] = field(default_factory=dict)
-    """By stage and name, the loops said to run in parallel, with the warning to give if they turn out not to."""
+    """The loops said to run in parallel, by stage and name, with the warning to give if they turn out not to."""
 
     def stages(self) -> list[ir.Operation]:
         bodies = (op for function in (self.function, *self.outlined) for op in ops.children(function))
@@ -39,9 +39,9 @@ def stage_name(stage: ir.Operation) -> str:
 
 
 def find_loop(stage: ir.Operation, name: str) -> ir.Operation | None:
-    """Of namesakes, the outermost and then the last: compute_at puts a producer's loops before the stage's own."""
-    found = [loop for loop in ops.walk(stage, (loops.FOR,)) if name and loops.name(loop) == name]
-    return min(reversed(found), key=lambda loop: len(loops.around(loop)), default=None)
+    """Among namesakes this takes the outermost, then the last: compute_at puts a producer's loops first."""
+    namesakes = [loop for loop in ops.walk(stage, (loops.FOR,)) if name and loops.name(loop) == name]
+    return min(reversed(namesakes), key=lambda loop: len(loops.around(loop)), default=None)
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ class Step:
         self.warn(f"'{self.op.name}' is applied without knowing whether {doubt}")
 
     def require_unnamed(self, doomed: ir.Operation) -> None:
-        """For an op that is going to be erased: no schedule op that is still to come may refer into it."""
+        """Refuses to let an op be erased if a schedule op that is still to come refers into it."""
         for result in (result for op in ops.walk(doomed) for result in op.results):
             for user in (user for user, _ in ops.uses(result) if user.name in SCHEDULE_OPS):
                 raise self.refusal(f"a later '{user.name}' refers to a buffer inside the stage", "apply that first")
@@ -102,17 +102,17 @@ class Step:
 
     def _stage(self, handle: ir.Value) -> ir.Operation:
         name, stages = stage_name(self._handle(handle, "create_op_handle")), self.schedule.stages()
-        found = [stage for stage in stages if stage_name(stage) == name]
-        if len(found) != 1:
-            problem = f"{len(found)} stages are" if found else "no stage is"
+        namesakes = [stage for stage in stages if stage_name(stage) == name]
+        if len(namesakes) != 1:
+            problem = f"{len(namesakes)} stages are" if namesakes else "no stage is"
             raise self.refusal(f"{problem} named '{name}'", f"stages: {', '.join(map(stage_name, stages)) or 'none'}")
-        return found[0]
+        return namesakes[0]
 
     def stage(self, operand: int) -> ir.Operation:
         return self._stage(self.op.operands[operand])
 
     def stage_of(self, operand: int) -> ir.Operation:
-        """Of a loop handle."""
+        """The stage that a loop handle belongs to."""
         return self._stage(self._handle(self.op.operands[operand], "create_loop_handle").operands[0])
 
     def loop(self, operand: int) -> ir.Operation:
@@ -126,10 +126,10 @@ class Step:
         return loop
 
     def several_loops(self) -> list[ir.Operation]:
-        found = [self.loop(number) for number in range(len(self.op.operands))]
-        if len(found) < 2 or len({loops.index(loop) for loop in found}) < len(found):
+        named = [self.loop(number) for number in range(len(self.op.operands))]
+        if len(named) < 2 or len({loops.index(loop) for loop in named}) < len(named):
             raise self.refusal("it needs two or more loops, each given once")
-        return found
+        return named
 
     def give_loops(self, made: Sequence[ir.Operation]) -> None:
         """Makes the op's results name these loops, which are in the stage of its first operand."""

@@ -129,9 +129,9 @@ class _Comparison:
 
 def _meaning(op: ir.Operation) -> dict[str, str]:
     ignored = (*_NAMES_AND_HINTS, *(_MAPS if op.name in _AFFINE else ()))
-    found = {key: value for key in op.attributes if (value := ops.attribute(op, key)) is not None}
+    attributes = {key: value for key in op.attributes if (value := ops.attribute(op, key)) is not None}
     # The `name` of a get_global is a symbol, and no mere label.
-    return {k: str(v) for k, v in found.items() if k not in ignored or isinstance(v, ir.FlatSymbolRefAttr)}
+    return {k: str(v) for k, v in attributes.items() if k not in ignored or isinstance(v, ir.FlatSymbolRefAttr)}
 
 
 def _data(op: ir.Operation) -> list[ir.Value]:
@@ -144,7 +144,7 @@ def _data(op: ir.Operation) -> list[ir.Value]:
 
 
 def _expressions(space: Space, op: ir.Operation) -> tuple[list[ir.AffineExpr], list[bool]]:
-    """With each, whether it is an upper bound or an equality."""
+    """The op's affine expressions, and whether each is an upper bound or an equality."""
     if op.name == loops.FOR:
         lower, upper, _ = loops.range_of(space, op)
         return [*lower, *upper], [False] * len(lower) + [True] * len(upper)
@@ -152,8 +152,8 @@ def _expressions(space: Space, op: ir.Operation) -> tuple[list[ir.AffineExpr], l
         map_, equalities = affine.constraints_of(op)
         return space.results(map_, list(op.operands)), equalities
     # Its users look through an affine.apply, unless they take it as data.
-    found = [space.of(op.result)] if op.name == "affine.apply" else space.indices(op)
-    return found, [False] * len(found)
+    expressions = [space.of(op.result)] if op.name == "affine.apply" else space.indices(op)
+    return expressions, [False] * len(expressions)
 
 
 def _rebuild(space: Space, op: ir.Operation, expressions: list[ir.AffineExpr]) -> None:

@@ -21,7 +21,7 @@ class Span(NamedTuple):
     """It does not change during an iteration."""
     extent: int
     offsets: list[ir.AffineExpr]
-    """Of each access, from the start."""
+    """How far each access lies from the start."""
 
 
 def affine_accesses(loop: ir.Operation, array: ir.Value) -> list[ir.Operation]:

@@ -23,12 +23,12 @@ class Workaround(NamedTuple):
     module: str
     """A file of this package, with a function `apply` that takes an `Inventory`."""
     ops: tuple[str, ...]
-    """It is needed only where one of these ops or dialects is present,"""
+    """It is needed only where one of these ops or dialects is present."""
     hint: bytes = b""
-    """and the printed IR matches this, as for `Inventory.has_op`."""
+    """The printed IR must also match this, as for `Inventory.has_op`."""
 
-    def may_apply(self, found: Inventory) -> bool:
-        return found.has(*self.ops) and (not self.hint or found.mentions(self.hint))
+    def may_apply(self, inventory: Inventory) -> bool:
+        return inventory.has(*self.ops) and (not self.hint or inventory.mentions(self.hint))
 
 
 _TOSA_FOLDS = Workaround("tosa_folds", ("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"))
@@ -95,4 +95,4 @@ BEFORE = {
     ),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),
 }
-"""By the step that would go wrong, in the order in which a lowering meets them."""
+"""The workarounds for each step that would go wrong, in the order in which a lowering meets them."""

@@ -9,13 +9,13 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.affine_divisions import BOUNDS, WITH_MAPS
 
 
-def apply(found: Inventory) -> None:
-    for op in ops.walk(found.root, WITH_MAPS):
+def apply(inventory: Inventory) -> None:
+    for op in ops.walk(inventory.root, WITH_MAPS):
         for name in BOUNDS.get(op.name, ("map",)):
             map_ = op.attributes[name].value
             results = [_mended(result) for result in map_.results]
             op.attributes[name] = ir.AffineMapAttr.get(ir.AffineMap.get(map_.n_dims, map_.n_symbols, results))
-    for op in ops.walk(found.root, ("affine.if",)):
+    for op in ops.walk(inventory.root, ("affine.if",)):
         constraints, equalities = affine.constraints_of(op)
         results = [_mended(result) for result in constraints.results]
         condition = ir.IntegerSet.get(constraints.n_dims, constraints.n_symbols, results, equalities)

@@ -15,8 +15,8 @@ WITH_MAPS = (*BOUNDS, *accesses.AFFINE, "affine.apply", "affine.min", "affine.ma
 _DIVISIONS = (ir.AffineModExpr, ir.AffineFloorDivExpr, ir.AffineCeilDivExpr)
 
 
-def apply(found: Inventory) -> None:
-    for function in ops.walk(found.root, ops.FUNCTIONS):
+def apply(inventory: Inventory) -> None:
+    for function in ops.walk(inventory.root, ops.FUNCTIONS):
         zero = _Zero(function)
         for op in ops.walk(function, (*WITH_MAPS, "affine.if")):
             if op.name == "affine.if":
@@ -26,7 +26,7 @@ def apply(found: Inventory) -> None:
 
 
 class _Zero:
-    """Made when it is first needed, at the top of the function, where any value is a symbol."""
+    """A hidden zero, made when it is first needed at the top of the function, where any value is a symbol."""
 
     def __init__(self, function: ir.Operation) -> None:
         self._function = function

@@ -6,8 +6,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds import fences
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("math.atan2"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("math.atan2"):
         if all(map(fences.may_become_constant, op.operands)):
             y, x = op.operands
             zero, one = (f"dense<{n}>" if isinstance(x.type, ir.ShapedType) else n for n in ("0.0", "1.0"))

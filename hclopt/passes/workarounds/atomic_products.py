@@ -6,8 +6,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("memref.atomic_rmw"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("memref.atomic_rmw"):
         if (kind := ATOMIC_KINDS[op.attributes["kind"].value]) in ("mulf", "muli"):
             ops.replace(op, [_exchange(Builder.before(op), op, kind)])
 

@@ -5,7 +5,7 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("math.clampf"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("math.clampf"):
         build, (real, lowest, highest) = Builder.before(op), op.operands
         ops.replace(op, [build.arith("maximumf", build.arith("minimumf", real, highest), lowest)])

@@ -15,9 +15,9 @@ _CANCELS = {
 }
 
 
-def apply(found: Inventory) -> None:
+def apply(inventory: Inventory) -> None:
     # Other folds may bring any two ops of a function together.
-    for function in ops.walk(found.root, ops.FUNCTIONS):
+    for function in ops.walk(inventory.root, ops.FUNCTIONS):
         inside = [op for op in ops.walk(function) if op.name.startswith("complex.")]
         present = {op.name for op in inside}
         for op in inside:

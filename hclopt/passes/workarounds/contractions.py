@@ -9,8 +9,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.combining import has_kind, with_neutral_lanes
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("vector.contract"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("vector.contract"):
         if not _is_plain(op):
             _expand(op)
 
@@ -42,7 +42,7 @@ def _expand(op: ir.Operation) -> None:
         return ir.VectorType.get([extents[each][0] for each in some], element, scalable=[extents[e][1] for e in some])
 
     def spread(vector: ir.Value, own: Sequence[int]) -> ir.Value:
-        """Over all loops, in `order`."""
+        """Broadcasts the vector over all loops, in `order`."""
         now = [*(each for each in order if each not in own), *own]
         vector = build.value("vector.broadcast", [vector], type_over(now, vector.type.element_type))
         permutation = ir.DenseI64ArrayAttr.get([now.index(each) for each in order])

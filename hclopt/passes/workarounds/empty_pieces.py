@@ -5,8 +5,8 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("tensor.concat"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("tensor.concat"):
         dimension = op.attributes["dim"].value
         pieces = [piece for piece in op.operands if piece.type.shape[dimension] != 0] or [op.operands[0]]
         if len(pieces) == 1:

@@ -9,8 +9,8 @@ from hclopt.native.bindings import ir
 _CLASSES = {"math.isinf": 0b1000000100, "math.isnormal": 0b0100001000}
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all(*_CLASSES):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all(*_CLASSES):
         classes = ir.IntegerAttr.get(integer(32), _CLASSES[op.name])
         ops.replace(
             op, [Builder.before(op).value("llvm.intr.is.fpclass", list(op.operands), op.result.type, bit=classes)]

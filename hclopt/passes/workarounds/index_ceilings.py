@@ -5,8 +5,8 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("index.ceildivs"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("index.ceildivs"):
         build, (dividend, divisor) = Builder.before(op), op.operands
         quotient, rest = build.arith("divsi", dividend, divisor), build.arith("remsi", dividend, divisor)
         zero = build.index(0)

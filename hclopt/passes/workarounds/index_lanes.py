@@ -7,8 +7,8 @@ from hclopt.ir.retype import with_element
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("vector.deinterleave"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("vector.deinterleave"):
         (source,), half = op.operands, op.results[0].type
         if isinstance(half.element_type, ir.IndexType):
             build = Builder.before(op)

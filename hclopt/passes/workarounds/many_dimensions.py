@@ -9,8 +9,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds import ONE_DIMENSIONAL
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all(*ONE_DIMENSIONAL):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all(*ONE_DIMENSIONAL):
         if isinstance(type_ := op.results[0].type, ir.VectorType) and type_.rank != 1 and not type_.scalable:
             build = Builder.before(op)
             operands = [build.value("vector.shape_cast", [each], _flat(each.type)) for each in op.operands]

@@ -6,8 +6,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.passes.workarounds.fences import fence
 
 
-def apply(found: Inventory) -> None:
-    for masked in found.all("vector.mask"):
+def apply(inventory: Inventory) -> None:
+    for masked in inventory.all("vector.mask"):
         for op in ops.children(masked)[:-1]:
             # Bufferization cannot pass a fence on a tensor.
             number = next(n for n, v in enumerate(op.operands) if not (ops.is_tensor(v.type) or ops.is_buffer(v.type)))

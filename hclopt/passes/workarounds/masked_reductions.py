@@ -6,8 +6,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.passes.workarounds.combining import with_neutral_lanes
 
 
-def apply(found: Inventory) -> None:
-    for op in ops.walk(found.root, ("vector.reduction", "vector.multi_reduction")):
+def apply(inventory: Inventory) -> None:
+    for op in ops.walk(inventory.root, ("vector.reduction", "vector.multi_reduction")):
         if (masked := op.parent.operation).name == "vector.mask":
             op.operands[0] = with_neutral_lanes(Builder.before(masked), op, op.operands[0], masked.operands[0])
             op.move_before(masked)

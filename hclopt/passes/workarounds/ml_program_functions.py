@@ -6,8 +6,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.ir.upstream_passes import run_passes
 
 
-def apply(found: Inventory) -> None:
-    for old in found.all("ml_program.func", "ml_program.subgraph"):
+def apply(inventory: Inventory) -> None:
+    for old in inventory.all("ml_program.func", "ml_program.subgraph"):
         if old.name == "ml_program.subgraph":
             run_passes(old, "topological-sort")
         new = Builder.before(old).op("func.func", regions=1, **ops.attributes(old))

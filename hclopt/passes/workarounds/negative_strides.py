@@ -7,9 +7,9 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
+def apply(inventory: Inventory) -> None:
     runs_backwards: dict[ir.Value, bool] = {}
-    for op in ops.walk(found.root, ("memref.load", "memref.store")):
+    for op in ops.walk(inventory.root, ("memref.load", "memref.store")):
         access = access_of(op)
         buffer, indices = access.buffer, access.subscripts
         if buffer not in runs_backwards:

@@ -16,8 +16,8 @@ _ACCESSES = (
 )
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all(*_ACCESSES):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all(*_ACCESSES):
         buffer = op.operands[_buffer_operand(op)].type
         if isinstance(buffer, ir.MemRefType) and isinstance(element := buffer.element_type, ir.IntegerType):
             stored = 8 * sizes.number_bytes(element.width)

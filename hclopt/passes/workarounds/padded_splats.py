@@ -4,7 +4,7 @@ from hclopt.ir.inventory import Inventory
 from hclopt.passes.workarounds import fences
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("linalg.pack"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("linalg.pack"):
         if op.attributes["operandSegmentSizes"][2]:
             fences.fence_operand(op, 0)

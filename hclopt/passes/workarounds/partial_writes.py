@@ -8,8 +8,8 @@ from hclopt.passes.workarounds.fences import GUARD, fence, fence_operand
 from hclopt.passes.workarounds.transfer_folds import is_plain
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("linalg.generic", "linalg.elementwise", "linalg.reduce", "vector.transfer_write"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("linalg.generic", "linalg.elementwise", "linalg.reduce", "vector.transfer_write"):
         if not len(op.results):
             continue
         if op.name != "vector.transfer_write":

@@ -11,8 +11,8 @@ from hclopt.ir.retype import change_type, with_element
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("vector.transfer_read", "vector.transfer_write"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("vector.transfer_read", "vector.transfer_write"):
         map_, is_read = op.attributes["permutation_map"].value, op.name == "vector.transfer_read"
         type_ = (op.result if is_read else op.operands[0]).type
         dimensions = [each.position if isinstance(each, ir.AffineDimExpr) else -1 for each in map_.results]

@@ -5,8 +5,8 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("memref.reinterpret_cast"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("memref.reinterpret_cast"):
         source, type_ = op.operands[0], op.result.type
         strides, offset = layouts.strides_and_offset(type_) or ([], 0)
         if None in (*strides, offset) and type_.has_static_shape and layouts.is_strided(source.type):

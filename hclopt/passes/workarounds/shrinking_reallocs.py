@@ -5,8 +5,8 @@ from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("memref.realloc"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("memref.realloc"):
         old, new = op.operands[0].type, op.result.type
         if old.has_static_shape and new.has_static_shape and new.shape[0] < old.shape[0]:
             text = (

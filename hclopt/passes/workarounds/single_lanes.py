@@ -12,11 +12,11 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds import NEEDING_UPPER_BITS
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("vector.insert"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("vector.insert"):
         if len(op.operands) > 2 and op.result.type.shape == [1] and not op.result.type.scalable:
             ops.replace(op, [Builder.before(op).value("vector.broadcast", [op.operands[0]], op.result.type)])
-    for op in found.all(*NEEDING_UPPER_BITS):
+    for op in inventory.all(*NEEDING_UPPER_BITS):
         type_ = op.operands[0].type
         if isinstance(type_, ir.VectorType) and type_.shape[-1:] in ([], [1]) and _is_odd(type_.element_type):
             _widen(Builder.before(op), op, with_element(type_, integer(64)))

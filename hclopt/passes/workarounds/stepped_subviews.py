@@ -9,8 +9,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("memref.subview"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("memref.subview"):
         sizes, steps = (list(op.attributes[name]) for name in ("static_sizes", "static_strides"))
         dropped = len(sizes) - op.result.type.rank
         if 0 < dropped < sizes.count(1) and set(steps) != {1}:

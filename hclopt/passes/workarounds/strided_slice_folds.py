@@ -5,7 +5,7 @@ from hclopt.ir.inventory import Inventory
 from hclopt.passes.workarounds.fences import fence_operand
 
 
-def apply(found: Inventory) -> None:
+def apply(inventory: Inventory) -> None:
     # The fold follows the chain of destinations, also for the slices that a lowering extracts.
-    for op in ops.walk(found.root, ("vector.insert_strided_slice",)):
+    for op in ops.walk(inventory.root, ("vector.insert_strided_slice",)):
         fence_operand(op, 1)

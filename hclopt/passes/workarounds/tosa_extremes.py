@@ -15,8 +15,8 @@ _STARTS = ("linalg.fill", "tensor.yield")
 _OWN = "hclopt.own"
 
 
-def apply(found: Inventory) -> None:
-    for function in ops.walk(found.root, ("func.func",)):
+def apply(inventory: Inventory) -> None:
+    for function in ops.walk(inventory.root, ("func.func",)):
         for op in ops.walk(function, _STARTS):
             op.attributes[_OWN] = ir.UnitAttr.get()
         run_passes(function, "tosa-to-linalg-named,tosa-to-linalg", verify=False)

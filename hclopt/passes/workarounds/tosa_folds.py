@@ -10,8 +10,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.fences import fence_operand
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("tosa.add", "tosa.sub", "tosa.mul", "tosa.cast"):
         given, made = op.operands[0].type.element_type, op.result.type.element_type
         if op.name == "tosa.cast":
             is_misfolded = ir.IntegerType.get_signless(1) in (given, made)

@@ -6,8 +6,8 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("tosa.slice"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("tosa.slice"):
         source, *shapes = op.operands
         starts, sizes = map(_extents, shapes)
         if not source.type.has_rank or starts is None or sizes is None or -1 not in sizes:

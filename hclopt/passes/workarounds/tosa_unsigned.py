@@ -16,8 +16,8 @@ _HOLD_IN_A_WIDER_TYPE = (
 )
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all(*(name for name in found.counts if name.startswith("tosa."))):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all(*(name for name in inventory.counts if name.startswith("tosa."))):
         name, tensors = op.name.removeprefix("tosa."), [v for v in (*op.operands, *op.results) if ops.is_tensor(v.type)]
         unsigned = [tensor.type.element_type for tensor in tensors if _is_unsigned(tensor)]
         if not unsigned or name in _IGNORE_THE_SIGN:

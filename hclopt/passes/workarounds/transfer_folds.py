@@ -9,8 +9,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds.fences import fence_operand
 
 
-def apply(found: Inventory) -> None:
-    for function in ops.walk(found.root, ops.FUNCTIONS):
+def apply(inventory: Inventory) -> None:
+    for function in ops.walk(inventory.root, ops.FUNCTIONS):
         transfers = ops.walk(function, ("vector.transfer_read", "vector.transfer_write"))
         on_tensors = [op for op in transfers if any(ops.is_tensor(value.type) for value in op.operands)]
         if not all(map(is_plain, on_tensors)):

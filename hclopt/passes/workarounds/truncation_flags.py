@@ -4,6 +4,6 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 
 
-def apply(found: Inventory) -> None:
-    for op in found.all("arith.trunci"):
+def apply(inventory: Inventory) -> None:
+    for op in inventory.all("arith.trunci"):
         op.attributes["overflowFlags"] = ir.Attribute.parse("#arith.overflow<none>")

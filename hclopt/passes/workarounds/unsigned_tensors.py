@@ -7,8 +7,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.bufferize import tensors
 
 
-def apply(found: Inventory) -> None:
-    for op in ops.walk(found.root, (CAST, "tensor.bitcast")):
+def apply(inventory: Inventory) -> None:
+    for op in ops.walk(inventory.root, (CAST, "tensor.bitcast")):
         if len(op.operands) == len(op.results) == 1 and _keeps_bits(op.name, op.operands[0].type, op.result.type):
             _expand(op)
 

@@ -10,8 +10,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.workarounds import fences
 
 
-def apply(found: Inventory) -> None:
-    for loop in found.all("affine.for"):
+def apply(inventory: Inventory) -> None:
+    for loop in inventory.all("affine.for"):
         if any(_has_several_terms(user) for user, _ in ops.uses(ops.body(loop).arguments[0])):
             for number, bound in enumerate(list(loop.operands)[: len(loop.operands) - len(loop.results)]):
                 maker = ops.defining_op(bound)
@@ -21,7 +21,7 @@ def apply(found: Inventory) -> None:
 
 
 def _may_be_known(bound: ir.Value) -> bool:
-    """Not where it is an argument or an extent that has only been converted, as a size usually is."""
+    """False for an argument or an extent that has only been converted, as a size usually is."""
     while (maker := ops.defining_op(bound)) is not None and maker.name in ("arith.index_cast", "memref.dim"):
         bound = maker.operands[0]
     return fences.may_become_constant(bound)

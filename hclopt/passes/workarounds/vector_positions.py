@@ -11,8 +11,8 @@ from hclopt.native.bindings import ir
 Position: TypeAlias = int | ir.Value
 
 
-def apply(found: Inventory) -> None:
-    for op in ops.walk(found.root, ("vector.extract", "vector.insert")):
+def apply(inventory: Inventory) -> None:
+    for op in ops.walk(inventory.root, ("vector.extract", "vector.insert")):
         is_insertion = op.name == "vector.insert"
         vector, *computed = list(op.operands)[is_insertion:]
         positions = [

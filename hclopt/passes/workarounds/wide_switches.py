@@ -8,8 +8,8 @@ from hclopt.native.bindings import ir
 _LIMIT = 2**31 - 1
 
 
-def apply(found: Inventory) -> None:
-    for op in ops.walk(found.root, ("scf.index_switch",)):
+def apply(inventory: Inventory) -> None:
+    for op in ops.walk(inventory.root, ("scf.index_switch",)):
         build, key, cases = Builder.before(op), op.operands[0], list(op.attributes["cases"])
         if all(abs(case) < _LIMIT for case in cases):
             # This keeps a jump table possible.

@@ -21,6 +21,6 @@ class WorkAround(Pass):
             raise UsageError(f"'{self.before}' is no step", help=f"the steps are {', '.join(BEFORE)}")
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        found = Inventory(root)
-        for workaround in [each for each in BEFORE[self.before] if each.may_apply(found)]:
-            importlib.import_module(f"{__package__}.{workaround.module}").apply(found)
+        inventory = Inventory(root)
+        for workaround in [each for each in BEFORE[self.before] if each.may_apply(inventory)]:
+            importlib.import_module(f"{__package__}.{workaround.module}").apply(inventory)

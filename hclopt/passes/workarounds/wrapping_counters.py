@@ -8,8 +8,8 @@ from hclopt.native.bindings import ir
 from hclopt.passes.optimize import OPTIMIZED
 
 
-def apply(found: Inventory) -> None:
-    for loop in ops.walk(found.root, ("scf.for",)):
+def apply(inventory: Inventory) -> None:
+    for loop in ops.walk(inventory.root, ("scf.for",)):
         function = ops.enclosing(loop, ops.FUNCTIONS)
         # optimize-loops has tested the bounds of its own loops.
         if _may_wrap(loop) and (function is None or OPTIMIZED not in function.attributes):

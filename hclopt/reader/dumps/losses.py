@@ -22,18 +22,18 @@ def lost_values(source: Source) -> list[Diagnostic]:
         return []
     return [
         Diagnostic(
-            f"MLIR printed {found[1]}: the value is defined outside the op that was printed, or was erased",
-            source.position(found.start()),
+            f"MLIR printed {match[1]}: the value is defined outside the op that was printed, or was erased",
+            source.position(match.start()),
             help="print the whole module; if this remains, the front end uses the result of an op that is in no block",
         )
-        for found in _LOST_VALUES.finditer(text)
-        if found[1]
+        for match in _LOST_VALUES.finditer(text)
+        if match[1]
     ]
 
 
 def undefined_aliases(text: str) -> dict[int, str]:
     """Each use of an alias that the text never defines, by its offset."""
-    mentions = [(found.start(), found[1], bool(found[2])) for found in _ALIASES.finditer(text) if found[1]]
+    mentions = [(match.start(), match[1], bool(match[2])) for match in _ALIASES.finditer(text) if match[1]]
     defined = {name for _, name, is_definition in mentions if is_definition}
     return {offset: name for offset, name, _ in mentions if name not in defined}
 
@@ -57,11 +57,11 @@ def substitutes(text: str, uses: dict[int, str]) -> list[Edit] | None:
     except syntax.TextError:
         nodes = []
     owners = {
-        found.start(): node.op
+        match.start(): node.op
         for node in nodes
         if node.op.name.startswith("affine.")
         for span in node.op.outside_regions(node.op.start)
-        for found in _ALIASES.finditer(text, *span)
+        for match in _ALIASES.finditer(text, *span)
     }
     edits = [_substitute(text, offset, offset + len(name), owners.get(offset)) for offset, name in uses.items()]
     return None if None in edits else list(filter(None, edits))

@@ -152,14 +152,14 @@ def _constant_text(value: ir.Value) -> str | None:
 
 
 def _calls_leading_to(function: ir.Operation | None, calls: dict[str, list[ir.Operation]]) -> list[ir.Operation]:
-    found: list[ir.Operation] = []
+    leading: list[ir.Operation] = []
     pending, seen = [function], set()
     while pending:
         if (callee := pending.pop()) is not None and (name := ops.symbol_name(callee)) not in seen:
             seen.add(name)
-            found += calls[name]
+            leading += calls[name]
             pending += map(dominance.function_of, calls[name])
-    return found
+    return leading
 
 
 def _unresolved(use: Use, fitting: list[ir.Value], namesakes: list[ir.Value]) -> Diagnostic:

@@ -39,7 +39,7 @@ class _Stray:
     name: str
     type: str = "none"
     statement: int | None = None
-    """For a value that is in scope but not affine: where a cast can go that remembers it."""
+    """Where a cast can go that remembers a value which is in scope but not affine."""
 
 
 def read(source: Source) -> ir.Module | None:
@@ -85,9 +85,9 @@ class _Search:
             self._has_affine_operands = True
             self._add(each for start in suspects.affine_ops(self._text) for each in _affine_operands(self._text, start))
 
-    def _add(self, found: Iterable[_Stray]) -> None:
+    def _add(self, strays: Iterable[_Stray]) -> None:
         known = {stray.offset for stray in self._strays}
-        self._strays += [stray for stray in found if stray.offset not in known]
+        self._strays += [stray for stray in strays if stray.offset not in known]
 
 
 def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
@@ -101,9 +101,9 @@ def _patch(number: int, stray: _Stray, bodies: list[int]) -> list[Edit]:
 
 
 def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
-    if found := suspects.EXPECTED_TYPE.match(error.message):
-        stray = strays[int(found[1])]
-        was_unknown, stray.type = stray.type == "none", found[2]
+    if match := suspects.EXPECTED_TYPE.match(error.message):
+        stray = strays[int(match[1])]
+        was_unknown, stray.type = stray.type == "none", match[2]
         return was_unknown
     lines, text = patched.lines, patched.before
 
@@ -130,16 +130,16 @@ def _learn(error: Diagnostic, patched: SourceMap, strays: list[_Stray]) -> bool:
 
 
 def _affine_operands(text: str, op_start: int) -> list[_Stray]:
-    found = _AFFINE_OPERANDS.match(text, op_start)
+    match = _AFFINE_OPERANDS.match(text, op_start)
     results = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), 0), op_start)
     statement = results.start() if results else op_start
-    uses = _VALUE.finditer(text, *found.span(found.lastindex or 0)) if found else ()
+    uses = _VALUE.finditer(text, *match.span(match.lastindex or 0)) if match else ()
     return [_Stray(use.start(), use[0], "index", statement) for use in uses]
 
 
 def _result_names(text: str, op_start: int) -> list[str]:
-    found = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), op_start - 200, 0), op_start)
-    groups = re.findall(r"(%[\w$.\-]+)(?::(\d+))?", found[1]) if found else []
+    match = _RESULTS.search(text, max(text.rfind("\n", 0, op_start), op_start - 200, 0), op_start)
+    groups = re.findall(r"(%[\w$.\-]+)(?::(\d+))?", match[1]) if match else []
     return [f"{name}#{n}" for name, count in groups for n in range(int(count or 1))]
 
 

@@ -32,7 +32,7 @@ def uses_out_of_scope(text: str) -> Iterator[tuple[re.Match[str], str]]:
     results = {name for token in tokens for name in re.findall(_NAME, token["results"] or "")}
     # A block may be entered from one that stands above it.
     results -= {name for token in tokens for name in re.findall(_NAME, token["label"] or "")}
-    aliases = {found[1]: found for found in _ALIAS_DEFINITION.finditer(text)}
+    aliases = {match[1]: match for match in _ALIAS_DEFINITION.finditer(text)}
     scopes, visible = [list[str]()], Counter[str]()
     for token in tokens:
         defined = re.findall(_NAME, token["results"] or "")
@@ -65,6 +65,6 @@ def _expected_type(text: str, use: re.Match[str], aliases: dict[str, re.Match[st
     try:
         native.parse_text(program.encode("latin-1"))
     except HcloptError as error:
-        if found := EXPECTED_TYPE.match(error.diagnostics[0].message):
-            return found[2]
+        if match := EXPECTED_TYPE.match(error.diagnostics[0].message):
+            return match[2]
     return None

@@ -134,9 +134,9 @@ class _Tool:
         done = subprocess.run([*command, "-"], input=data, capture_output=True, check=False)
         if done.returncode:
             said, name = done.stderr.decode(errors="replace"), self._source.name
-            found = _ERROR.search(said)
-            where = Position(name, int(found[1]), int(found[2])) if found else Position(name)
-            raise HcloptError(f"{self._failure}: {found[3] if found else said.strip()[:500]}", where)
+            match = _ERROR.search(said)
+            where = Position(name, int(match[1]), int(match[2])) if match else Position(name)
+            raise HcloptError(f"{self._failure}: {match[3] if match else said.strip()[:500]}", where)
         return done.stdout
 
     def _mended(self, generic: bytes, mends: list[_Mend]) -> bytes:

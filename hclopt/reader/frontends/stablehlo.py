@@ -13,7 +13,7 @@ _VERSIONED_TENSOR = re.compile(r"tensor_v1<((?:[\d?]+x)*)!vhlo\.(\w+)_v1")
 
 
 def _find(root: ir.Operation, *names: str) -> list[ir.Operation]:
-    """In StableHLO, or in VHLO, the form in which it is stored."""
+    """The ops of these names in StableHLO, or in VHLO, the form in which it is stored."""
     return ops.walk(
         root, [each for name in names for each in (f"stablehlo.{name}", f"vhlo.{name}_v1", f"vhlo.{name}_v2")]
     )
@@ -80,9 +80,9 @@ def rank_by_signed_keys(root: ir.Operation) -> None:
         writer, key = _Writer(op), f"i{element.width}"
         keys = _flipped(writer, writer.converted("bitcast_convert", given, key), element)
         types = [writer.type(_parts(largest.type)[0], key), op.results[1].type]
-        found = Builder.before(op).op(op.name, [keys], types, k=op.attributes["k"]).results
-        values = writer.converted("bitcast_convert", _flipped(writer, found[0], element), str(element))
-        ops.replace(op, [values, found[1]])
+        ranked = Builder.before(op).op(op.name, [keys], types, k=op.attributes["k"]).results
+        values = writer.converted("bitcast_convert", _flipped(writer, ranked[0], element), str(element))
+        ops.replace(op, [values, ranked[1]])
 
 
 def _flipped(writer: "_Writer", bits: ir.Value, element: ir.Type) -> ir.Value:
@@ -97,11 +97,11 @@ def _flipped(writer: "_Writer", bits: ir.Value, element: ir.Type) -> ir.Value:
 
 
 def _parts(tensor: ir.Type) -> tuple[str, str]:
-    """Such as `2x3x` and `i64`. Without the dialect, a type of VHLO is only its spelling."""
+    """The shape and the element, such as `2x3x` and `i64`. Without its dialect, a VHLO type is only text."""
     if isinstance(tensor, ir.RankedTensorType):
         return "".join(f"{extent}x" if extent >= 0 else "?x" for extent in tensor.shape), str(tensor.element_type)
-    found = _VERSIONED_TENSOR.match(tensor.data) if isinstance(tensor, ir.OpaqueType) else None
-    return (found[1], found[2]) if found else ("", "")
+    match = _VERSIONED_TENSOR.match(tensor.data) if isinstance(tensor, ir.OpaqueType) else None
+    return (match[1], match[2]) if match else ("", "")
 
 
 class _Writer:

@@ -22,8 +22,8 @@ def _skip_to_region(scanner: Scanner) -> None:
 
 def _constant(scanner: Scanner, start: int) -> None:
     """Older TOSA took permutations and paddings from these."""
-    if found := _SHORT_DENSE.match(scanner.text, scanner.at):
-        scanner.note_constant(start, found[1])
+    if match := _SHORT_DENSE.match(scanner.text, scanner.at):
+        scanner.note_constant(start, match[1])
 
 
 def _bufferization_cast(scanner: Scanner, start: int) -> None:
@@ -163,9 +163,9 @@ def _atomic(scanner: Scanner, start: int) -> None:
 def _affine_reductions(scanner: Scanner, start: int) -> None:
     """Upgrades the `reduce ("maxf")` of an affine.parallel."""
     begin = scanner.next_offset()
-    if found := re.compile(r'\((?:\s*"\w+"\s*,?)+\)').match(scanner.text, begin):
-        scanner.at = found.end()
-        if (kinds := re.sub(r'"(max|min)f"', r'"\1imumf"', found[0])) != found[0]:
+    if match := re.compile(r'\((?:\s*"\w+"\s*,?)+\)').match(scanner.text, begin):
+        scanner.at = match.end()
+        if (kinds := re.sub(r'"(max|min)f"', r'"\1imumf"', match[0])) != match[0]:
             scanner.replace(begin, kinds)
             scanner.upgraded("maxf and minf in affine.parallel")
 

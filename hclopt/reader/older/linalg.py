@@ -16,7 +16,7 @@ _TRANSPOSED = {
     "linalg.batch_matmul_transpose_b": ("b, m, n, k", "b, m, k", "b, n, k", "b, m, n"),
 }
 _ELEMENTWISE = {"linalg.elemwise_unary": "exp", "linalg.elemwise_binary": "add"}
-"""With the function that each applied by default."""
+"""The removed ops, with the function that each applied by default."""
 
 _ON_FLOATS = {
     **{name: f"math.{name}" for name in ("exp", "log", "ceil", "floor", "round", "sqrt", "rsqrt", "tanh", "erf")},

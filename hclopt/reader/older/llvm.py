@@ -31,10 +31,10 @@ def _aggregate(scanner: Scanner, start: int) -> None:
 
 def _pointee(scanner: Scanner, raw_type: str) -> str | None:
     """What a typed pointer points to, in today's spelling. None for any other type."""
-    found = _TYPED_POINTER.fullmatch(scanner.raw_aliases.get(raw_type, raw_type))
-    if not found:
+    match = _TYPED_POINTER.fullmatch(scanner.raw_aliases.get(raw_type, raw_type))
+    if not match:
         return None
-    inner = syntax.items(found[1])[0]
+    inner = syntax.items(match[1])[0]
     nested = type(scanner)(f"!llvm.{inner}" if inner.startswith(_NESTED_ONLY) else inner)
     return nested.type()
 

@@ -25,18 +25,18 @@ class Shaped(NamedTuple):
 
 
 def shaped_or_none(scanner: Scanner, type_: str) -> Shaped | None:
-    found = _SHAPED.fullmatch(scanner.resolved(type_))
-    if not found or not (parts := syntax.items(found[2])):
+    match = _SHAPED.fullmatch(scanner.resolved(type_))
+    if not match or not (parts := syntax.items(match[2])):
         return None
     extents = _EXTENTS.match(parts[0])
     split = extents.end() if extents else 0
-    return Shaped(found[1], parts[0][:split].replace("x", " ").split(), parts[0][split:])
+    return Shaped(match[1], parts[0][:split].replace("x", " ").split(), parts[0][split:])
 
 
 def shaped(scanner: Scanner, type_: str) -> Shaped:
-    if (found := shaped_or_none(scanner, type_)) is None:
+    if (parts := shaped_or_none(scanner, type_)) is None:
         raise TextError(f"expected a tensor, memref or vector type, not {type_}", scanner.at - 1)
-    return found
+    return parts
 
 
 def is_float(element: str) -> bool:

@@ -35,7 +35,7 @@ class Step(NamedTuple):
 
     kind: Literal["slice", "flat", "pick"]
     dimensions: tuple[int, ...]
-    """For a slice, those that it keeps. For flat, the shape of the source. For pick, where each index comes from."""
+    """The dimensions that a slice keeps, the shape of flat's source, or where each index of a pick comes from."""
     offsets: tuple[Expression, ...] = ()
     strides: tuple[Expression, ...] = ()
 

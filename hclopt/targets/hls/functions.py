@@ -36,7 +36,7 @@ class Port(NamedTuple):
     """A scalar that is passed by value is one of no dimensions."""
     is_by_value: bool
     source: str
-    """Such as `arg0` or `result1`."""
+    """What it stands for, such as `arg0` or `result1`."""
     type: ir.Type
 
     def __str__(self) -> str:
@@ -66,7 +66,7 @@ class Function:
         self._body = ops.body(op)
         self.ports: list[Port] = []
         self.results: list[Port | int | Type] = []
-        """For each: its port, the argument that it is, or the type that is returned."""
+        """Each result's port, the argument that it is, or the type that is returned."""
         for number, argument in enumerate(self._body.arguments):
             self._add_parameter(argument, number, given[number] if given else None)
         for number, value in enumerate(ops.terminator(self._body).operands):

@@ -35,7 +35,7 @@ def possible_macros(code: str) -> list[str]:
 
 
 class Names:
-    """Those of a file, or with `outer` those of a function in it. Neither hides the other, whichever comes first."""
+    """The names in a file, or with `outer` in one of its functions. Neither hides the other, whichever is first."""
 
     def __init__(self, outer: "Names | None" = None) -> None:
         self.taken: set[str] = set()

@@ -12,7 +12,7 @@ _PORTS = (None, "ram_1p", "ram_2p", "ram_t2p", "ram_1wnr", "ram_s2p", "rom_1p", 
 
 
 def of_op(op: ir.Operation) -> Iterator[str]:
-    """For a loop or a function."""
+    """The directives of a loop or a function."""
     if (interval := ops.attribute(op, "pipeline_ii")) is not None:
         if not isinstance(interval, ir.IntegerAttr):
             raise error_at(op, f"pipeline_ii must be an integer, not {interval}", help="for example: pipeline_ii = 1")

@@ -1,4 +1,4 @@
-"""`--emit=hls`."""
+"""The action of `--emit=hls`: one C++ file, or a project around it."""
 
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor

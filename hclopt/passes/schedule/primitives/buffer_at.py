@@ -52,9 +52,9 @@ def _check(step: Step, loop: ir.Operation, array: ir.Value, redirected: Sequence
     same_iteration = dependences.later_in_iteration(len(program.of(loop).loops) + 1)
     help = "only the affine loads and stores of this very memref can use the buffer"
     for firsts, seconds in ((ours, others), (writers, ours)):
-        found = dependences.find(firsts, seconds, same_iteration)
-        if found:
-            dependences.forbid(step, found, help)
+        dependence = dependences.find(firsts, seconds, same_iteration)
+        if dependence:
+            dependences.forbid(step, dependence, help)
             return
     # The copy is written back whole, gaps included.
     if writers:

@@ -21,8 +21,8 @@ def split(step: Step, loop: ir.Operation, factor: int) -> list[ir.Operation]:
     counts = [ceil_div(space.simplify(end - old.lower[0]), old.step) for end in old.upper]
 
     def labels(suffix: str, *kept: str) -> dict[str, ir.Attribute]:
-        found = {key: value for key, value in loops.labels(loop).items() if key in kept}
-        return {**found, "loop_name": ir.StringAttr.get(f"{name}.{suffix}")}
+        kept_labels = {key: value for key, value in loops.labels(loop).items() if key in kept}
+        return {**kept_labels, "loop_name": ir.StringAttr.get(f"{name}.{suffix}")}
 
     tiles = Range(zero, [ceil_div(count, factor) for count in counts])
     outer_labels = labels("outer", "reduction", "op_name")

@@ -43,11 +43,11 @@ class TosaOp:
         self.attributes[name] = integer_array(values, type_)
 
     def constant_operand(self, number: int, what: str) -> list[int]:
-        found = _DENSE.fullmatch(self.scanner.constant(self.op.operands[number]) or "")
-        if not found:
+        match = _DENSE.fullmatch(self.scanner.constant(self.op.operands[number]) or "")
+        if not match:
             raise self.refusal(f"its {what} is not a constant")
-        values = [int(value) for value in re.findall(r"-?\d+", found[1])]
-        return values if "[" in found[1] else values * min(math.prod(map(int, self.input(number).shape)), 64)
+        values = [int(value) for value in re.findall(r"-?\d+", match[1])]
+        return values if "[" in match[1] else values * min(math.prod(map(int, self.input(number).shape)), 64)
 
     def operand(self, number: int) -> Typed:
         return self.op.operands[number], self.op.inputs[number]
@@ -100,7 +100,7 @@ class TosaOp:
 
 
 def storage_type(element: str) -> str:
-    return f"i{found[1]}" if (found := _QUANTISED.match(element)) else element
+    return f"i{match[1]}" if (match := _QUANTISED.match(element)) else element
 
 
 def integer_range(element: str, is_unsigned: bool = False) -> tuple[int, int]:
