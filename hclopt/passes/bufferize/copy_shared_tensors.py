@@ -4,10 +4,10 @@ from hclopt.ir import effects, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import error_at
 from hclopt.ir.dominance import ancestor_in
+from hclopt.ir.tensors import copy, is_dense
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize.mark_user_buffers import MANUAL
-from hclopt.passes.bufferize.tensors import copy, is_dense
 from hclopt.support.diagnostics import Report
 
 _TO_TENSOR, _TO_BUFFER = "bufferization.to_tensor", "bufferization.to_buffer"

@@ -2,9 +2,9 @@ from dataclasses import dataclass, field
 
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder
+from hclopt.ir.tensors import is_dense
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.bufferize.tensors import is_dense
 from hclopt.support.diagnostics import Report
 
 

@@ -1,10 +1,9 @@
 from dataclasses import dataclass
 
-from hclopt.ir import ops
+from hclopt.ir import ops, tensors
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.bufferize import tensors
 from hclopt.support.diagnostics import Report
 
 

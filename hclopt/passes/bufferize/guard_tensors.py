@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST, Builder, segments
 from hclopt.ir.dominance import block_of
+from hclopt.ir.tensors import copy, is_dense
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.bufferize import switches
-from hclopt.passes.bufferize.tensors import copy, is_dense
 from hclopt.passes.workarounds import fences
 from hclopt.support.diagnostics import Report
 

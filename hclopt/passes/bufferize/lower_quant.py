@@ -1,12 +1,11 @@
 from dataclasses import dataclass
 
-from hclopt.ir import ops
+from hclopt.ir import ops, tensors
 from hclopt.ir.builder import CAST, Builder
 from hclopt.ir.retype import element_of, retype
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.bufferize import tensors
 from hclopt.support.diagnostics import Report
 
 _BARRIER, _PROGRAMS_OWN = "hclopt.barrier", "hclopt.own"

@@ -1,10 +1,9 @@
 """Nothing bufferizes tensor.bitcast, nor the casts between `ui8` and `i8` tensors that TOSA's conversion leaves."""
 
-from hclopt.ir import ops
+from hclopt.ir import ops, tensors
 from hclopt.ir.builder import CAST, Builder, integer
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.passes.bufferize import tensors
 
 
 def apply(inventory: Inventory) -> None:

@@ -1,4 +1,4 @@
-"""Builds tensor ops for the passes of this package."""
+"""Builds tensor ops."""
 
 from collections.abc import Callable, Sequence
 
