@@ -8,7 +8,6 @@ import contextlib
 from collections.abc import Iterator
 
 from hclopt.ir import ops
-from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import CAST, Builder, integer
 from hclopt.ir.retype import change_type
 from hclopt.native.bindings import ir
@@ -36,8 +35,8 @@ def present(root: ir.Operation) -> bool:
 @contextlib.contextmanager
 def as_bytes(root: ir.Operation) -> Iterator[None]:
     accesses = _narrow_accesses(root)
-    for access in accesses:
-        _disguise(access)
+    for access, slot in accesses:
+        _disguise(access, slot)
     yield
     if accesses:
         for op in ops.walk(root, ("llvm.trunc", "llvm.zext")):
@@ -47,18 +46,20 @@ def as_bytes(root: ir.Operation) -> Iterator[None]:
             _reveal_buffer(op)
 
 
-def _narrow_accesses(root: ir.Operation) -> list[ir.Operation]:
-    return [op for op in ops.walk(root, ("memref.load", "memref.store")) if _is_narrow(op)]
+def _narrow_accesses(root: ir.Operation) -> list[tuple[ir.Operation, int]]:
+    """Each with the number of the operand that is its buffer."""
+    from hclopt.ir.accesses import access_of  # Every run imports this file, and few get here.
+
+    accesses = map(access_of, ops.walk(root, ("memref.load", "memref.store")))
+    return [(access.op, access.slot) for access in accesses if _is_narrow(access.value.type)]
 
 
-def _is_narrow(access: ir.Operation) -> bool:
-    element = access_of(access).value.type
+def _is_narrow(element: ir.Type) -> bool:
     return isinstance(element, ir.IntegerType) and element.width < 8
 
 
-def _disguise(access: ir.Operation) -> None:
+def _disguise(access: ir.Operation, slot: int) -> None:
     mark = {_MARK: ir.UnitAttr.get()}
-    slot = access_of(access).slot
     narrow = access.operands[slot].type
     element, signless = narrow.element_type, integer(narrow.element_type.width)
     wide = ir.MemRefType.get(narrow.shape, integer(8), narrow.layout, narrow.memory_space)

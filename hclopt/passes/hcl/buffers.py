@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from hclopt.ir import ops
+from hclopt.ir import accesses, ops
 from hclopt.ir.builder import Builder, segments
 from hclopt.native.bindings import ir
 from hclopt.passes.hcl.integers import Integers
@@ -37,7 +37,7 @@ def free_if_local(buffer: ir.Value) -> None:
     """Frees a fresh buffer at the end of its block, if nothing can keep it."""
     block = buffer.owner.operation.block
     is_brief = (
-        user.name in _BRIEF_USES or (user.name in ("affine.store", "memref.store") and number == 1)
+        user.name in _BRIEF_USES or (user.name in accesses.ELEMENTWISE and number == accesses.BUFFER_OPERAND[user.name])
         for user, number in ops.uses(buffer)
     )
     if all(is_brief) and len(block.region.blocks) == 1 and block.owner.operation.name != "builtin.module":

@@ -1,6 +1,6 @@
 from dataclasses import dataclass
 
-from hclopt.ir import ops
+from hclopt.ir import accesses, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import find
 from hclopt.ir.upstream_passes import run_passes
@@ -66,7 +66,7 @@ def _takes_stack(op: ir.Operation) -> bool:
 
 def _may_outlive_block(buffer: ir.Value) -> bool:
     for user, number in ops.uses(buffer):
-        if user.name.startswith(_KEEPERS) or (user.name == "memref.store" and number == 0):
+        if user.name.startswith(_KEEPERS) or accesses.is_stored_by(user, number):
             return True
         if any(_is_address(result.type) and _may_outlive_block(result) for result in user.results):
             return True

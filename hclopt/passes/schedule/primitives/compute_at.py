@@ -9,6 +9,7 @@ from hclopt.analysis.dependences import Conflict
 from hclopt.analysis.integer_sets import before, relation
 from hclopt.analysis.program import OpAccess
 from hclopt.ir import effects, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule import dependences, indices, loops, motion, nests, slices
@@ -181,8 +182,9 @@ def _forward_stores(loop: ir.Operation) -> None:
     """Removes each local buffer that now only passes a value from one op of the body to later ones."""
     space = Space()
     for store in [op for op in loops.contents(loop) if op.name == "affine.store"]:
-        maker = ops.defining_op(store.operands[1])
-        readers = [user for user, _ in ops.uses(store.operands[1]) if user != store]
+        access = access_of(store)
+        maker = ops.defining_op(access.buffer)
+        readers = [user for user, _ in ops.uses(access.buffer) if user != store]
         is_forwarded = (
             user.name == "affine.load"
             and user.block == store.block
@@ -192,6 +194,6 @@ def _forward_stores(loop: ir.Operation) -> None:
         )
         if maker is not None and maker.name in effects.ALLOCATIONS and readers and all(is_forwarded):
             for load in readers:
-                ops.replace(load, [store.operands[0]])
+                ops.replace(load, [access.value])
             store.erase()
             maker.erase()
