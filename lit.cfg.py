@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import sys
 
 import lit.formats
@@ -15,6 +16,7 @@ llvm_tools = os.path.join(importlib.util.find_spec("llvm").submodule_search_loca
 config.name = "hclopt"
 config.test_format = lit.formats.ShTest()
 config.suffixes = [".mlir"]
+config.available_features.add(platform.machine())
 config.excludes = ["examples", "build", ".venv"]
 config.test_source_root = project
 config.test_exec_root = os.path.join(project, "build", "lit")

@@ -30,7 +30,7 @@ def serve() -> NoReturn:
 
 
 def _hold_closed_streams() -> None:
-    """Or the next file opened would take the place of one. Reading input or writing output then fails, as it should."""
+    """Keeps the next file opened from taking a closed stream's place. Using the stream still fails, as it should."""
     for stream, mode in ((sys.stdin, os.O_WRONLY), (sys.stdout, os.O_RDONLY), (sys.stderr, os.O_WRONLY)):
         if stream is None:
             os.set_inheritable(os.open(os.devnull, mode), True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -46,45 +47,64 @@ class Kernel:
     def _call(self, arguments: Sequence[ArrayLike]) -> list[Array]:
         import numpy as np
 
-        from hclopt.api import arrays
         from hclopt.runtime import arguments as conversion
-        from hclopt.runtime import marshal
 
         entry, slots = self._entry, self._entry.arguments
         if len(arguments) != len(slots):
             raise entry.refusal(f"@{entry.name} takes {count(len(slots), 'argument')}, but got {len(arguments)}")
-        memories = {}
-        for number, given in enumerate(arguments):
-            if slots[number].form in ("memref", "tensor"):
-                with self._blaming(number):
-                    memories[number] = arrays.memory_of(given)
-        places = {n: each for n, each in memories.items() if each is not None and slots[n].form == "memref"}
-        borrowed = {
-            n
-            for n, each in memories.items()
-            if each is not None
-            and marshal.can_lend(slots[n], each)
-            and not (entry.frees_arguments and n in places)
-            and (n in places or not any(np.may_share_memory(each, place) for place in places.values()))
-        }
+        memories = self._memories(arguments)
+        places = {number: memory for number, memory in memories.items() if slots[number].form == "memref"}
+        borrowed = {number for number, memory in memories.items() if self._may_borrow(number, memory, places)}
         values = []
         for number, given in enumerate(arguments):
             with self._blaming(number):
-                array = np.asarray(given) if (memory := memories.get(number)) is None else memory
+                array = memories[number] if number in memories else np.asarray(given)
                 values.append(conversion.fit(array, slots[number], convert=number not in borrowed))
         copied = places.keys() - borrowed
-        self._refuse_overlap(places, [(a, b) for a in copied for b in places.keys() & borrowed])
+        self._refuse_overlap(places, itertools.product(copied, places.keys() & borrowed))
         outcome = self._program.call(values, read_back=bool(copied), borrowed=borrowed)
-        changes = {n: arrays.changes(values[n], outcome.arguments[n]) for n in copied}
-        written = sorted(n for n, changed in changes.items() if changed.any())
-        self._refuse_overlap(places, [(a, b) for a in written for b in copied if a != b])
+        if copied:
+            self._write_back({number: places[number] for number in copied}, values, outcome.arguments)
+        return outcome.results
+
+    def _memories(self, arguments: Sequence[ArrayLike]) -> dict[int, Array]:
+        """The caller's own memory, for each memref or tensor that is given as some."""
+        from hclopt.api import arrays
+
+        memories = {}
+        for number, given in enumerate(arguments):
+            if self._entry.arguments[number].form in ("memref", "tensor"):
+                with self._blaming(number):
+                    if (memory := arrays.memory_of(given)) is not None:
+                        memories[number] = memory
+        return memories
+
+    def _may_borrow(self, number: int, memory: Array, places: Mapping[int, Array]) -> bool:
+        """`places` are the memrefs among the arguments."""
+        import numpy as np
+
+        from hclopt.runtime import marshal
+
+        if not marshal.can_lend(self._entry.arguments[number], memory):
+            return False
+        if number in places:
+            return not self._entry.frees_arguments
+        # A tensor is a value, so it must not see what is written to a memref.
+        return not any(np.may_share_memory(memory, place) for place in places.values())
+
+    def _write_back(self, copied: Mapping[int, Array], before: Sequence[Array], after: Sequence[Array]) -> None:
+        """Updates all the caller's arrays that were copied, or else none."""
+        from hclopt.api import arrays
+
+        changes = {number: arrays.changes(before[number], after[number]) for number in copied}
+        written = sorted(number for number, changed in changes.items() if changed.any())
+        self._refuse_overlap(copied, [(a, b) for a in written for b in copied if a != b])
         updates = []
         for number in written:
             with self._blaming(number, "was written, but "):
-                updates.append(arrays.update(places[number], outcome.arguments[number], changes[number]))
+                updates.append(arrays.update(copied[number], after[number], changes[number]))
         for update in updates:
             update()
-        return outcome.results
 
     @contextlib.contextmanager
     def _blaming(self, number: int, lead: str = "") -> Iterator[None]:

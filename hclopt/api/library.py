@@ -15,10 +15,10 @@ _ELF_HEADER = struct.Struct("=5s35xQ10xHH")
 
 
 class _Loaded(Compiled):
-    def __init__(self, library: ctypes.CDLL, found: manifest.Manifest, number: int) -> None:
+    def __init__(self, library: ctypes.CDLL, described: manifest.Manifest, number: int) -> None:
         has_log = hasattr(library, heap_log.SYMBOL)
         log = heap_log.HeapLog(heap_log.Record.in_dll(library, heap_log.SYMBOL)) if has_log else None
-        super().__init__(found.functions[number], found.assertions, lambda _: None, log)
+        super().__init__(described.functions[number], described.assertions, lambda _: None, log)
         self._thunk = library[manifest.thunk_name(number)]
         self._thunk.restype = None
 
@@ -61,17 +61,19 @@ def load(path: str | os.PathLike[str], entry: str | None = None) -> Kernel:
     if not hasattr(library, manifest.SYMBOL):
         raise HcloptError("this library does not describe its functions", where, "build it with hclopt --emit=shared")
     text = ctypes.string_at(ctypes.addressof(ctypes.c_char.in_dll(library, manifest.SYMBOL)))
-    if (found := manifest.decode(text)) is None:
+    if (described := manifest.decode(text)) is None:
         raise HcloptError("a later version of hclopt built this library", where, "upgrade hclopt, or build it again")
-    if lacking := cpu_features.missing(library, found.cpu_features):
+    if lacking := cpu_features.missing(library, described.cpu_features):
         help = "build it on this machine, or with a --target-cpu that both have, such as x86-64-v3"
         raise HcloptError(f"this library is for a CPU with {', '.join(lacking)}, which this one lacks", where, help)
-    names = [each.name for each in found.functions]
-    wanted = [entry.removeprefix("@")] if entry else ["main", "top", *names[: len(names) == 1]]
+    names = [each.name for each in described.functions]
+    wanted = [entry.removeprefix("@")] if entry else ["main", "top"]
+    if not entry and len(names) == 1:
+        wanted += names
     if (name := next((each for each in wanted if each in names), None)) is None:
         problem = f"no function named '{entry}' can be called" if entry else "which function should be loaded?"
         raise HcloptError(
             problem, where, f"choose one with entry=: {', '.join(names)}" if names else "an hcl program needs --header"
         )
     number = names.index(name)
-    return Kernel(_Loaded(library, found, number), found.functions[number], lambda each: each, (), lock)
+    return Kernel(_Loaded(library, described, number), described.functions[number], lambda each: each, (), lock)

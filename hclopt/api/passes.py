@@ -31,5 +31,5 @@ def define_pass(
 
 
 def warn(op: ir.Operation | ir.OpView, message: str) -> None:
-    """From inside a pass: a warning at the op's source line, which `--werror` and `--quiet` treat like any other."""
+    """Lets a pass warn at the op's source line. `--werror` and `--quiet` treat it like any other warning."""
     report_in_context(warning_at(op.operation, message))

@@ -1,1 +1,1 @@
-"""From the words of a command line to a request. Nothing here imports MLIR."""
+"""Turns the words of a command line into a request. Nothing here imports MLIR."""

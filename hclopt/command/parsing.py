@@ -1,4 +1,4 @@
-"""From the words of a command line to the values of its flags, and from those to a request."""
+"""Turns the words of a command line into the values of its flags, and those into a request."""
 
 import itertools
 import os
@@ -62,7 +62,7 @@ def request_from(given: dict[str, Any], defined: Config = _NO_CONFIG, own_names:
 
 
 def _with_checks_of_environment(request: Request) -> Request:
-    """For a whole lit suite. It leaves alone a run that observers would change or that cannot be checked."""
+    """The variable serves a whole lit suite, so it spares a run that observers would change or cannot check."""
     wanted, task = os.environ.get(_CHECK_EACH, "0"), request.task
     if wanted not in ("", "0", "1", "prove"):
         raise UsageError(f"{_CHECK_EACH} is '{wanted}', and has to be 0, 1 or prove")

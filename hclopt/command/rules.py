@@ -13,13 +13,13 @@ Rule = tuple[object, str]
 
 
 def check(request: Request) -> None:
-    rules = (*_running(request), *_emitting(request), *_many_files(request))
+    rules = [rule for group in (_calling, _interpreting, _running, _emitting, _many_files) for rule in group(request)]
     broken = [message for is_broken, message in rules if is_broken] or list(overwriting.objections(request))
     if broken:
         raise UsageError(map(Diagnostic, broken))
 
 
-def _running(request: Request) -> Iterator[Rule]:
+def _calling(request: Request) -> Iterator[Rule]:
     task, reduces = request.task, request.debugging.reduce
     call, running = task.invocation, task.running
     yield call.entry is not None and not request.executes and task.emitting.emit != "hls", "--entry needs --run"
@@ -33,6 +33,10 @@ def _running(request: Request) -> Iterator[Rule]:
         yield value and (reduces or not task.run), f"--{name} needs --run, and does not go with --reduce"
     is_at_odds = task.passes.unbounded_streams or task.print_pipeline or reduces
     yield task.size_streams and is_at_odds, "--size-streams excludes --unbounded-streams, --print-pipeline and --reduce"
+
+
+def _interpreting(request: Request) -> Iterator[Rule]:
+    task, running = request.task, request.task.running
     yield running.interpret and not task.run, "--interpret needs --run"
     yield running.max_steps is not None and not running.interpret, "--max-steps needs --interpret"
     compiles_too = request.debugging.check_each
@@ -49,6 +53,11 @@ def _running(request: Request) -> Iterator[Rule]:
     }
     for name, is_given in for_compiled_code.items():
         yield is_given and running.interpret, f"--{name} is for compiled code, and does not go with --interpret"
+
+
+def _running(request: Request) -> Iterator[Rule]:
+    task, reduces = request.task, request.debugging.reduce
+    call, running = task.invocation, task.running
     yield task.code.perf_map and not task.run, "--perf-map needs --run"
     is_alone = task.run and not (reduces or request.debugging.check_each)
     yield task.passes.profile and not is_alone, "--profile needs --run, and does not go with --check-each or --reduce"

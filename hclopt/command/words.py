@@ -54,7 +54,7 @@ def normalise(words: Sequence[str], own_names: Collection[str] = ()) -> Iterator
 
 
 def values_given(words: Sequence[str], name: str) -> list[str]:
-    """Of a flag that has to be known before the others can be told from the user's own names."""
+    """The values of a flag that has to be known before the others can be told from the user's own names."""
     before_files = list(itertools.takewhile("--".__ne__, words))
     values = []
     for word, following in itertools.zip_longest(before_files, before_files[1:]):
@@ -82,7 +82,9 @@ def _next_value(flag: Flag, pending: list[str]) -> str:
 
 def _refuse_typography(word: str) -> None:
     """Web pages and word processors change dashes and quotes, and the shell passes the result on."""
-    for pattern, (what, help) in () if word.isascii() else _TYPOGRAPHY.items():
+    if word.isascii():
+        return
+    for pattern, (what, help) in _TYPOGRAPHY.items():
         if re.search(pattern, word) and not os.path.exists(word):
             raise UsageError(f"'{word}' has {what}, as text pasted from a web page may", help=help)
 

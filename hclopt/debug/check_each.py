@@ -146,9 +146,10 @@ class CheckEach(Observer):
             "-" if source.name == "<stdin>" else source.name,
             *(f"--load={path}" for path in task.passes.load),
         ]
-        words += ["--allow-unregistered-dialect"] * task.reading.allow_unregistered_dialect + [
-            "--repair"
-        ] * task.reading.repair
+        if task.reading.allow_unregistered_dialect:
+            words.append("--allow-unregistered-dialect")
+        if task.reading.repair:
+            words.append("--repair")
         words += ["-p", f"{self._snapshot.unit.root.name}({','.join(map(str, self._steps))})"]
         words += ["--prove" if self._options.prove else "--check-each", "-o", "/dev/null"]
         words += [
@@ -157,16 +158,19 @@ class CheckEach(Observer):
         if task.reading.split_marker is not None:  # Only one part has the function.
             return shlex.join([*words, f"--split-input-file={task.reading.split_marker}"])
         arguments = [f"--arg={text}" for text in _as_arguments(record.judge, finding)]
-        is_short = sum(map(len, arguments)) <= _LONGEST_ARGUMENTS
-        return shlex.join([*words, f"--entry={record.name.replace('@', '')}", *arguments * is_short])
+        words.append(f"--entry={record.name.replace('@', '')}")
+        if sum(map(len, arguments)) <= _LONGEST_ARGUMENTS:
+            words += arguments
+        return shlex.join(words)
 
     def finish(self, unit: Unit, succeeded: bool) -> None:
         if self._options.only_blames:
             return
         records = self._records.values()
         judged = [record for record in records if record.verdicts]
-        for record in judged if self._options.prove else ():
-            self._report(note(f"{record.name}: {_claim(record.verdicts)}"))
+        if self._options.prove:
+            for record in judged:
+                self._report(note(f"{record.name}: {_claim(record.verdicts)}"))
         if not succeeded:
             return
         for record in records:

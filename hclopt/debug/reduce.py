@@ -85,7 +85,7 @@ class Reducer:
             return bool(level)
 
     def _shrink_lines(self) -> None:
-        """For an input that cannot even be read."""
+        """Shrinks an input that cannot even be read."""
         size = None
         while size != (size := len(self._text)):
             lines = self._text.splitlines(keepends=True)

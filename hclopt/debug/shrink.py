@@ -25,10 +25,10 @@ def thin_out(items: Sequence[Item], accepts_without: Callable[[list[Item]], bool
 
 
 def at_depth(root: ir.Operation, depth: int) -> list[ir.Operation]:
-    found = [root]
+    level = [root]
     for _ in range(depth):
-        found = [child for op in found for child in ops.children(op)]
-    return found
+        level = [child for op in level for child in ops.children(op)]
+    return level
 
 
 def is_removable(op: ir.Operation) -> bool:
@@ -46,7 +46,9 @@ def remove(op: ir.Operation) -> None:
 
 def _substitute(op: ir.Operation, type_: ir.Type) -> ir.Value | None:
     function = dominance.function_of(op)
-    nearby = [*op.operands, *(() if function is None else ops.body(function).arguments)]
+    nearby = list(op.operands)
+    if function is not None:
+        nearby += ops.body(function).arguments
     if (value := next((each for each in nearby if each.type == type_), None)) is not None:
         return value
     if op.name == "arith.constant" or not isinstance(type_, ir.IntegerType | ir.IndexType | ir.FloatType):

@@ -91,8 +91,9 @@ class Expectations:
         severity = "error" if diagnostic.origin == "survived" else diagnostic.severity
         counts = diagnostic.origin != "hclopt" or severity == "error"
         was_met = self._meet(diagnostic, severity, counts)
-        for attached in diagnostic.notes if counts else ():
-            self._meet(attached, "note", attached.origin != "hclopt")
+        if counts:
+            for attached in diagnostic.notes:
+                self._meet(attached, "note", attached.origin != "hclopt")
         return counts or was_met or severity == "note"
 
     def _meet(self, diagnostic: Diagnostic, severity: str, counts: bool) -> bool:

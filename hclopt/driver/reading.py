@@ -1,4 +1,4 @@
-"""From a source to a unit, and to the steps that are to run on it."""
+"""Makes a unit of a source, and finds the steps that are to run on it."""
 
 from collections.abc import Collection
 

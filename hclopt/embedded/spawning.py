@@ -9,7 +9,7 @@ from hclopt.embedded.core import scheduler, stacks
 from hclopt.embedded.language.words import WORD
 from hclopt.embedded.library import Library, pointer_type
 from hclopt.hcl import types
-from hclopt.ir import ops
+from hclopt.ir import ops, sizes
 from hclopt.ir.builder import CAST, Builder, integer, segments
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
@@ -114,7 +114,7 @@ def address_of_function(build: Builder, function: ir.Operation) -> ir.Value:
 
 
 def stack_bytes(module: ir.Operation) -> int:
-    """As much as an ordinary thread has, and room for the program's own arrays on the stack. A multiple of 1 MB."""
+    """An ordinary thread's stack, with room for the program's own arrays on it. It is a multiple of 1 MB."""
     buffers = [op.result.type for op in find(module, ("memref.alloca",))]
     fixed = [buffer for buffer in buffers if buffer.has_static_shape]
     total = sum(_elements(buffer) * (_most_bytes(buffer.element_type) or WORD) for buffer in fixed)
@@ -159,14 +159,16 @@ def _most_bytes(type_: ir.Type) -> int | None:
     described = types.described(type_)
     if isinstance(type_, ir.MemRefType):
         # Lowering may turn each result of a layout map into a dimension.
-        return int(WORD * (3 + 2 * max(type_.rank, len(type_.affine_map.results))))
+        return sizes.descriptor_bytes(max(type_.rank, len(type_.affine_map.results)))
     if isinstance(type_, ir.UnrankedMemRefType):
         return 2 * WORD
     if isinstance(type_, ir.IndexType | ir.FunctionType) or type_ == pointer_type():
         return WORD
-    if isinstance(type_, ir.IntegerType | ir.FloatType) or isinstance(described, types.Fixed):
-        size = ((described if isinstance(described, types.Fixed) else type_).width + 7) // 8
-    elif isinstance(type_, ir.VectorType):
+    if isinstance(described, types.Fixed):
+        return sizes.padded_bytes(described.width)
+    if sizes.is_number(type_):
+        return sizes.padded_bytes(sizes.bits(type_))
+    if isinstance(type_, ir.VectorType):
         size = _elements(type_) * (_most_bytes(type_.element_type) or WORD) << type_.rank
     elif isinstance(type_, ir.ComplexType):
         size = 2 * (_most_bytes(type_.element_type) or WORD)
@@ -174,4 +176,4 @@ def _most_bytes(type_: ir.Type) -> int | None:
         size = sum(_most_bytes(field) or WORD for field in described.fields)
     else:
         return None
-    return 1 << max(size - 1, 0).bit_length()
+    return sizes.padded_bytes(8 * size)

@@ -21,7 +21,7 @@ class Config(NamedTuple):
     pipelines: "dict[str, Definition]" = {}  # noqa: RUF012
 
     def error(self, message: str, *words: str, help: str = "") -> UsageError:
-        """At the last of the words, each sought from where the one before stands. TOML parsers keep no positions."""
+        """Points at the last of the words, each sought after the one before. TOML parsers keep no positions."""
         code = re.sub(r"""("(?:\\.|[^"\\\n])*"|'[^'\n]*')|#.*""", lambda m: m[1] or " " * len(m[0]), self.text)
         offset = 0
         if os.path.basename(self.path) == "pyproject.toml" and (table := re.search(r"\btool\W+hclopt\b", code)):
@@ -30,8 +30,8 @@ class Config(NamedTuple):
         for word in words:
             # A word that ends in `=` is a key, which a mere mention of that name must not be taken for.
             after = r"""["']?\s*[=.\]]""" if word.endswith("=") else r"(?![\w-])"
-            if found := re.compile(rf"(?<![\w-]){re.escape(word.removesuffix('='))}(?={after})").search(code, offset):
-                start, offset = found.span()
+            if match := re.compile(rf"(?<![\w-]){re.escape(word.removesuffix('='))}(?={after})").search(code, offset):
+                start, offset = match.span()
         line, column = code.count("\n", 0, start) + 1, start - code.rfind("\n", 0, start)
         return UsageError(message, Position(self.path, line, column), help)
 
@@ -44,11 +44,12 @@ class Definition(NamedTuple):
 
 def find(path: str | None) -> Config:
     """That file, or else the nearest in the working directory or above it."""
-    for candidate in _candidates() if path is None else [path]:
+    candidates = _candidates() if path is None else [path]
+    for candidate in candidates:
         data = files.read(candidate).data
         is_optional = path is None and os.path.basename(candidate) == "pyproject.toml"
-        if (found := _parse_if_ours(candidate, data) if is_optional else parse(candidate, data)) is not None:
-            return found
+        if (config := _parse_if_ours(candidate, data) if is_optional else parse(candidate, data)) is not None:
+            return config
         if path is not None:
             raise UsageError("this file has no [tool.hclopt]", Position(path))
     return Config()

@@ -73,7 +73,9 @@ class Executor:
 
     def _expand(self, steps: Iterable[Step], op: ir.Operation, step_range: StepRange) -> Iterator[Step]:
         """Replaces named pipelines by their stages, lazily, since each stage depends on the one before."""
-        for step in tree.single_passes(steps) if self._one_pass_at_a_time or not step_range.is_whole else steps:
+        if self._one_pass_at_a_time or not step_range.is_whole:
+            steps = tree.single_passes(steps)
+        for step in steps:
             names = [call.name for call in tree.calls([step])]
             step_range.enter(*names)
             if step_range.is_closed:
@@ -85,21 +87,21 @@ class Executor:
             step_range.leave(*names)
 
     def _stages(self, pipeline: NamedPipeline, op: ir.Operation, step_range: StepRange) -> Iterator[Step]:
-        found, stage = Inventory(op), ""
-        for text in pipeline.implementation.stages(found):
+        inventory, stage = Inventory(op), ""
+        for text in pipeline.implementation.stages(inventory):
             if isinstance(text, Stage):
                 step_range.leave(stage)
                 step_range.enter(stage := text)
                 continue
             inner = resolve.pipeline(text)
-            self._inventory = found if all(map(_only_checks, inner)) else None
-            if not (self._shortcut and self._shortcut(inner, found)):
+            self._inventory = inventory if all(map(_only_checks, inner)) else None
+            if not (self._shortcut and self._shortcut(inner, inventory)):
                 yield from self._expand(inner, op, step_range)
             self._inventory = None
             if step_range.is_closed:
                 return
             if not all(map(_only_checks, inner)):
-                found.forget()
+                inventory.forget()
         step_range.leave(stage)
 
     def run_nested(self, steps: Sequence[Step], op: ir.Operation) -> None:

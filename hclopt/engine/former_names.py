@@ -73,7 +73,7 @@ _REMOVED_OPTIONS = {
 
 
 def current(elements: tuple[Element, ...], is_users: Callable[[str], bool]) -> tuple[Element, ...]:
-    """In today's names. Raises for a pass that has no exact successor."""
+    """The elements under today's names. Raises for a pass that has no exact successor."""
     return tuple(new for element in elements for new in _current(element, is_users))
 
 

@@ -90,8 +90,8 @@ def dialects() -> str:
             ir.Module.parse("no_such.op")
     except HcloptError as error:
         for attached in error.diagnostics[0].notes:
-            if found := re.match(r"(?:Available|Registered) dialects: ([\w, ]+)", attached.message):
-                return f"Available Dialects: {found[1].replace(' ', '')}\n"
+            if match := re.match(r"(?:Available|Registered) dialects: ([\w, ]+)", attached.message):
+                return f"Available Dialects: {match[1].replace(' ', '')}\n"
     raise HcloptError("this build of MLIR does not name its dialects")
 
 
@@ -105,7 +105,7 @@ def completion(shell: str, flags: Sequence[str]) -> str:
 
 
 def dump(steps: Sequence[tree.Step], root: str) -> str:
-    """As mlir-opt's -dump-pass-pipeline shows it: one pass to a line, with every option."""
+    """The text of mlir-opt's -dump-pass-pipeline: one pass to a line, with every option."""
     lines = "".join(_dump_lines(steps, "  "))
     return f"Pass Manager with {len(steps)} passes:\n{root}(\n{lines})\n"
 
@@ -139,9 +139,9 @@ def _upstream_entries() -> dict[str, list[_Entry]] | None:
     for line in text.splitlines():
         if line.strip() in ("Passes:", "Pass Pipelines:"):
             entries = sections.setdefault(line.strip(" :"), [])
-        elif (found := _HELP_LINE.match(line)) and len(found[1]) == 6:
-            entries.append(_Entry(found[2], found[4]))
-        elif found and len(found[1]) == 8 and entries:
-            entries[-1].options.append((found[2] + (found[3] or ""), found[4]))
+        elif (match := _HELP_LINE.match(line)) and len(match[1]) == 6:
+            entries.append(_Entry(match[2], match[4]))
+        elif match and len(match[1]) == 8 and entries:
+            entries[-1].options.append((match[2] + (match[3] or ""), match[4]))
     # That mlir-opt may be of another build than the bindings.
-    return {title: [e for e in found if upstream.exists(e.name)] for title, found in sections.items()}
+    return {title: [e for e in listed if upstream.exists(e.name)] for title, listed in sections.items()}

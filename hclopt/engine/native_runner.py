@@ -122,7 +122,7 @@ def _write_dump(title: str, text: bytes) -> None:
 
 
 def _write(text: str) -> None:
-    """To descriptor 2, like upstream's dumps, so that whatever catches those catches these."""
+    """Writes to descriptor 2, like upstream's dumps, so that whatever catches those catches these."""
     sys.stderr.flush()
     with open(2, "w", closefd=False) as stream:
         stream.write(text)

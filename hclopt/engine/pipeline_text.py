@@ -30,10 +30,10 @@ def parse_flag(text: str) -> Element:
     """`name=options`. The options must stay options when they are put into braces."""
     name, _, options = text.partition("=")
     parser = _Parser(f"{{{options}}}")
-    found = parser.options()
+    parsed = parser.options()
     if parser.peek():
         raise UsageError(f"a '}}' in the options of '{name}' closes nothing")
-    return Element(name, found)
+    return Element(name, parsed)
 
 
 def parse_options(text: str) -> dict[str, str]:
@@ -62,13 +62,13 @@ class _Parser:
     def elements(self, depth: int) -> tuple[Element, ...]:
         if depth > _MAX_DEPTH:
             raise self.error(f"nested more than {_MAX_DEPTH} deep")
-        found: list[Element] = []
+        elements: list[Element] = []
         while self.peek() not in ("", ")"):
-            found.append(self._element(depth))
+            elements.append(self._element(depth))
             if self.peek() != ",":
                 break
             self.at += 1
-        return tuple(found)
+        return tuple(elements)
 
     def _element(self, depth: int) -> Element:
         name = _NAME.match(self.text, self.at)

@@ -1,11 +1,12 @@
-"""From the passes that were asked for to the steps that will run."""
+"""Turns the passes that were asked for into the steps that will run."""
 
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from hclopt.engine import registry, resolve, tree, upstream
+from hclopt.engine import resolve, tree, upstream
 from hclopt.engine.options import PassOptions, Tuning
 from hclopt.engine.tree import DynamicNest, NamedPipeline, NativePass, Nest, Step
+from hclopt.pipelines import options_text
 from hclopt.support.diagnostics import Diagnostic, UsageError
 
 _TUNED = "optimize"
@@ -39,7 +40,7 @@ def _tuned(steps: Iterable[Step], tuning: Tuning) -> Iterator[Step]:
         elif isinstance(step, NamedPipeline) and step.name == _TUNED and any(tuning):
             settings = {name: value for name, value in tuning._asdict().items() if value}
             pipeline = dataclasses.replace(step.implementation, **settings)  # type: ignore[type-var]
-            yield NamedPipeline(step.name, registry.options_text(pipeline), pipeline)
+            yield NamedPipeline(step.name, options_text(pipeline), pipeline)
         else:
             yield step
 
@@ -51,7 +52,7 @@ def instrumented(steps: Sequence[Step], options: PassOptions, will_execute: bool
     if options.unbounded_streams:
         steps = _inserted(steps, "schedule,unbound-streams", _lowers_streams)
     if options.check_races or (will_execute and any(map(_is_lower_llvm, steps))):
-        steps = _inserted(steps, "gpu-on-cpu" + "{check-races}" * options.check_races, _is_lower_llvm)
+        steps = _inserted(steps, "gpu-on-cpu{check-races}" if options.check_races else "gpu-on-cpu", _is_lower_llvm)
     return _inserted(steps, "lower-hcl,time-loops", _lowers_loops) if options.profile else steps
 
 

@@ -3,7 +3,7 @@
 import dataclasses
 import importlib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from hclopt.dynamic import Dynamic
 from hclopt.engine.pipeline_text import parse_options
@@ -71,18 +71,6 @@ def built_in(name: str) -> PassInfo:
     class_ = getattr(importlib.import_module(f"hclopt.{module}"), class_name)
     options = [Option(each.name, each.default, each.metadata["help"]) for each in dataclasses.fields(class_)]
     return PassInfo(name, class_, options, class_.__doc__ or "")
-
-
-def options_text(instance: Any) -> str:
-    """The options of a pass or pipeline that differ from their defaults, as `PassInfo.create` reads them."""
-    changed = [each.name for each in dataclasses.fields(instance) if getattr(instance, each.name) != each.default]
-    return " ".join(_spelt(name.replace("_", "-"), getattr(instance, name)) for name in changed)
-
-
-def _spelt(key: str, value: object) -> str:
-    if isinstance(value, bool):
-        return key if value else f"{key}=false"
-    return f"{key}={','.join(value) if isinstance(value, tuple) else value}"
 
 
 def _convert(text: str, default: object) -> object:

@@ -11,15 +11,17 @@ class Cleanup(Pipeline):
 
     anchor = "any"
 
-    def stages(self, found: Inventory) -> Iterator[str]:
-        yield from before_any_folding(found)
-        if found.has("affine.for"):
+    def stages(self, inventory: Inventory) -> Iterator[str]:
+        yield from before_any_folding(inventory)
+        if inventory.has("affine.for"):
             yield "drop-empty-loops"
         yield "simplify,cse"
-        if found.has("memref.alloc", "memref.alloca"):
+        if inventory.has("memref.alloc", "memref.alloca"):
             yield "memref-dce"
         yield "simplify"
-        yield from after_all_folding(found)
+        yield from after_all_folding(inventory)
         # An unregistered op may refer to any symbol, and symbol-dce fails rather than guess.
-        if found.root.name == "builtin.module" and all(map(found.root.context.is_registered_operation, found.counts)):
+        if inventory.root.name == "builtin.module" and all(
+            map(inventory.root.context.is_registered_operation, inventory.counts)
+        ):
             yield "symbol-dce"

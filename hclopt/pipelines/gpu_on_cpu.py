@@ -11,15 +11,15 @@ class GpuOnCpu(Pipeline):
 
     check_races: bool = field(default=False, metadata={"help": "Stop at two accesses that nothing orders"})
 
-    def stages(self, found: Inventory) -> Iterator[str]:
-        if not has_gpu_code(found):
+    def stages(self, inventory: Inventory) -> Iterator[str]:
+        if not has_gpu_code(inventory):
             return
-        if found.has("gpu.launch"):
-            yield in_each_module(found, "gpu-kernel-outlining")
-        if self.check_races and found.has("linalg"):
+        if inventory.has("gpu.launch"):
+            yield in_each_module(inventory, "gpu-kernel-outlining")
+        if self.check_races and inventory.has("linalg"):
             yield "convert-linalg-to-loops"
-        yield "launch-on-cpu" + "{check-races}" * self.check_races
+        yield "launch-on-cpu{check-races}" if self.check_races else "launch-on-cpu"
 
 
-def has_gpu_code(found: Inventory) -> bool:
-    return any(name.startswith("gpu.") and name != "gpu.module" for name in found.counts)
+def has_gpu_code(inventory: Inventory) -> bool:
+    return any(name.startswith("gpu.") and name != "gpu.module" for name in inventory.counts)

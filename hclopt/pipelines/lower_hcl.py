@@ -19,20 +19,20 @@ _LIBRARY_NAME = rb"@(gelu|layernorm|tril)_"
 class LowerHcl(Pipeline):
     """Apply the schedule and lower hcl and allo to upstream dialects, or say what cannot run on a CPU."""
 
-    def stages(self, found: Inventory) -> Iterator[str]:
+    def stages(self, inventory: Inventory) -> Iterator[str]:
         # The schedule may use up every op that shows where the program came from.
-        had_ops = found.has(*DIALECTS)
-        yield from Schedule().stages(found)
-        has_types, has_streams = found.has_type(_is_stand_in, _STAND_IN), found.has_type(_is_stream, _STREAM)
-        needs_lowering = has_types or has_streams or found.has(*DIALECTS)
-        needs_apart = found.has_op(lambda op: "hclopt.apart" in op.attributes, rb"hclopt\.apart")
-        calls_library = found.has_op(ops.is_declaration, _LIBRARY_NAME) and _calls_library(found.root)
-        if found.has_type(partitions.is_partitioned, _MAPPED_LAYOUT) and (
-            had_ops or partitions.can_be_dropped(found.root)
+        had_ops = inventory.has(*DIALECTS)
+        yield from Schedule().stages(inventory)
+        has_types, has_streams = inventory.has_type(_is_stand_in, _STAND_IN), inventory.has_type(_is_stream, _STREAM)
+        needs_lowering = has_types or has_streams or inventory.has(*DIALECTS)
+        needs_apart = inventory.has_op(lambda op: "hclopt.apart" in op.attributes, rb"hclopt\.apart")
+        calls_library = inventory.has_op(ops.is_declaration, _LIBRARY_NAME) and _calls_library(inventory.root)
+        if inventory.has_type(partitions.is_partitioned, _MAPPED_LAYOUT) and (
+            had_ops or partitions.can_be_dropped(inventory.root)
         ):
             yield "drop-partitions"
         if needs_lowering:
-            yield from _lower(found, has_types, has_streams)
+            yield from _lower(inventory, has_types, has_streams)
         if needs_apart:
             yield "check-overlap"
         if calls_library:
@@ -41,10 +41,10 @@ class LowerHcl(Pipeline):
             yield "check-hcl-lowered"
 
 
-def _lower(found: Inventory, has_types: bool, has_streams: bool) -> Iterator[str]:
+def _lower(inventory: Inventory, has_types: bool, has_streams: bool) -> Iterator[str]:
     from hclopt.hcl import dialect
 
-    present = set(found.counts)
+    present = set(inventory.counts)
 
     def has(*short_names: str) -> bool:
         return not present.isdisjoint(dialect.named(*short_names))

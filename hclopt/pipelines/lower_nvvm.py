@@ -34,24 +34,24 @@ class LowerNvvm(Pipeline):
         if not re.fullmatch(r"sm_\d{2,3}[af]?", self.chip):
             raise UsageError(f"'{self.chip}' is no chip", help="for example: sm_75, sm_80, sm_90a")
 
-    def stages(self, found: Inventory) -> Iterator[str]:
+    def stages(self, inventory: Inventory) -> Iterator[str]:
         if not capabilities.LOWERS_TO_NVVM:
             raise too_old_for("lower-nvvm")
-        if not all(map(is_nvvm_op, found.counts)):
-            if found.has("transform"):
+        if not all(map(is_nvvm_op, inventory.counts)):
+            if inventory.has("transform"):
                 yield "drop-transform-scripts"
-            yield from LowerHcl().stages(found)
-            has_layouts = uses_layouts(found)
-            yield from before_any_folding(found)
-            if has_tensors(found):
-                yield from inside_gpu_modules_too(found, tensors_to_buffers(found))
+            yield from LowerHcl().stages(inventory)
+            has_layouts = uses_layouts(inventory)
+            yield from before_any_folding(inventory)
+            if has_tensors(inventory):
+                yield from inside_gpu_modules_too(inventory, tensors_to_buffers(inventory))
             yield Stage("kernels")
-            yield from _to_kernels(found)
+            yield from _to_kernels(inventory)
             yield Stage("nvvm")
-            yield from to_loops(found)
-            yield from to_plain_buffers(found, has_layouts)
-            yield from _to_nvvm(found)
-        for module in find(found.root, ("gpu.module",)):
+            yield from to_loops(inventory)
+            yield from to_plain_buffers(inventory, has_layouts)
+            yield from _to_nvvm(inventory)
+        for module in find(inventory.root, ("gpu.module",)):
             if "targets" not in module.attributes:
                 name = re.sub(r"\W", ".", ops.symbol_name(module))
                 yield f"dynamic{{op=builtin.module}}(nvvm-attach-target{{chip={self.chip} module=^{name}$}})"
@@ -60,48 +60,48 @@ class LowerNvvm(Pipeline):
             yield "embed-ptx"
 
 
-def _to_kernels(found: Inventory) -> Iterator[str]:
-    if found.has("linalg"):
+def _to_kernels(inventory: Inventory) -> Iterator[str]:
+    if inventory.has("linalg"):
         yield "convert-linalg-to-parallel-loops"
-    if found.has("scf.forall"):
+    if inventory.has("scf.forall"):
         yield "scf-forall-to-parallel"
-    if found.has("affine"):
-        yield from lower_affine(found)
-    if found.has("scf.parallel"):
+    if inventory.has("affine"):
+        yield from lower_affine(inventory)
+    if inventory.has("scf.parallel"):
         yield "launch-parallel-loops"
-    if found.has("math.ipowi") and not found.has("gpu.module"):
+    if inventory.has("math.ipowi") and not inventory.has("gpu.module"):
         # libdevice has no integer power. Outlining copies the function that this makes into each kernel's module.
-        yield in_each_module(found, "convert-math-to-funcs")
-    if found.has("gpu.launch"):
+        yield in_each_module(inventory, "convert-math-to-funcs")
+    if inventory.has("gpu.launch"):
         yield "gpu-launch-sink-index-computations"
-        yield in_each_module(found, "gpu-kernel-outlining")
-    if found.has("gpu.launch_func"):
+        yield in_each_module(inventory, "gpu-kernel-outlining")
+    if inventory.has("gpu.launch_func"):
         yield "move-to-device"
 
 
-def _to_nvvm(found: Inventory) -> Iterator[str]:
-    if found.has("gpu.alloc", "gpu.dealloc", "gpu.memcpy", "gpu.memset") and not found.has("gpu.wait"):
+def _to_nvvm(inventory: Inventory) -> Iterator[str]:
+    if inventory.has("gpu.alloc", "gpu.dealloc", "gpu.memcpy", "gpu.memset") and not inventory.has("gpu.wait"):
         # Upstream lowers only their asynchronous forms.
         yield "gpu-async-region"
-    if found.has("memref.alloca", "memref.cast", "memref.reshape"):
+    if inventory.has("memref.alloca", "memref.cast", "memref.reshape"):
         yield "bound-stack"
-    if found.has("complex"):
+    if inventory.has("complex"):
         yield "convert-complex-to-standard"
-    if found.has("math.clampf"):
+    if inventory.has("math.clampf"):
         yield "math-expand-ops{ops=clampf}"
-    if found.has("nvgpu"):
+    if inventory.has("nvgpu"):
         yield "convert-nvgpu-to-nvvm"
-    if found.has("scf"):
-        yield from workarounds_before("branches", found)
+    if inventory.has("scf"):
+        yield from workarounds_before("branches", inventory)
         yield "convert-scf-to-cf"
-    if found.has("vector"):
+    if inventory.has("vector"):
         yield "convert-vector-to-llvm{force-32bit-vector-indices=false}"
-    yield from after_all_folding(found)
-    if found.has("gpu.module"):
+    yield from after_all_folding(inventory)
+    if inventory.has("gpu.module"):
         yield "convert-gpu-to-nvvm"
-    if found.has("nvvm"):
+    if inventory.has("nvvm"):
         yield "convert-nvvm-to-llvm"
     # What is left of math is the host's: the device's has become calls into libdevice.
-    yield from math_for_the_host(found)
-    yield in_each_module(found, "gpu-to-llvm")
+    yield from math_for_the_host(inventory)
+    yield in_each_module(inventory, "gpu-to-llvm")
     yield "reconcile-unrealized-casts"

@@ -1,13 +1,14 @@
-import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from hclopt.ir.context import report_in_context
 from hclopt.ir.inventory import Inventory
 from hclopt.native import capabilities
 from hclopt.passes.optimize.settings import Settings
-from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, inside_gpu_modules_too
+from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, inside_gpu_modules_too, options_text
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl
+from hclopt.support.diagnostics import Diagnostic
 
 
 @dataclass(frozen=True)
@@ -18,39 +19,40 @@ class Optimize(Settings, Pipeline):
 
     fast_math: bool = field(default=False, metadata={"help": "Also reassociate, fuse and approximate"})
 
-    def stages(self, found: Inventory) -> Iterator[str]:
-        if found.has("transform"):
+    def stages(self, inventory: Inventory) -> Iterator[str]:
+        if inventory.has("transform"):
             yield "drop-transform-scripts"
-        yield from LowerHcl().stages(found)
-        yield from before_any_folding(found)
-        if found.has("affine.for"):
+        yield from LowerHcl().stages(inventory)
+        yield from before_any_folding(inventory)
+        if inventory.has("affine.for"):
             yield "drop-empty-loops"
-        if has_tensors(found) or found.has("linalg.softmax"):
-            yield from inside_gpu_modules_too(found, tensors_to_buffers(found, lambda: self._on_tensors(found)))
-        if found.has("memref.copy"):
+        if has_tensors(inventory) or inventory.has("linalg.softmax"):
+            yield from inside_gpu_modules_too(
+                inventory, tensors_to_buffers(inventory, lambda: self._on_tensors(inventory))
+            )
+        if inventory.has("memref.copy"):
             yield "expand-strided-copies"
-        if found.has("linalg"):
+        if inventory.has("linalg"):
             yield "convert-linalg-to-loops"
-        if found.has("scf.forall"):
+        if inventory.has("scf.forall"):
             yield "scf-forall-to-for"
-        if found.has("func.call") and found.has("scf", "affine"):
+        if inventory.has("func.call") and inventory.has("scf", "affine"):
             yield "inline-small-functions"
         if self.fast_math:
             yield "expand-constant-powers,allow-fast-math"
-        if found.has("scf", "affine"):
-            yield f"simplify,cse,hoist-invariants,optimize-loops{{{self._options(Settings)}}}"
-        if self.fast_math and found.has("math"):
+        if inventory.has("scf", "affine"):
+            yield f"simplify,cse,hoist-invariants,optimize-loops{{{options_text(self, of=Settings)}}}"
+        if self.fast_math and inventory.has("math"):
             yield "approximate-math"
-        yield from after_all_folding(found)
+        yield from after_all_folding(inventory)
 
-    def _options(self, of: type[Settings]) -> str:
-        changed = [each.name for each in dataclasses.fields(of) if getattr(self, each.name) != each.default]
-        return " ".join(f"{name.replace('_', '-')}={getattr(self, name)}".replace("=True", "") for name in changed)
-
-    def _on_tensors(self, found: Inventory) -> Iterator[str]:
-        if found.has("linalg") and capabilities.TELLS_INDEXING_MAPS:
-            if self.fast_math and found.has("math.fpowi", "math.powf"):
+    def _on_tensors(self, inventory: Inventory) -> Iterator[str]:
+        if inventory.has("linalg") and capabilities.TELLS_INDEXING_MAPS:
+            if self.fast_math and inventory.has("math.fpowi", "math.powf"):
                 yield "expand-constant-powers"
-            yield f"cse,compile-graphs{{{self._options(Optimize)}}}"
-        if found.has("linalg.generic"):
+            yield f"cse,compile-graphs{{{options_text(self)}}}"
+        elif inventory.has("linalg") and self.remarks:
+            message = "the graph compiler needs newer bindings, so ops on tensors are optimised only as loops"
+            report_in_context(Diagnostic(message, severity="remark", help="use the wheels of LLVM 22"))
+        if inventory.has("linalg.generic"):
             yield "fuse-elementwise"

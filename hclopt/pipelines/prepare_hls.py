@@ -14,36 +14,36 @@ from hclopt.pipelines.schedule import Schedule
 class PrepareHls(Pipeline):
     """Apply the schedule, and leave only loops over buffers, with the types of hcl and allo. --emit=hls runs this."""
 
-    def stages(self, found: Inventory) -> Iterator[str]:
-        if found.has("transform"):
+    def stages(self, inventory: Inventory) -> Iterator[str]:
+        if inventory.has("transform"):
             yield "drop-transform-scripts"
-        yield from Schedule().stages(found)
+        yield from Schedule().stages(inventory)
         for names, step in (
             (dialect.with_role("handle", "hint", "schedule"), "drop-schedule-hints"),
             (("allo.grid_map",), "lower-grid-maps"),
             (dialect.named("and", "or", "logical_and", "logical_or"), "lower-logic"),
             (("allo.transform_layout",), "lower-transform-layout"),
         ):
-            if found.has(*names):
+            if inventory.has(*names):
                 yield step
-        if library_declarations(found.root):
+        if library_declarations(inventory.root):
             yield "define-library-functions"
-        yield from before_any_folding(found)
-        if found.has("cf.br", "cf.cond_br", "cf.switch"):
-            yield in_each_module(found, "lift-cf-to-scf")
-        if has_tensors(found) or found.has("linalg.softmax"):
+        yield from before_any_folding(inventory)
+        if inventory.has("cf.br", "cf.cond_br", "cf.switch"):
+            yield in_each_module(inventory, "lift-cf-to-scf")
+        if has_tensors(inventory) or inventory.has("linalg.softmax"):
             # Arrays in hardware are never freed.
-            yield from (step for step in tensors_to_buffers(found) if step != "free-temporaries")
-        if found.has("linalg"):
+            yield from (step for step in tensors_to_buffers(inventory) if step != "free-temporaries")
+        if inventory.has("linalg"):
             yield "convert-linalg-to-loops"
-        if found.has("scf.forall"):
+        if inventory.has("scf.forall"):
             yield "scf-forall-to-for"
-        if found.has("affine.delinearize_index", "affine.linearize_index"):
+        if inventory.has("affine.delinearize_index", "affine.linearize_index"):
             yield "affine-expand-index-ops"
-        if found.has("affine.parallel"):
-            yield from lower_affine(found)
-        if found.has("math.ipowi"):
-            yield in_each_module(found, "convert-math-to-funcs,lift-cf-to-scf")
-        if found.has(*SPELT):
+        if inventory.has("affine.parallel"):
+            yield from lower_affine(inventory)
+        if inventory.has("math.ipowi"):
+            yield in_each_module(inventory, "convert-math-to-funcs,lift-cf-to-scf")
+        if inventory.has(*SPELT):
             yield "spell-in-arith"
-        yield from after_all_folding(found)
+        yield from after_all_folding(inventory)

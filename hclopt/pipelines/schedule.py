@@ -9,11 +9,11 @@ from hclopt.pipelines import Pipeline
 class Schedule(Pipeline):
     """Apply the schedule ops of hcl and allo, or say why that could change the results."""
 
-    def stages(self, found: Inventory) -> Iterator[str]:
-        if not found.has("hcl", "allo"):
+    def stages(self, inventory: Inventory) -> Iterator[str]:
+        if not inventory.has("hcl", "allo"):
             return
 
         from hclopt.hcl import dialect
 
-        if found.has(*dialect.with_role("handle", "hint", "schedule")):
+        if inventory.has(*dialect.with_role("handle", "hint", "schedule")):
             yield "apply-schedule"

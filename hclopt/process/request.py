@@ -21,7 +21,7 @@ class Request(NamedTuple):
     debugging: DebugOptions = DebugOptions()
     listings: Listings = Listings()
     known_flags: tuple[str, ...] = ()
-    """For completion, and to offer in place of a misspelt pass."""
+    """They serve completion, and are offered in place of a misspelt pass."""
     flags_in_use: tuple[str, ...] = ()
     response_files: tuple[str, ...] = ()
 

@@ -46,8 +46,9 @@ def set_up(request: Request) -> None:
 
 
 def note_own_names(request: Request, printer: Printer) -> None:
-    for note in () if request.task.messages.quiet else own_names.notes(request.task.passes, request.known_flags):
-        printer.show(note)
+    if not request.task.messages.quiet:
+        for note in own_names.notes(request.task.passes, request.known_flags):
+            printer.show(note)
 
 
 def _check_passes(request: Request) -> None:

@@ -40,7 +40,7 @@ def read(texts: Sequence[str], entry: Entry) -> list[Array]:
 
 
 def _from_archive(path: str, entry: Entry) -> list[Array]:
-    """By their numbered names, or else, if there are no other arrays, in the order in which they were saved."""
+    """Takes the arrays by their numbered names or else, if there are no others, in the order of saving."""
     try:
         arrays = read_archive(path)
     except ValueError as error:

@@ -34,17 +34,17 @@ _ROUNDING = """
 """
 
 
-def is_used(found: Inventory) -> bool:
-    return found.has_type(lambda type_: isinstance(type_, ir.BF16Type), rb"bf16")
+def is_used(inventory: Inventory) -> bool:
+    return inventory.has_type(lambda type_: isinstance(type_, ir.BF16Type), rb"bf16")
 
 
-def names_instructions(found: Inventory) -> bool:
+def names_instructions(inventory: Inventory) -> bool:
     """Whether the program may ask for those instructions itself."""
-    return found.has("llvm.call_intrinsic") or found.mentions(rb"llvm\.x86\.|vcvtne|vdpbf16")
+    return inventory.has("llvm.call_intrinsic") or inventory.mentions(rb"llvm\.x86\.|vcvtne|vdpbf16")
 
 
 def add_rounding(root: ir.Operation) -> None:
-    """If a lowered module computes with bf16: rounds in line after the usual ops, and defines the functions."""
+    """Rounds in line after the usual ops, and defines the functions, if a lowered module computes with bf16."""
     if not is_used(Inventory(root)):
         return
     if linking.conflict(root, "bf16") is None:
@@ -64,7 +64,7 @@ def _round_in_line(op: ir.Operation) -> None:
 
 
 def _rounding(like: ir.Type) -> str:
-    """For the shape of `like`."""
+    """The text of the rounding, for the shape of `like`."""
 
     def spelt(placeholder: re.Match[str]) -> str:
         if not placeholder[1][0].isdigit():

@@ -38,7 +38,7 @@ class Compiled:
     ) -> None:
         self._entry, self._sites, self._on_failure, self._heap = entry, sites, on_failure, heap
         self.seconds: list[float] = []
-        """Of each call so far."""
+        """How long each call so far took."""
         self.on_warning: Report = lambda warning: warnings.warn(str(warning), RuntimeWarning, stacklevel=1)
         self.watch: Callable[[int], None] = lambda _: None
         """Is given the address of the `Watch` of a program with streams, before each call."""

@@ -67,7 +67,7 @@ def _excess(got: Array, wanted: Array, rtol: float | None, atol: float | None) -
 
 
 def _gap(got: int | Decimal, wanted: float | Decimal) -> float:
-    """Of two numbers that differ. It is never zero, however close they are."""
+    """The distance between two numbers that differ. It is never zero, however close they are."""
     try:
         return max(float(abs(Fraction(got) - Fraction(wanted))), math.ulp(0))
     except (OverflowError, TypeError, ValueError):

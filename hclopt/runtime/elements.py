@@ -85,9 +85,10 @@ class Integer(Element):
                 ):
                     raise ValueError(f"{item} is not a whole number")
             given = np.array([int(item) for item in given.flat], object).reshape(given.shape)
-        for extreme in (int(given.min()), int(given.max())) if given.size else ():
-            if not self.lowest <= extreme <= self.highest:
-                raise ValueError(f"{extreme} is out of range ({self.lowest} to {self.highest})")
+        if given.size:
+            for extreme in (int(given.min()), int(given.max())):
+                if not self.lowest <= extreme <= self.highest:
+                    raise ValueError(f"{extreme} is out of range ({self.lowest} to {self.highest})")
         return given.astype(self._dtype)
 
     def random(self, generator: np.random.Generator, shape: tuple[int, ...]) -> Array:

@@ -21,7 +21,7 @@ _RUNNABLE = ("func.func", "llvm.func", "ml_program.func", "ml_program.subgraph")
 
 
 def select(root: ir.Operation, wanted: str | None, for_python: bool = False, is_interpreted: bool = False) -> Entry:
-    """Also pins the function: no pass may remove it."""
+    """Describes the function to run, and pins it so that no pass removes it."""
     function = find_function(root, wanted)
     if "sym_visibility" in function.attributes:
         del function.attributes["sym_visibility"]
@@ -39,8 +39,8 @@ class Lending:
     def __init__(self, root: ir.Operation) -> None:
         from hclopt.runtime import heap_tracking
 
-        found, self._assumptions = Inventory(root), _assumptions(root)
-        self._frees_arguments, self._keeps = heap_tracking.frees_arguments(found), heap_tracking.kept(found)
+        inventory, self._assumptions = Inventory(root), _assumptions(root)
+        self._frees_arguments, self._keeps = heap_tracking.frees_arguments(inventory), heap_tracking.kept(inventory)
 
     def described(self, function: ir.Operation, entry: Entry) -> Entry:
         entry = _aligned(with_tensors_protected(function, entry), function, self._assumptions)
@@ -49,19 +49,21 @@ class Lending:
 
 def _assumptions(root: ir.Operation) -> list[tuple[ir.Value, int]]:
     """Each buffer that the program takes to be aligned, unless it has made that buffer itself."""
-    found = Inventory(root)
-    may_assume = found.has("memref.assume_alignment") or (
-        found.has(*_ALIGNED_ACCESSES) and found.mentions(b"alignment")
-    )
+    inventory = Inventory(root)
+    may_name_alignment = inventory.has(*_ALIGNED_ACCESSES) and inventory.mentions(b"alignment")
+    if not (inventory.has("memref.assume_alignment") or may_name_alignment):
+        return []
     return [
         (buffer, int(op.attributes["alignment"].value))
-        for op in (found.all("memref.assume_alignment", *_ALIGNED_ACCESSES) if may_assume else ())
+        for op in inventory.all("memref.assume_alignment", *_ALIGNED_ACCESSES)
         for buffer in (effects.root(value) for value in op.operands if ops.is_buffer(value.type))
-        if isinstance(ops.attribute(op, "alignment"), ir.IntegerAttr)
-        and (
-            (maker := ops.defining_op(buffer)) is None or maker.name not in (*effects.ALLOCATIONS, "memref.get_global")
-        )
+        if isinstance(ops.attribute(op, "alignment"), ir.IntegerAttr) and not _is_made_by_program(buffer)
     ]
+
+
+def _is_made_by_program(buffer: ir.Value) -> bool:
+    maker = ops.defining_op(buffer)
+    return maker is not None and maker.name in (*effects.ALLOCATIONS, "memref.get_global")
 
 
 def _aligned(entry: Entry, function: ir.Operation, assumptions: list[tuple[ir.Value, int]]) -> Entry:
@@ -71,13 +73,14 @@ def _aligned(entry: Entry, function: ir.Operation, assumptions: list[tuple[ir.Va
     slots = []
     for slot, parameter, mark in zip(entry.arguments, parameters, argument_marks, strict=True):
         assumed = [size for buffer, size in assumptions if buffer == parameter or buffer not in parameters]
-        assumed += [int(mark["llvm.align"].value)] if "llvm.align" in mark else []
+        if "llvm.align" in mark:
+            assumed.append(int(mark["llvm.align"].value))
         slots.append(replace(slot, alignment=max(assumed, default=1)))
     return entry._replace(arguments=tuple(slots))
 
 
 def describe(function: ir.Operation, is_interpreted: bool = False) -> Entry:
-    """From here on, no pass may change its shapes and widths behind an equal LLVM signature."""
+    """Describes and marks the function, so that no pass changes shapes or widths behind an equal LLVM signature."""
     function.attributes[dialect.KEEP_SIGNATURE] = ir.UnitAttr.get()
     return signature_of(function, is_interpreted)
 
@@ -136,8 +139,8 @@ def protect_tensors(function: ir.Operation, chosen: list[bool]) -> None:
 
 
 def manages_memory(root: ir.Operation) -> bool:
-    found = Inventory(root)
-    if found.has("bufferization", "llvm.call", "memref.realloc", "ml_program", "async"):
+    inventory = Inventory(root)
+    if inventory.has("bufferization", "llvm.call", "memref.realloc", "ml_program", "async"):
         return True
     makers = [ops.defining_op(op.operands[0]) for op in find(root, ("memref.dealloc",))]
     frees_others = any(maker is None or maker.name != "memref.alloc" for maker in makers)
@@ -147,15 +150,7 @@ def manages_memory(root: ir.Operation) -> bool:
 def find_function(root: ir.Operation, wanted: str | None) -> ir.Operation:
     """`wanted` is a name or a path such as `outer::inner::name`."""
     defined = [op for op in find(root, _RUNNABLE) if ops.blocks(op)]
-    if wanted is not None:
-        path = "::" + "::".join(f"@{part.removeprefix('@')}" for part in wanted.split("::"))
-        candidates = [op for op in defined if f"::{ops.symbol_path(op)}".endswith(path)]
-    else:
-        main, top = ([op for op in defined if ops.symbol_name(op) == name] for name in ("main", "top"))
-        candidates = main or top or [op for op in defined if _is_written_by_user(op)]
-    if len({ops.symbol_name(op) for op in candidates}) == 1:
-        depths = [len(list(ops.ancestors(op))) for op in candidates]
-        candidates = [op for op, depth in zip(candidates, depths, strict=True) if depth == min(depths)]
+    candidates = _outermost_of_namesakes(_likely_entries(defined) if wanted is None else _at_path(defined, wanted))
     if len(candidates) == 1:
         return candidates[0]
     if not defined:
@@ -164,6 +159,24 @@ def find_function(root: ir.Operation, wanted: str | None) -> ir.Operation:
     listed = ", ".join(choices[:_MOST_LISTED]) + (", ..." if len(choices) > _MOST_LISTED else "")
     problem = f"no function named '{wanted}' is defined" if wanted and not candidates else "which function should run?"
     raise HcloptError(problem, help=f"choose one with --entry: {listed}")
+
+
+def _at_path(functions: list[ir.Operation], wanted: str) -> list[ir.Operation]:
+    path = "::" + "::".join(f"@{part.removeprefix('@')}" for part in wanted.split("::"))
+    return [op for op in functions if f"::{ops.symbol_path(op)}".endswith(path)]
+
+
+def _likely_entries(functions: list[ir.Operation]) -> list[ir.Operation]:
+    main, top = ([op for op in functions if ops.symbol_name(op) == name] for name in ("main", "top"))
+    return main or top or [op for op in functions if _is_written_by_user(op)]
+
+
+def _outermost_of_namesakes(functions: list[ir.Operation]) -> list[ir.Operation]:
+    """All of them, if their names differ."""
+    if len({ops.symbol_name(op) for op in functions}) != 1:
+        return functions
+    depths = [len(list(ops.ancestors(op))) for op in functions]
+    return [op for op, depth in zip(functions, depths, strict=True) if depth == min(depths)]
 
 
 def _is_written_by_user(function: ir.Operation) -> bool:

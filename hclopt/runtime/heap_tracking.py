@@ -41,27 +41,27 @@ def _symbol_of(op: ir.Operation) -> str:
     return ops.string_attribute(op, _holder(op))
 
 
-def frees_arguments(found: Inventory) -> bool:
+def frees_arguments(inventory: Inventory) -> bool:
     """Whether any function may free a buffer that it has not allocated. One that is only declared does not."""
-    freed = [op.operands[0] for op in found.all("memref.dealloc", "memref.realloc", "bufferization.dealloc_tensor")]
+    freed = [op.operands[0] for op in inventory.all("memref.dealloc", "memref.realloc", "bufferization.dealloc_tensor")]
     makers = [ops.defining_op(effects.root(buffer)) for buffer in freed]
     if any(maker is None or maker.name not in ("memref.alloc", "memref.realloc") for maker in makers):
         return True
-    declared = {ops.symbol_name(op) for op in find(found.root, ops.FUNCTIONS) if ops.is_declaration(op)}
-    return found.has("bufferization.dealloc") or not declared.isdisjoint(("free", "realloc"))
+    declared = {ops.symbol_name(op) for op in find(inventory.root, ops.FUNCTIONS) if ops.is_declaration(op)}
+    return inventory.has("bufferization.dealloc") or not declared.isdisjoint(("free", "realloc"))
 
 
-def kept(found: Inventory) -> Kept:
-    """Before lowering, which turns every address into a pointer."""
-    takes_addresses = found.has(*_TAKES_ADDRESSES)
-    variables = [op for op in found.all("memref.global", "llvm.mlir.global") if "constant" not in op.attributes]
+def kept(inventory: Inventory) -> Kept:
+    """Has to be asked before lowering, which turns every address into a pointer."""
+    takes_addresses = inventory.has(*_TAKES_ADDRESSES)
+    variables = [op for op in inventory.all("memref.global", "llvm.mlir.global") if "constant" not in op.attributes]
     for variable in (op for op in variables if not ops.symbol_name(op).startswith(_SUPPORT)):
         if takes_addresses or variable.name != "memref.global" or not _holds_numbers(variable.attributes["type"].value):
             return Kept.ANYTHING
-    if found.has("async", "llvm.intr.coro.id"):
+    if inventory.has("async", "llvm.intr.coro.id"):
         return Kept.IN_TASKS
-    called = {ops.string_attribute(call, "callee") for call in found.all("func.call", "llvm.call")}
-    for function in find(found.root, ops.FUNCTIONS):
+    called = {ops.string_attribute(call, "callee") for call in inventory.all("func.call", "llvm.call")}
+    for function in find(inventory.root, ops.FUNCTIONS):
         name = ops.symbol_name(function)
         is_foreign = ops.is_declaration(function) and name not in _ALLOCATORS and not _ONLY_LOOKS.match(name)
         if is_foreign and name in called and (takes_addresses or _takes_buffers(function)):

@@ -67,7 +67,10 @@ class Program(Compiled):
         super().__init__(entry, sites, on_failure, log)
         # A guest's destructors run when its engine is freed.
         destructor = None if is_guest else destructors.gather(root)
-        _keep_only_what_runs(root, [assertions.guard(thunk), *([] if destructor is None else [destructor])])
+        entries = [assertions.guard(thunk)]
+        if destructor is not None:
+            entries.append(destructor)
+        _keep_only_what_runs(root, entries)
         if uses_openmp := Inventory(root).has("omp"):
             from hclopt.runtime import openmp
 

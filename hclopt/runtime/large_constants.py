@@ -20,13 +20,13 @@ class Detached(NamedTuple):
 
 def detach(root: ir.Operation) -> list[Detached]:
     """Turns each large, private constant of a lowered module into a declaration."""
-    found = []
+    detached = []
     for op in ops.children(root):
         if (data := _data(op)) is not None and data.nbytes >= _LEAST_BYTES:
             del op.attributes["value"]
             op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<external>")
-            found.append(Detached(ops.symbol_name(op), np.ascontiguousarray(data).reshape(-1).view(np.uint8)))
-    return found
+            detached.append(Detached(ops.symbol_name(op), np.ascontiguousarray(data).reshape(-1).view(np.uint8)))
+    return detached
 
 
 def _data(op: ir.Operation) -> constants.Array | None:

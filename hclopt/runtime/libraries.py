@@ -58,8 +58,8 @@ def needed(root: ir.Operation, given: Sequence[str], must_resolve: bool, provide
     for name, symbol in _external_symbols(root):
         if name in provided or any(hasattr(_open(path), name) for path in (*libraries, None)):
             continue
-        if found := next((path for path in runtimes if hasattr(_open(path), name)), None):
-            libraries.append(found)
+        if provider := next((path for path in runtimes if hasattr(_open(path), name)), None):
+            libraries.append(provider)
         elif must_resolve:
             missing.append(_undefined(name, symbol, [*libraries, *runtimes]))
     if missing:

@@ -8,6 +8,8 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import NoReturn
 
+from hclopt.embedded.core import stacks
+from hclopt.embedded.language.words import symbol_name
 from hclopt.ir import ops
 from hclopt.ir.builder import integer
 from hclopt.ir.context import collected_errors, error_at
@@ -19,7 +21,6 @@ from hclopt.runtime import bf16, cpu_features
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report
 from hclopt.support.supervisor import Supervisor
 
-_SWITCH = "hclopt.stacks.switch"
 DEFAULT_OPT_LEVEL = 2
 
 _TRIPLE, _LAYOUT = "llvm.target_triple", "llvm.data_layout"
@@ -42,7 +43,7 @@ def named_triple(root: ir.Operation) -> str | None:
 
 
 def _refuse_foreign_coroutines(root: ir.Operation, triple: str | None) -> None:
-    if not triple or _SWITCH not in map(ops.symbol_name, ops.children(root)):
+    if not triple or symbol_name(stacks.switch) not in map(ops.symbol_name, ops.children(root)):
         return
     architecture, host = (name.replace("arm64", "aarch64") for name in (triple, platform.machine()))
     systems = ("darwin", "macos") if sys.platform == "darwin" else (sys.platform,)
@@ -55,24 +56,36 @@ def prepare(root: ir.Operation, triple: str | None, cpu: str | None) -> None:
 
     It needs a data layout, because translation otherwise folds `sizeof` too small for wide integers and structs.
     """
-    _refuse_foreign_coroutines(root, triple or named_triple(root))
-    _check_constants(root)
     chosen, features = triple or named_triple(root), []
+    _refuse_foreign_coroutines(root, chosen)
+    _check_constants(root)
+    # A module may name a target that this build of LLVM lacks, and is then translated as it stands.
     if llvm_api.available() and (triple or not chosen or llvm_api.has_target(chosen)):
         machine = llvm_api.TargetMachine(cpu, triple=chosen)
-        root.attributes[_TRIPLE] = ir.StringAttr.get(machine.triple)
-        if triple or not ops.string_attribute(root, _LAYOUT):
-            root.attributes[_LAYOUT] = ir.StringAttr.get(machine.data_layout)
-        if machine.is_x86 and bf16.is_used(found := Inventory(root)) and not bf16.names_instructions(found):
-            features = [*machine.features, *(f"-{name}" for name in bf16.FLUSHING_FEATURES)]
-        if machine.pointer_bits != 64:
-            _refuse_wide_sizes(root, machine)
+        _set_target(root, machine, replaces_layout=bool(triple))
+        features = _features(root, machine)
     elif not chosen and not ops.string_attribute(root, _LAYOUT):
         root.attributes[_LAYOUT] = ir.StringAttr.get(_COMMON_LAYOUT)
     if cpu or features:
         for function in ops.children(root):
             if function.name == "llvm.func" and not ops.is_declaration(function):
                 _tune(function, cpu, features)
+
+
+def _set_target(root: ir.Operation, machine: llvm_api.TargetMachine, replaces_layout: bool) -> None:
+    root.attributes[_TRIPLE] = ir.StringAttr.get(machine.triple)
+    if replaces_layout or not ops.string_attribute(root, _LAYOUT):
+        root.attributes[_LAYOUT] = ir.StringAttr.get(machine.data_layout)
+    if machine.pointer_bits != 64:
+        _refuse_wide_sizes(root, machine)
+
+
+def _features(root: ir.Operation, machine: llvm_api.TargetMachine) -> list[str]:
+    """Empty where the CPU's own will do. Its instructions for bf16 flush denormals, so they are turned off."""
+    inventory = Inventory(root)
+    if machine.is_x86 and bf16.is_used(inventory) and not bf16.names_instructions(inventory):
+        return [*machine.features, *(f"-{name}" for name in bf16.FLUSHING_FEATURES)]
+    return []
 
 
 def _refuse_wide_sizes(root: ir.Operation, machine: llvm_api.TargetMachine) -> None:

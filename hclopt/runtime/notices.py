@@ -19,7 +19,7 @@ class Request(enum.IntEnum):
     ATTACH_HOST = -2
     ATTACH_WATCH = -3
     LEAVE = -4
-    """After a failure that the hook has already heard of."""
+    """The program asks to leave, after a failure that the hook has already heard of."""
 
 
 def record_at(address: int, record: Any) -> Any:
@@ -49,7 +49,7 @@ def position_of(site: str) -> Position | None:
 
 
 class Listener:
-    """For one call. A message is passed on once its notes have come."""
+    """Serves one call. A message is passed on once its notes have come."""
 
     def __init__(self, on_warning: Report) -> None:
         self._on_warning, self._callback = on_warning, _LISTENER(self._hear)

@@ -17,19 +17,19 @@ _WORDS_OF_A_JUMP = 128
 
 
 def contain(root: ir.Operation, fail: str) -> None:
-    found = Inventory(root)
+    inventory = Inventory(root)
     # A thread that left one of these would keep the others waiting for ever.
-    if found.has("omp.critical", "omp.ordered", "omp.ordered.region"):
+    if inventory.has("omp.critical", "omp.ordered", "omp.ordered.region"):
         return
     defined = {ops.symbol_name(op) for op in ops.children(root) if op.name == "llvm.func" and ops.blocks(op)}
-    for call in found.all("llvm.call"):
+    for call in inventory.all("llvm.call"):
         if ops.string_attribute(call, "callee") == fail:
             call.attributes["callee"] = ir.FlatSymbolRefAttr.get("hclopt_fail_in_loop")
     may_fail = defined | {"hclopt_fail_in_loop", ""}
-    for loop in found.all("omp.loop_nest"):
+    for loop in inventory.all("omp.loop_nest"):
         if any(ops.string_attribute(call, "callee") in may_fail for call in ops.walk(loop, ("llvm.call",))):
             _make_iterations_skippable(loop)
-    for region in found.all("omp.parallel"):
+    for region in inventory.all("omp.parallel"):
         build = Builder.after(region)
         build.llvm_call("hclopt_after_region", [build.llvm_number(Request.LEAVE)])
     linking.link(root, "parallel_failures")

@@ -15,10 +15,10 @@ from hclopt.support.diagnostics import Diagnostic, count, note
 class Outcome(NamedTuple):
     results: list[Array]
     arguments: list[Array]
-    """As they are after the call; empty unless they were asked for."""
+    """Their values after the call; empty unless they were asked for."""
 
     def named(self) -> dict[str, Array]:
-        """As in the archive."""
+        """The values under the names that they have in the archive."""
         named = {f"result{n}": values for n, values in enumerate(self.results)}
         return named | {f"arg{n}": values for n, values in enumerate(self.arguments)}
 

@@ -14,7 +14,7 @@ class Mapped(NamedTuple):
 
     stored_shape: tuple[int, ...]
     place: Callable[[Sequence[Array]], list[Array]]
-    """From logical indices to those of the stored shape."""
+    """Maps logical indices to those of the stored shape."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Slot:
     is_only_read: bool = False
     """Whether the function is sure to leave this argument as it is."""
     alignment: int = 1
-    """In bytes, what the program assumes of this argument's address."""
+    """The program assumes that this argument's address is a multiple of this."""
 
 
 class Kept(str, enum.Enum):

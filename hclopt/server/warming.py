@@ -71,7 +71,7 @@ class Warming:
                 self._rehearse(self._test)
 
     def lacked_compiler(self) -> bool:
-        """In a fork: whether its run had to load what `load_for_compiling` would have."""
+        """Whether this fork's run had to load what `load_for_compiling` would have."""
         return not self.can_compile and not sys.modules.keys().isdisjoint(("numpy", "hclopt.pipelines.lower_hcl"))
 
     def _command(self, name: str, text: str, *flags: str) -> list[str]:

@@ -32,9 +32,9 @@ class _Compiled(Target):
             self._exported = header.export(unit.root, self.report)
 
     def lowering(self, unit: Unit) -> str:
-        found = Inventory(unit.root)
-        if found.has("gpu.launch_func", "gpu.binary") and all(map(is_nvvm_op, found.counts)):
-            return "embed-ptx" * found.has("gpu.module")
+        inventory = Inventory(unit.root)
+        if inventory.has("gpu.launch_func", "gpu.binary") and all(map(is_nvvm_op, inventory.counts)):
+            return "embed-ptx" if inventory.has("gpu.module") else ""
         return lowering_to_llvm(unit)
 
     def finish(self, unit: Unit) -> Output:
@@ -118,7 +118,7 @@ class SharedLibrary(ObjectFile):
             lines += [*large_constants.as_assembly(detached, folder), '.section .note.GNU-stack,"",%progbits\n']
             (folder / "code.o").write_bytes(self._object(root))
             (folder / "data.s").write_text("\n".join(lines))
-            return _link_shared(folder, ["code.o", *["data.s"] * bool(detached)], needed)
+            return _link_shared(folder, ["code.o", "data.s"] if detached else ["code.o"], needed)
 
 
 def _link_shared(folder: Path, inputs: Sequence[str], paths: Sequence[str]) -> bytes:

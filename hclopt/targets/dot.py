@@ -19,25 +19,26 @@ class Dot(Target):
         return "schedule"
 
     def finish(self, unit: Unit) -> Output:
-        found = [(design, *each) for design in designs(unit.root) for each in _regions(design)]
-        if not found:
+        drawn = [(design, *each) for design in designs(unit.root) for each in _regions(design)]
+        if not drawn:
             help = "kernels are the calls in a function with the attribute `dataflow`, before it is lowered"
             raise HcloptError("there is no dataflow region to draw", help=help)
-        lines = [line for number, each in enumerate(found) for line in _cluster(f"r{number}", *each)]
+        lines = [line for number, each in enumerate(drawn) for line in _cluster(f"r{number}", *each)]
         return Output("\n".join(["digraph design {", "  rankdir=LR;", "  node [shape=box];", *lines, "}\n"]).encode())
 
 
 def _regions(design: Design) -> Iterator[tuple[ir.Operation, list[regions.Kernel]]]:
     """Unlike the scheduler, this also wants the calls that use no stream."""
-    found = {region.block: (function, region.kernels) for function, region in design.regions}
+    by_block = {region.block: (function, region.kernels) for function, region in design.regions}
     for function in design.members:
         if regions.MARK in function.attributes and ops.blocks(function):
-            _, kernels = found.pop(ops.body(function), (function, []))
+            _, kernels = by_block.pop(ops.body(function), (function, []))
             known = {kernel.members[0] for kernel in kernels}
             calls = [op for op in ops.ops_in(ops.body(function)) if op.name == "func.call" and op not in known]
             others = [regions.Kernel(f"@{ops.string_attribute(call, 'callee')}", [call]) for call in calls]
-            yield from [(function, kernels + others)] * bool(kernels or others)
-    yield from found.values()
+            if kernels or others:
+                yield function, kernels + others
+    yield from by_block.values()
 
 
 def _cluster(prefix: str, design: Design, function: ir.Operation, kernels: list[regions.Kernel]) -> Iterator[str]:
@@ -48,7 +49,8 @@ def _cluster(prefix: str, design: Design, function: ir.Operation, kernels: list[
         node = f"{prefix}_k{number}"
         callee = design.touches.callee(kernel.members[0])
         is_region = callee is not None and regions.MARK in callee.attributes
-        yield f"    {node} [label={_quoted(kernel.name)}{', shape=box3d' * is_region}];"
+        shape = ", shape=box3d" if is_region else ""
+        yield f"    {node} [label={_quoted(kernel.name)}{shape}];"
         for op in kernel.members:
             for root, use in design.touches.of(op).items():
                 if use & STREAM_USE and not regions.is_made_inside(root, op):

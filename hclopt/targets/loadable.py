@@ -17,7 +17,7 @@ from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
 
 
 def describe(root: ir.Operation, has_hcl: bool) -> list[Entry]:
-    """To be called before lowering, which erases shapes. A function that Python could not call is left out."""
+    """Has to come before lowering, which erases shapes. A function that Python could not call is left out."""
     described, manages_memory, lending = [], entry.manages_memory(root), entry.Lending(root)
     for function in find(root, ("func.func",)):
         # The passes for hcl change shapes and widths, unless the signature is pinned, as --header does.
@@ -59,8 +59,8 @@ def _needed_features(linked: ir.Operation, machine: TargetMachine) -> list[str]:
         names = list(cpu_features.X86)
     else:
         names = list(cpu_features.ARM) if machine.triple.startswith(("aarch64", "arm64")) else []
-    found = Inventory(linked)
-    unused = set() if bf16.names_instructions(found) else set(bf16.FLUSHING_FEATURES)
-    if not found.has_type(lambda type_: isinstance(type_, ir.F16Type), b"f16"):
+    inventory = Inventory(linked)
+    unused = set() if bf16.names_instructions(inventory) else set(bf16.FLUSHING_FEATURES)
+    if not inventory.has_type(lambda type_: isinstance(type_, ir.F16Type), b"f16"):
         unused |= {"avx512fp16", "fullfp16", "fp16fml"}
     return machine.has_features([name for name in names if name not in unused])

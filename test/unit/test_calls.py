@@ -12,7 +12,13 @@ import pytest
 from support import hclopt as command
 
 import hclopt
+from hclopt.ir import sizes
+from hclopt.ir.context import open_context
 from hclopt.native import llvm_api
+from hclopt.native.bindings import ir
+from hclopt.runtime import marshal
+from hclopt.runtime.elements import Integer
+from hclopt.runtime.slots import Slot
 
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs x86-64")
 BIG = "memref<65536xf32>"
@@ -277,3 +283,13 @@ def test_the_compiler_may_be_named_by_a_relative_path(tmp_path):
     command(storing(1, "i32"), "--emit=shared", "-o", "kernel.so", cwd=tmp_path, env={**os.environ, "CC": "./link"})
     hclopt.load(tmp_path / "kernel.so")(given := np.zeros(3, "i4"))
     assert given[0] == 1
+
+
+@pytest.mark.parametrize("width", [1, 7, 8, 9, 33, 64, 65, 128, 129, 320])
+def test_the_host_lays_values_out_as_the_passes_do(width):
+    """The host states these sizes again, since it loads a library without MLIR."""
+    element = Integer(width, True)
+    with open_context(print):
+        for slot in (Slot(f"i{width}", element), Slot(f"vector<2x3xi{width}>", element, "vector", (2, 3))):
+            assert marshal.result_size(slot) == sizes.element_bytes(ir.Type.parse(slot.text))
+    assert marshal.result_size(Slot("", element, "memref", (2, 3))) == sizes.descriptor_bytes(2)

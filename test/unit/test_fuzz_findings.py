@@ -19,9 +19,15 @@ DUMP = b"""
     [
         (DUMP.replace(b"NAME", b"\xff").replace(b"END", b"func.return"), "does not dominate"),
         (DUMP.replace(b"%a =", b"%b =").replace(b"END", b"no.op"), "'no.op' is of an unregistered dialect"),
-        (DUMP.replace(b"NAME", b"").replace(b"END", b"func.return"), ":3:"),
-        (DUMP.replace(b"arith.constant", b"func.return").replace(b"END", b"func.return"), "error"),
-        (b'"builtin.module"() ({ ^bb0(%a: i8): "arith.addi"(%a, %b) : (i8, i8) -> i8 }) : () -> ()', "error"),
+        (DUMP.replace(b"NAME", b"").replace(b"END", b"func.return"), ":3:30: error: expected valid attribute name"),
+        (
+            DUMP.replace(b"arith.constant", b"func.return").replace(b"END", b"func.return"),
+            ":4:8: error: 'func.return' op requires zero results",
+        ),
+        (
+            b'"builtin.module"() ({ ^bb0(%a: i8): "arith.addi"(%a, %b) : (i8, i8) -> i8 }) : () -> ()',
+            ":1:54: error: use of undeclared SSA value name",
+        ),
         (b'func.func @f() {\n"memref"() : () -> () }', ":2:1: error: 'memref' is a dialect"),
         (DUMP.replace(b"NAME", b"overflowFlags").replace(b"END", b"func.return"), "'overflowFlags'"),
     ],

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import PROJECT, hclopt, run
 
+from hclopt import read
 from hclopt.engine import listing, registry, resolve, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.engine.executor import Executor
@@ -109,3 +110,10 @@ def test_both_printers_give_the_same_bytes(flag):
 
 def as_written(text):
     return resolve.Resolver(Config()).steps([PassRequest("pass-pipeline", text)])
+
+
+def test_optimize_says_so_where_the_bindings_lack_the_graph_compiler(monkeypatch):
+    monkeypatch.setattr("hclopt.native.capabilities.TELLS_INDEXING_MAPS", False)
+    module = read(PROJECT / "examples/layer.mlir")
+    quiet, said = (module.run_pipeline(text).diagnostics for text in ("optimize", "optimize{remarks}"))
+    assert not quiet and "the graph compiler needs newer bindings" in said[0].message

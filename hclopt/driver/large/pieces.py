@@ -46,5 +46,5 @@ def enclosed(root: ir.Operation, parts: Sequence[bytes]) -> bytes:
 
 
 def _header(root: ir.Operation) -> bytes:
-    """From an empty module, since the printer would go through all the ops that it skips."""
+    """Prints an empty module, since the printer would go through all the ops that it skips."""
     return printing.text(ops.empty_like(root).operation, PrintFlags(skip_regions=True))

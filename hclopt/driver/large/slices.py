@@ -50,7 +50,7 @@ class Slice:
                 self._module.body.append(op)
 
     def note_declarations(self) -> None:
-        """To be called after each step."""
+        """Has to be called after each step."""
         members = (op.operation for op in self._module.body.operations)
         names = [ops.symbol_name(op) for op in itertools.takewhile(lambda op: not _is_marker(op), members)][::-1]
         known = [name for step in self._declared for name in step]

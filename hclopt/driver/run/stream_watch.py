@@ -7,7 +7,7 @@ from typing import Any
 
 from hclopt.driver.run.timeline import Timeline
 from hclopt.embedded.language.words import WORD, byte_size
-from hclopt.embedded.streams.records import UNLIMITED, Array, Event, Kernel, Stream, Watch
+from hclopt.embedded.streams.records import UNLIMITED, Array, Event, RunningKernel, Stream, Watch
 from hclopt.runtime.notices import address_of, record_at, text_at
 from hclopt.support.printer import Printer
 
@@ -43,9 +43,9 @@ class StreamWatch:
         if event == Event.FREED:
             self._add(subject)
         elif self.timeline:
-            actor = record_at(kernel, Kernel) if kernel else None
+            actor = record_at(kernel, RunningKernel) if kernel else None
             if event in (Event.STARTED, Event.ENDED, Event.FOLLOWS):
-                self.timeline.kernel_event(Event(event), actor, record_at(subject, Kernel) if subject else None)
+                self.timeline.kernel_event(Event(event), actor, record_at(subject, RunningKernel) if subject else None)
             else:
                 stream = record_at(subject, Stream)
                 array = record_at(stream.array, Array)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Any
 
-from hclopt.embedded.streams.records import Event, Kernel
+from hclopt.embedded.streams.records import Event, RunningKernel
 from hclopt.runtime.notices import record_at, text_at
 
 MOST_EVENTS = 500_000
@@ -106,7 +106,7 @@ class Timeline:
 
 
 def _parent(kernel: Any) -> Any:
-    return record_at(kernel.parent, Kernel) if kernel.parent else None
+    return record_at(kernel.parent, RunningKernel) if kernel.parent else None
 
 
 def _span(name: str, track: int, start: int, end: int) -> dict[str, object]:

@@ -57,7 +57,7 @@ class Group(Record):
     stack_bytes: int
     on_stall: int
     tag: int
-    """For whoever opened the group to recognise it by."""
+    """Whoever opened the group recognises it by this."""
     older: Group
     newer: Group
 
@@ -147,7 +147,7 @@ def close_group(group: Group) -> None:
 
 @cold
 def release() -> None:
-    """For a host, after each call: frees the spare stacks, and the threads of a program that was stopped."""
+    """Frees the spare stacks, and the threads of a program that was stopped. A host calls it after each entry."""
     while thread_local(Scheduler).newest:
         close_group(thread_local(Scheduler).newest)
     stacks.unmap_spare(0)

@@ -16,7 +16,7 @@ from hclopt.embedded.language.words import NULL, WORD, Record, assembly, out_of_
 
 DEFAULT_BYTES = 8 << 20
 OPEN_ENDED_BYTES = 512 << 20
-"""As much as `--run` has outside a region. Only the pages that are used take memory."""
+"""This is as much as `--run` has outside a region. Only the pages that are used take memory."""
 
 _GUARD_BYTES = 64 << 10
 _CACHE_LINE = 64

@@ -92,7 +92,7 @@ def static(record: type[_Record]) -> _Record:
 
 
 def thread_local(record: type[_Record]) -> _Record:
-    """As `static`, but one for each of the operating system's threads."""
+    """A record like that of `static`, but one for each of the operating system's threads."""
     raise NotImplementedError
 
 

@@ -24,7 +24,7 @@ _UNKNOWN, _CURED, _INCURABLE = range(3)
 
 
 class Verdict(Record):
-    """In memory that both processes share. The Changes follow it."""
+    """Lies in memory that both processes share. The Changes follow it."""
 
     outcome: int
     changes: int

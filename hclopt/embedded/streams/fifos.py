@@ -228,7 +228,7 @@ def is_empty(stream: Stream) -> bool:
 
 @out_of_line
 def poll(stream: Stream, site: str, state: int, has_failed: bool, may_spin: bool) -> None:
-    """After a try that failed, or a question: whatever is being waited for, some other kernel has to do it."""
+    """Gives way after a failed try or a question, since some other kernel has to do what is being waited for."""
     if state == State.PUTTING:
         stream.full_waits += has_failed
     else:

@@ -14,8 +14,8 @@ from hclopt.embedded.streams.records import (
     End,
     Event,
     Globals,
-    Kernel,
     Predecessor,
+    RunningKernel,
     State,
     Stream,
     Watch,
@@ -35,9 +35,9 @@ def open_region(stack_bytes: int) -> Group:
 
 
 @out_of_line
-def add_kernel(region: Group, body: int, frame_bytes: int, name: str, site: str) -> Kernel:
-    """The frame begins with the Kernel, and is what `body` is called with."""
-    kernel = cast(Kernel, scheduler.spawn(region, _run, frame_bytes))
+def add_kernel(region: Group, body: int, frame_bytes: int, name: str, site: str) -> RunningKernel:
+    """The frame begins with the RunningKernel, and is what `body` is called with."""
+    kernel = cast(RunningKernel, scheduler.spawn(region, _run, frame_bytes))
     kernel.number = region.last.number
     kernel.cohort = region.first.number
     kernel.parent = current_kernel()
@@ -48,7 +48,7 @@ def add_kernel(region: Group, body: int, frame_bytes: int, name: str, site: str)
 
 
 @out_of_line
-def follow(kernel: Kernel, earlier: Kernel, shared: str, source: int, target: int, size: int) -> None:
+def follow(kernel: RunningKernel, earlier: RunningKernel, shared: str, source: int, target: int, size: int) -> None:
     """Has the kernel start only once the earlier one has ended. `source` and `target` are offsets in their frames."""
     link: Predecessor = messages.allocate(size_of(Predecessor))
     link.kernel = earlier
@@ -61,13 +61,13 @@ def follow(kernel: Kernel, earlier: Kernel, shared: str, source: int, target: in
 
 
 @out_of_line
-def follow_unless(are_apart: bool, kernel: Kernel, earlier: Kernel, shared: str) -> None:
+def follow_unless(are_apart: bool, kernel: RunningKernel, earlier: RunningKernel, shared: str) -> None:
     if not are_apart:
         follow(kernel, earlier, shared, 0, 0, 0)
 
 
 @out_of_line
-def claim(kernel: Kernel, stream: Stream, writes: bool) -> None:
+def claim(kernel: RunningKernel, stream: Stream, writes: bool) -> None:
     """Notes the kernel at one end of a stream, which is how a deadlock's cycle is found."""
     end = _end(stream, writes)
     if end.cohort == kernel.cohort and end.name != kernel.name:
@@ -97,7 +97,7 @@ def _end(stream: Stream, writes: bool) -> End:
 
 
 @cold
-def _warn_of_sharing(kernel: Kernel, stream: Stream, writes: bool) -> None:
+def _warn_of_sharing(kernel: RunningKernel, stream: Stream, writes: bool) -> None:
     if naming.may_warn(cast(int, stream.array.name) + 1):
         naming.write_stream(stream)
         role = "writers" if writes else "readers"
@@ -107,7 +107,7 @@ def _warn_of_sharing(kernel: Kernel, stream: Stream, writes: bool) -> None:
         messages.say("help", NULL)
 
 
-def _run(kernel: Kernel) -> None:
+def _run(kernel: RunningKernel) -> None:
     while kernel.predecessors:
         link = kernel.predecessors
         while not link.kernel.has_ended:
@@ -126,7 +126,7 @@ def _run(kernel: Kernel) -> None:
 
 
 @out_of_line
-def _finish(kernel: Kernel) -> None:
+def _finish(kernel: RunningKernel) -> None:
     kernel.has_ended = True
     thread_local(Design).changes += 1
     while kernel.claims:
@@ -137,7 +137,7 @@ def _finish(kernel: Kernel) -> None:
         libc.free(link)
 
 
-def _trace(event: int, kernel: Kernel, subject: Kernel) -> None:
+def _trace(event: int, kernel: RunningKernel, subject: RunningKernel) -> None:
     if static(Watch).is_tracing:
         invoke(static(Watch).on_event, event, kernel, subject, NULL)
 
@@ -158,7 +158,7 @@ def close_region(region: Group) -> None:
 
 @cold
 def release(has_failed: bool) -> None:
-    """For a host, after each call: frees what a program that was stopped has left, and tells of the global streams."""
+    """Frees what a stopped program has left, and tells of the global streams. A host calls it after each entry."""
     thread = waits.first_thread()
     while thread:
         kernel = kernel_of(thread)

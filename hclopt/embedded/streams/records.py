@@ -36,7 +36,7 @@ class Event(enum.IntEnum):
     WAITS_TO_PUT = 5
     WAITS_TO_GET = 6
     FOLLOWS = 7
-    """The subject is an earlier Kernel, which has ended."""
+    """The subject is an earlier RunningKernel, which has ended."""
 
 
 class Stream(Record):
@@ -58,16 +58,16 @@ class Stream(Record):
     full_waits: int
     empty_waits: int
     # Each three of these are an End.
-    reader: Kernel
+    reader: RunningKernel
     reader_name: str
     reader_cohort: int
-    writer: Kernel
+    writer: RunningKernel
     writer_name: str
     writer_cohort: int
 
 
 class End(Record):
-    kernel: Kernel
+    kernel: RunningKernel
     """Null if it has ended, or is not known."""
     name: str
     cohort: int
@@ -92,7 +92,7 @@ class Array(Record):
     newer: Array
 
 
-class Kernel(Record):
+class RunningKernel(Record):
     """Its arguments and results follow it in memory."""
 
     name: str
@@ -100,7 +100,7 @@ class Kernel(Record):
     number: int
     cohort: int
     """The same for all the kernels of one run of a region."""
-    parent: Kernel
+    parent: RunningKernel
     body: int
     state: int
     is_polling: int
@@ -117,7 +117,7 @@ class Kernel(Record):
 
 class Predecessor(Record):
     next: Predecessor
-    kernel: Kernel
+    kernel: RunningKernel
     shared: str
     """What both use. Null if the later one needs a result, which is then copied from `source` to `target`."""
     source: int
@@ -128,7 +128,7 @@ class Predecessor(Record):
 class Claim(Record):
     next: Claim
     end: End
-    outer: Kernel
+    outer: RunningKernel
     """Takes the end back afterwards."""
 
 
@@ -173,12 +173,12 @@ def next_array(array: Array) -> Array:
     return array.older if array.older or array.is_global else static(Globals).newest
 
 
-def kernel_of(thread: Thread) -> Kernel:
+def kernel_of(thread: Thread) -> RunningKernel:
     """Null for a thread that is no kernel."""
     if thread and thread.group and thread.group.tag == REGION:
-        return cast(Kernel, thread.arguments)
-    return cast(Kernel, NULL)
+        return cast(RunningKernel, thread.arguments)
+    return cast(RunningKernel, NULL)
 
 
-def current_kernel() -> Kernel:
+def current_kernel() -> RunningKernel:
     return kernel_of(scheduler.current())

@@ -6,7 +6,7 @@ from hclopt.embedded.language.words import NULL, cold, out_of_line, static, thre
 from hclopt.embedded.streams import cures, naming, waits
 from hclopt.embedded.streams.records import (
     Design,
-    Kernel,
+    RunningKernel,
     State,
     Stream,
     Watch,
@@ -82,7 +82,7 @@ def _keep_order() -> bool:
 
 
 @cold
-def _write_turn(kernel: Kernel) -> None:
+def _write_turn(kernel: RunningKernel) -> None:
     earlier = kernel.predecessors
     messages.write("%s waits for %s to end, since both use %s", kernel.name, earlier.kernel.name, earlier.shared)
 
@@ -120,7 +120,7 @@ def _deadlock() -> None:
 
 
 @cold
-def _headline(first: Kernel) -> None:
+def _headline(first: RunningKernel) -> None:
     messages.write("deadlock: ", 0, 0, 0)
     if waits.awaited_by(first):
         kernel = first
@@ -135,7 +135,7 @@ def _headline(first: Kernel) -> None:
 
 
 @cold
-def _describe(kernel: Kernel, listed: int) -> int:
+def _describe(kernel: RunningKernel, listed: int) -> int:
     kernel.mark = thread_local(Design).marks
     if listed >= _MOST_LISTED:
         return 1
@@ -154,7 +154,7 @@ def _describe(kernel: Kernel, listed: int) -> int:
 
 
 @cold
-def _write_wait(kernel: Kernel) -> None:
+def _write_wait(kernel: RunningKernel) -> None:
     stream = kernel.awaited
     puts = kernel.state == State.PUTTING
     verb = "polls" if kernel.is_polling else "waits to put into" if puts else "waits to get from"

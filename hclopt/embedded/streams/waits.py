@@ -4,7 +4,7 @@ from typing import cast
 
 from hclopt.embedded.core.scheduler import Group, Scheduler, Thread
 from hclopt.embedded.language.words import NULL, out_of_line, thread_local
-from hclopt.embedded.streams.records import Design, Kernel, State, kernel_of
+from hclopt.embedded.streams.records import Design, RunningKernel, State, kernel_of
 
 
 def first_thread() -> Thread:
@@ -32,12 +32,12 @@ def _live_from(group: Group, thread: Thread) -> Thread:
     return thread
 
 
-def waits_for_stream(kernel: Kernel) -> bool:
+def waits_for_stream(kernel: RunningKernel) -> bool:
     return kernel.state == State.PUTTING or kernel.state == State.GETTING
 
 
 @out_of_line
-def awaited_by(kernel: Kernel) -> Kernel:
+def awaited_by(kernel: RunningKernel) -> RunningKernel:
     """Null if the other end of its stream has ended, or is not known."""
     if waits_for_stream(kernel):
         return kernel.awaited.reader if kernel.state == State.PUTTING else kernel.awaited.writer
@@ -47,7 +47,7 @@ def awaited_by(kernel: Kernel) -> Kernel:
 
 
 @out_of_line
-def cause(kernel: Kernel) -> Kernel:
+def cause(kernel: RunningKernel) -> RunningKernel:
     """Follows the waits from a kernel to the last of a chain, or to the first of a cycle."""
     design = thread_local(Design)
     design.marks += 1
@@ -57,17 +57,17 @@ def cause(kernel: Kernel) -> Kernel:
     return kernel
 
 
-def next_in_cycle(kernel: Kernel, first: Kernel) -> Kernel:
+def next_in_cycle(kernel: RunningKernel, first: RunningKernel) -> RunningKernel:
     """Null after the last."""
     following = awaited_by(kernel)
-    return cast(Kernel, NULL) if following == first else following
+    return cast(RunningKernel, NULL) if following == first else following
 
 
 @out_of_line
-def stalled_writer() -> Kernel:
+def stalled_writer() -> RunningKernel:
     """The kernel whose full stream is best made deeper: the shallowest in the first cycle. Null if none is full."""
     thread = first_thread()
-    best: Kernel = NULL
+    best: RunningKernel = NULL
     kernel = first = cause(kernel_of(thread)) if thread else best
     while kernel:
         if _is_stalled_writer(kernel) and (not best or kernel.awaited.array.depth < best.awaited.array.depth):
@@ -81,5 +81,5 @@ def stalled_writer() -> Kernel:
     return best
 
 
-def _is_stalled_writer(kernel: Kernel) -> bool:
+def _is_stalled_writer(kernel: RunningKernel) -> bool:
     return kernel.state == State.PUTTING and kernel.awaited.puts - kernel.awaited.gets >= kernel.awaited.array.depth

@@ -29,7 +29,7 @@ class Access(NamedTuple):
     library: Library
     stream: ir.Value
     depth: int
-    """For the ops that ask whether a stream that grows is full."""
+    """The declared depth, which answers an op that asks whether a stream that grows is full."""
     may_spin: bool
 
     def lower(self) -> None:

@@ -36,7 +36,7 @@ class Family:
 
 
 class Families:
-    """Of the ops of one module."""
+    """The families of the streams in one module."""
 
     def __init__(self, every: Iterable[ir.Operation], touches: Touches) -> None:
         self._touches = touches

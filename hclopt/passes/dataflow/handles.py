@@ -15,7 +15,7 @@ from hclopt.native.bindings import ir
 from hclopt.passes.dataflow import accesses
 
 FAMILY = "hclopt.family"
-"""On an op that creates streams: the number by which a host can set their depth."""
+"""An op that creates streams may have this attribute: the number by which a host can set their depth."""
 
 
 def lowered_type(type_: ir.Type) -> ir.Type:

@@ -31,7 +31,7 @@ class Launch(NamedTuple):
 
 
 def plan(region: Region, touches: Touches) -> list[Launch]:
-    """Each kernel has to be one call. To be asked while streams still have their types."""
+    """Each kernel has to be one call. The streams must still have their types."""
     calls = [kernel.members[0] for kernel in region.kernels]
     callees = [touches.callee(call) for call in calls]
     launches = [
@@ -57,8 +57,10 @@ def plan(region: Region, touches: Touches) -> list[Launch]:
             if (writes or wrote) and earlier != number and not (is_free[number] and is_free[earlier])
         ]
 
+    if all(is_free):
+        return launches
     from_outside: dict[Root, None] = {}
-    for number, launch in enumerate([] if all(is_free) else launches):
+    for number, launch in enumerate(launches):
         arrays = {root: Use.WRITE in use for root, use in touches.of(launch.call).items() if not use & STREAM_USE}
         for root, writes in arrays.items():
             launch.follows.update(dict.fromkeys(conflicts(root, number, writes), _array_name(root)))
@@ -71,7 +73,10 @@ def plan(region: Region, touches: Touches) -> list[Launch]:
                         )
                 from_outside[root] = None
         for root, writes in arrays.items():
-            users[root] = [*([] if writes and not is_free[number] else users[root]), (number, writes)]
+            # Whoever follows this writer thereby follows all the earlier users.
+            if writes and not is_free[number]:
+                users[root].clear()
+            users[root].append((number, writes))
     return launches
 
 
@@ -84,7 +89,7 @@ def _array_name(root: Root) -> str:
 
 
 class Launcher:
-    """For one module, whose streams have become handles."""
+    """Launches the regions of one module, whose streams have become handles."""
 
     def __init__(self, library: Library) -> None:
         self._library = library
@@ -115,8 +120,9 @@ class Launcher:
                     library.call(build, kernels.follow, thread, threads[earlier], 0, *place)
                     continue
                 frame.store(build, thread, slot, value)
-                for writes in _ends(use) if value.type == integer(64) else ():
-                    library.call(build, kernels.claim, thread, value, writes)
+                if value.type == integer(64):
+                    for writes in _ends(use):
+                        library.call(build, kernels.claim, thread, value, writes)
         build = Builder(ir.InsertionPoint.after(last), launches[0].call.parent.location)
         library.call(build, scheduler.join, region)
         self._collect(build, launches, threads)
@@ -142,7 +148,7 @@ class Launcher:
     def _entry(self, launch: Launch) -> tuple[ir.Operation, spawning.Frame]:
         if launch.callee not in self._entries:
             type_ = ops.function_type(launch.callee)
-            frame = spawning.Frame(launch.call, [*type_.inputs, *type_.results], byte_size(records.Kernel))
+            frame = spawning.Frame(launch.call, [*type_.inputs, *type_.results], byte_size(records.RunningKernel))
             self._entries[launch.callee] = spawning.entry_for(self._library, launch.callee, frame), frame
         return self._entries[launch.callee]
 

@@ -40,28 +40,65 @@ class LowerStreams(Pass):
             _lower(design, is_unbounded)
 
 
-def _lower(design: Design, is_unbounded: bool) -> None:
-    library, families, is_stream = Library(design.module), design.families, design.touches.is_stream
-    users = [op for op in design.every if any(map(is_stream, (*op.operands, *op.results)))]
+class _Survey:
+    """What there is to lower. It is taken first, while the streams still have their types."""
+
+    def __init__(self, design: Design, is_unbounded: bool) -> None:
+        self._is_unbounded, families = is_unbounded, design.families
+        users = _users_of_streams(design)
+        creators = [(op, family) for family in families for op in family.creators]
+        self.local_creations: list[tuple[handles.Creation, bool]] = []
+        """Each comes with whether it is freed at the end of its block."""
+        self.global_creations: dict[str, handles.Creation] = {}
+        for op, family in creators:
+            creation = self._creation(op, is_channel=family in design.channels)
+            if len(op.results):
+                self.local_creations.append((creation, _is_freed(op, family)))
+            else:
+                self.global_creations[ops.symbol_name(op)] = creation
+        self.frees = [(op, families.of(op.operands[0]).may_escape) for op in users if op.name == "memref.dealloc"]
+        local = [(op, streams.operand_of(op).type) for op in users if op.name in streams.DIRECTIONS]
+        self.accesses = [(op, self._depth(type_), _time_axes(type_)) for op, type_ in local]
+        self.choices = [op for op in users if op.name in (*effects.VIEWS, "tensor.extract")]
+        self.on_globals = [op for op in design.every if op.name in streams.GLOBAL_ACCESSES]
+        self.may_spin = any(op.name in ("scf.while", "cf.br", "cf.cond_br") for op in design.every)
+
+    def _creation(self, op: ir.Operation, is_channel: bool) -> handles.Creation:
+        """Only a channel's depth is heeded, since nothing could make room in another stream."""
+        depth = self._depth(streams.created_type(op)) if is_channel else UNLIMITED
+        return handles.Creation.of(op, depth, is_channel)
+
+    def _depth(self, type_: ir.Type) -> int:
+        return UNLIMITED if self._is_unbounded else streams.depth_of(type_) or UNLIMITED
+
+
+def _users_of_streams(design: Design) -> list[ir.Operation]:
+    users = [op for op in design.every if any(map(design.touches.is_stream, (*op.operands, *op.results)))]
     for op in users:
         if not op.name.startswith(_PASS_THROUGH):
             raise error_at(op, f"cannot lower '{op.name}' on a stream", "a stream gives and takes one item at a time")
+    return users
 
-    def depth(type_: ir.Type, is_heeded: bool = True) -> int:
-        return (is_heeded and not is_unbounded and streams.depth_of(type_)) or UNLIMITED
 
-    creations = [
-        (handles.Creation.of(op, depth(streams.created_type(op), is_channel), is_channel), _is_freed(op, family))
-        for family, is_channel in ((family, family in design.channels) for family in families)
-        for op in family.creators
-    ]
-    frees = [(op, families.of(op.operands[0]).may_escape) for op in users if op.name == "memref.dealloc"]
-    local = [(op, streams.operand_of(op).type) for op in users if op.name in streams.DIRECTIONS]
-    accesses = [(op, depth(type_), _time_axes(type_)) for op, type_ in local]
-    choices = [op for op in users if op.name in (*effects.VIEWS, "tensor.extract")]
-    on_globals = [op for op in design.every if op.name in streams.GLOBAL_ACCESSES]
-    may_spin = any(op.name in ("scf.while", "cf.br", "cf.cond_br") for op in design.every)
+def _lower(design: Design, is_unbounded: bool) -> None:
+    library, survey = Library(design.module), _Survey(design, is_unbounded)
+    _launch_regions(design, library)
+    _lower_accesses(survey, library)
+    for op, is_needed in survey.frees:
+        if is_needed:
+            handles.free(Builder.before(op), library, op.operands[0])
+        op.erase()
+    for op in survey.choices:
+        _lower_choice(op)
+    for creation, is_freed in survey.local_creations:
+        creation.lower(library, is_freed)
+    if survey.local_creations or survey.global_creations or survey.accesses:
+        library.refer(kernels.release)
+    library.link()
 
+
+def _launch_regions(design: Design, library: Library) -> None:
+    """Also turns each stream into a handle: a launch is planned from the old types, and built from the new."""
     called = [regions.as_calls(region, function, library.fresh_name) for function, region in design.regions]
     touches = Touches()
     launches = [launching.plan(region, touches) for region in called]
@@ -72,30 +109,19 @@ def _lower(design: Design, is_unbounded: bool) -> None:
     for each in launches:
         launcher.launch(each)
 
-    in_functions = [pair for pair in creations if len(pair[0].op.results)]
-    named = {ops.symbol_name(each.op): each for each, _ in creations if not len(each.op.results)}
-    globals_ = {name: creation.lower_global(library) for name, creation in named.items()}
-    for op in on_globals:
+
+def _lower_accesses(survey: _Survey, library: Library) -> None:
+    globals_ = {name: creation.lower_global(library) for name, creation in survey.global_creations.items()}
+    for op in survey.on_globals:
         _lower_access(Access(op, library, globals_[ops.string_attribute(op, "global")].stream_of(op), 0, False), True)
-    for op, declared, time_axes in accesses:
+    for op, declared, time_axes in survey.accesses:
         is_chosen = ops.is_buffer(streams.operand_of(op).type)
-        _lower_access(Access(op, library, handles.stream_of(op, time_axes), declared, may_spin), is_chosen)
-    for op, is_needed in frees:
-        if is_needed:
-            handles.free(Builder.before(op), library, op.operands[0])
-        op.erase()
-    for op in choices:
-        _lower_choice(op)
-    for creation, is_freed in in_functions:
-        creation.lower(library, is_freed)
-    if creations or accesses:
-        library.refer(kernels.release)
-    library.link()
+        _lower_access(Access(op, library, handles.stream_of(op, time_axes), declared, survey.may_spin), is_chosen)
 
 
 def _is_freed(creator: ir.Operation, family: Family) -> bool:
-    """At the end of its block. Otherwise that is left to the program's own `memref.dealloc`."""
-    return len(creator.results) > 0 and not family.may_escape and len(creator.block.region.blocks) == 1
+    """Whether it is freed at the end of its block, and not by the program's own `memref.dealloc`."""
+    return not family.may_escape and len(creator.block.region.blocks) == 1
 
 
 def _time_axes(type_: ir.Type) -> list[int]:

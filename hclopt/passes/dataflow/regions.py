@@ -25,7 +25,7 @@ class Kernel(NamedTuple):
 class Region(NamedTuple):
     block: ir.Block
     kernels: list[Kernel]
-    """From the first that uses a stream to the last. What stands before runs first, and what stands after last."""
+    """They reach from the first that uses a stream to the last. What stands around them runs before or after."""
 
 
 def find(function: ir.Operation, touches: Touches) -> Iterator[Region]:
@@ -89,16 +89,16 @@ def _name(first: ir.Operation) -> str:
 
 def channels(regions: Sequence[Region], families: Families, touches: Touches) -> set[Family]:
     """The streams that hold no more than their depth: those of a region, and those with both ends in one."""
-    found: set[Family] = set()
+    bounded: set[Family] = set()
     for region in regions:
-        found.update(families.created_by(op) for op in ops.ops_in(region.block) if streams.is_creator(op))
+        bounded.update(families.created_by(op) for op in ops.ops_in(region.block) if streams.is_creator(op))
         used: dict[Family, Use] = {}
         for op in (op for kernel in region.kernels for op in kernel.members):
             for root, use in touches.of(op).items():
                 if use & STREAM_USE and not is_made_inside(root, op):
                     used[families.of(root)] = used.get(families.of(root), Use.NONE) | use
-        found.update(family for family, use in used.items() if Use.GET | Use.PUT in use)
-    return found
+        bounded.update(family for family, use in used.items() if Use.GET | Use.PUT in use)
+    return bounded
 
 
 def is_made_inside(root: Root, op: ir.Operation) -> bool:

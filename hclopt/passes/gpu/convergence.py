@@ -27,8 +27,9 @@ def rank(kernel: ir.Operation, library: Library) -> None:
             if _takes_active_lanes(op):
                 ranked += 1
                 op.attributes[RANK] = ir.IntegerAttr.get(ir.IndexType.get(), ranked)
-            for inner in ops.blocks(op) if op.name in (*_LOOPS, *_BRANCHES) else ():
-                visit(inner)
+            if op.name in (*_LOOPS, *_BRANCHES):
+                for inner in ops.blocks(op):
+                    visit(inner)
             if op.name in _LOOPS and ranked > before:
                 ranked += 1
                 end = ops.terminator(ops.blocks(op)[-1])

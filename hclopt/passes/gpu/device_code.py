@@ -65,7 +65,7 @@ def _flat(build: Builder, place: list[ir.Value], shape: list[ir.Value]) -> ir.Va
 
 class DeviceCode(NamedTuple):
     functions: dict[str, ir.Operation]
-    """By their names in the gpu.module. A kernel takes its own arguments, its workgroup buffers, then a `Thread`'s."""
+    """Keys are names in the gpu.module. A kernel takes its own arguments, its workgroup buffers, then a `Thread`'s."""
     workgroup_globals: list[ir.Operation]
 
 

@@ -72,10 +72,10 @@ def _functions_that_meet(code: DeviceCode) -> set[str]:
         ops.symbol_name(function): {ops.string_attribute(op, "callee") for op in ops.walk(function, ("func.call",))}
         for function in code.functions.values()
     }
-    found = {ops.symbol_name(function) for function in code.functions.values() if ops.walk(function, collectives.OPS)}
-    while more := {name for name, called in callees.items() if called & found} - found:
-        found |= more
-    return found
+    meeting = {ops.symbol_name(function) for function in code.functions.values() if ops.walk(function, collectives.OPS)}
+    while more := {name for name, called in callees.items() if called & meeting} - meeting:
+        meeting |= more
+    return meeting
 
 
 class _Launch:
@@ -100,8 +100,10 @@ class _Launch:
         if threads_meet:
             call(meetings.begin, threads, spawning.stack_bytes(library.module))
         self._run_block(*_loops(build, self._grid), shared, threads_meet)
-        for end in [meetings.end] * threads_meet + [races.end] * self._checks_races:
-            call(end)
+        if threads_meet:
+            call(meetings.end)
+        if self._checks_races:
+            call(races.end)
         for buffer in shared:
             build.op("memref.dealloc", [buffer])
         host_ops.finish(self._op, [])
@@ -128,7 +130,7 @@ class _Launch:
 
 
 def _loops(build: Builder, extents: list[ir.Value]) -> tuple[Builder, list[ir.Value]]:
-    """With x innermost."""
+    """A loop over each extent, with x innermost."""
     place: list[ir.Value] = []
     for extent in reversed(extents):
         build, index = build.loop(build.index(0), extent)

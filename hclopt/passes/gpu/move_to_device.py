@@ -37,8 +37,8 @@ class MoveToDevice(Pass):
 
 def _kernel(launch: ir.Operation, symbols: Symbols) -> ir.Operation | None:
     module, name = launch.attributes["kernel"].value
-    found = (op for op in ops.children(symbols.lookup(launch, module)) if ops.symbol_name(op) == name)
-    return next((op for op in found if op.name != "llvm.func" and ops.blocks(op)), None)
+    namesakes = (op for op in ops.children(symbols.lookup(launch, module)) if ops.symbol_name(op) == name)
+    return next((op for op in namesakes if op.name != "llvm.func" and ops.blocks(op)), None)
 
 
 class _Copies:
@@ -133,7 +133,7 @@ def _can_cast(first: ir.MemRefType, second: ir.MemRefType) -> bool:
 
 
 def _are_the_same(build: Builder, first: ir.Value, second: ir.Value) -> ir.Value:
-    """For buffers of the identity layout."""
+    """Whether two buffers of the identity layout have one start and one shape."""
     if not _can_cast(first.type, second.type):
         return build.constant(0, integer(1))
     is_same = build.compare("eq", overlap.start_of(build, first), overlap.start_of(build, second))

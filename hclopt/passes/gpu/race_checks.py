@@ -4,7 +4,8 @@ from hclopt.analysis.effects import effects_of
 from hclopt.embedded.gpu import races
 from hclopt.embedded.gpu.races import Kind
 from hclopt.embedded.library import Library, site
-from hclopt.ir import addresses, affine, effects, ops
+from hclopt.ir import addresses, effects, ops, sizes
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import warning_at
 from hclopt.native.bindings import ir
@@ -12,13 +13,11 @@ from hclopt.passes.gpu.device_code import Thread
 from hclopt.passes.hcl import packing
 from hclopt.support.diagnostics import Report
 
-_ACCESSES = {
-    **dict.fromkeys(effects.LOADS, (Kind.READ, 0)),
-    **dict.fromkeys(effects.STORES, (Kind.WRITE, 1)),
-    "memref.atomic_rmw": (Kind.ATOMIC, 1),
-    "memref.generic_atomic_rmw": (Kind.ATOMIC, 0),
+_KINDS = {
+    **dict.fromkeys(effects.LOADS, Kind.READ),
+    **dict.fromkeys(effects.STORES, Kind.WRITE),
+    **dict.fromkeys(("memref.atomic_rmw", "memref.generic_atomic_rmw"), Kind.ATOMIC),
 }
-"""The kind, and the operand that is the buffer."""
 
 
 def instrument(function: ir.Operation, library: Library, report: Report) -> None:
@@ -29,7 +28,7 @@ def instrument(function: ir.Operation, library: Library, report: Report) -> None
             build, indices = Builder.before(op).each_element(op.operands[0])
             for buffer, kind in zip(op.operands, (Kind.READ, Kind.WRITE), strict=True):
                 _record(build, library, op, buffer, indices, kind)
-        elif op.name in _ACCESSES:
+        elif op.name in _KINDS:
             _instrument_access(op, library)
         elif _is_unseen(op):
             report(warning_at(op, f"--check-races does not see what this '{op.name}' reads or writes"))
@@ -41,16 +40,13 @@ def _is_unseen(op: ir.Operation) -> bool:
 
 
 def _instrument_access(op: ir.Operation, library: Library) -> None:
-    build, (kind, slot) = Builder.before(op), _ACCESSES[op.name]
-    buffer, *indices = list(op.operands)[slot:]
-    if op.name.startswith("affine."):
-        indices = affine.expand_map(build, op.attributes["map"].value, indices)
-    moved = (op.operands[0] if slot else op.result).type
+    build, access = Builder.before(op), access_of(op)
+    buffer, indices, moved = access.buffer, access.indices(build), access.value.type
     lanes = list(moved.shape) if moved != buffer.type.element_type else []
     for dimension, extent in zip(reversed(range(len(indices))), reversed(lanes), strict=False):
         first = indices[dimension]
         build, indices[dimension] = build.loop(first, build.arith("addi", first, build.index(extent)))
-    _record(build, library, op, buffer, indices, kind)
+    _record(build, library, op, buffer, indices, _KINDS[op.name])
 
 
 def _record(
@@ -69,8 +65,9 @@ def forget(build: Builder, library: Library, buffer: ir.Value) -> None:
 
 
 def _bytes(buffer: ir.Value) -> int:
-    """Of one element, which LLVM pads to a power of two."""
-    return 1 << (((packing.bit_count(buffer.type.element_type) or 64) - 1) // 8).bit_length()
+    """The distance between two elements. Those of hcl's types are not yet lowered."""
+    element = buffer.type.element_type
+    return sizes.element_bytes(element) or sizes.number_bytes(packing.bit_count(element) or sizes.INDEX_BITS)
 
 
 def _address(build: Builder, buffer: ir.Value, indices: list[ir.Value]) -> ir.Value:
