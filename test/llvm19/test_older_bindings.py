@@ -13,6 +13,8 @@ CASES = {
     "examples/nested.mlir -affine-scalrep": (0, "arith.muli %arg0, %arg0"),
     "examples/nested.mlir --load examples/squares.py -affine-scalrep -squares-to-powers": (0, "math.ipowi"),
     "examples/nested.mlir --config examples/hclopt.toml --pipeline=tidy": (0, "arith.muli %arg0, %arg0"),
+    "examples/layer.mlir --pipeline=optimize --remarks": (0, "the graph compiler needs newer bindings"),
+    "examples/stall.mlir --run": (1, "deadlock: @writer waits for @reader"),
     "examples/fixed.mlir --pipeline=lower-llvm": (0, "llvm.func"),
     "examples/uncarried.mlir": (1, "does not dominate"),
     "examples/uncarried.mlir --repair": (0, "iter_args"),

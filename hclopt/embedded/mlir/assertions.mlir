@@ -33,7 +33,7 @@ llvm.func internal @hclopt_check_division(%traps: i1, %site: i64) attributes {al
 ^fail:
   %message = llvm.mlir.addressof @hclopt_division : !llvm.ptr
   llvm.call @hclopt_fail(%message, %site) : (!llvm.ptr, i64) -> ()
-  llvm.intr.trap
+  "llvm.intr.trap"() : () -> ()  // LLVM 19 has no other form.
   llvm.unreachable
 ^leave:
   llvm.return
