@@ -14,7 +14,7 @@ from hclopt.analysis.linear import Linear, variables_of
 Origin = TypeVar("Origin")
 
 
-class Buffer(NamedTuple):
+class Memory(NamedTuple):
     name: str
     storage: Storage
     view: Hashable = None
@@ -22,7 +22,7 @@ class Buffer(NamedTuple):
     depth: int = 0
     """The number of loops around its allocation. Each of their iterations has a buffer of its own."""
 
-    def may_overlap(self, other: Buffer) -> bool:
+    def may_overlap(self, other: Memory) -> bool:
         return self.storage.may_overlap(other.storage)
 
 
@@ -65,7 +65,7 @@ class Domain:
 
 @dataclass(frozen=True, eq=False)
 class Access(Generic[Origin]):
-    buffer: Buffer
+    buffer: Memory
     writes: bool
     indices: tuple[Linear | None, ...] | None
     """None for an index that is not affine, or for an op that may touch any element."""

@@ -44,12 +44,6 @@ def _combine_forms(operator: affine.Operator, left: Linear | None, right: Linear
 FORMS = affine.Algebra(_constant, _combine_forms)
 
 
-def evaluate(
-    expression: ir.AffineExpr, dimensions: Sequence[Linear | None], symbols: Sequence[Linear | None]
-) -> Linear | None:
-    return affine.fold(expression, FORMS, dimensions, symbols)
-
-
 def read_map(map_: ir.AffineMap, inputs: Sequence[Linear | None]) -> list[Linear | None]:
     return affine.fold_map(map_, FORMS, inputs)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from hclopt.analysis.accesses import Access, Buffer
+from hclopt.analysis.accesses import Access, Memory
 from hclopt.analysis.aliases import Storage, has_distinct_elements, storage_of
 from hclopt.analysis.effects import QUEUES, effects_of
 from hclopt.analysis.linear import ZERO, Linear, number, variable
@@ -18,8 +18,8 @@ from hclopt.ir.accesses import ELEMENTWISE, access_of
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
 
-_OUTPUT = Buffer("the program's output", Storage("distinct", "output"), "output")
-_UNKNOWN = Buffer("a buffer", Storage("unknown"))
+_OUTPUT = Memory("the program's output", Storage("distinct", "output"), "output")
+_UNKNOWN = Memory("a buffer", Storage("unknown"))
 
 
 class Site(NamedTuple):
@@ -41,7 +41,7 @@ class _Frame:
     """Tells the local buffers of one call from those of another."""
     depth: int = 0
     """The number of loops around the calls."""
-    buffers: Mapping[ir.Value, Buffer] = field(default_factory=dict)
+    buffers: Mapping[ir.Value, Memory] = field(default_factory=dict)
 
 
 class AccessModel(Places):
@@ -75,7 +75,7 @@ class AccessModel(Places):
             return
         site = Site(op, place.loops)
         if (own := effects_of(op)) is None:
-            anything = Buffer(f"whatever '{op.name}' touches", Storage("unknown"))
+            anything = Memory(f"whatever '{op.name}' touches", Storage("unknown"))
             yield Access(anything, True, None, place.domain, now, site)
         for value, writes in own or ():
             buffer = _OUTPUT if value is None else self._buffer(value, frame)
@@ -103,11 +103,11 @@ class AccessModel(Places):
             return None if is_array else ()
         return None
 
-    def buffer(self, value: ir.Value) -> Buffer:
+    def buffer(self, value: ir.Value) -> Memory:
         """The buffer that a value of the function itself stands for."""
         return self._buffer(value, _Frame(self.function))
 
-    def _buffer(self, value: ir.Value, frame: _Frame) -> Buffer:
+    def _buffer(self, value: ir.Value, frame: _Frame) -> Memory:
         if value in frame.buffers:
             return frame.buffers[value]
         maker, identity = ops.defining_op(value), (frame.call, value)
@@ -119,15 +119,15 @@ class AccessModel(Places):
             return source if maker.name == "memref.cast" else source._replace(view=view if is_fixed else None)
         storage = storage_of(value, self._distinct_arguments)
         if storage.kind == "global":
-            return Buffer(f"@{storage.identity}", storage, view and storage)
+            return Memory(f"@{storage.identity}", storage, view and storage)
         if maker is None:
             is_argument = storage.kind != "unknown"
-            return Buffer(f"%arg{ir.BlockArgument(value).arg_number}", storage, view) if is_argument else _UNKNOWN
+            return Memory(f"%arg{ir.BlockArgument(value).arg_number}", storage, view) if is_argument else _UNKNOWN
         if storage.kind == "unknown" and not self._returns_fresh_buffer(maker):
             return _UNKNOWN
         depth = frame.depth + len(Places(frame.function).of(maker).loops)
         name = ops.string_attribute(maker, "name") or "a local buffer"
-        return Buffer(name, Storage("distinct", identity), view, depth)
+        return Memory(name, Storage("distinct", identity), view, depth)
 
     def _returns_fresh_buffer(self, op: ir.Operation) -> bool:
         if (callee := self._callee(op)) is None or len(op.results) != 1:

@@ -3,6 +3,7 @@
 import functools
 
 from hclopt.hcl import dialect
+from hclopt.interpreter.body import Interpreter
 from hclopt.interpreter.machine import Machine
 from hclopt.ir import ops, printing
 from hclopt.native.bindings import ir
@@ -85,7 +86,7 @@ class Snapshot:
         return [path for path in self.functions if path in affected]
 
     def machine(self, is_symbolic: bool = False, assumes_fast_math: bool = False) -> Machine:
-        return Machine(self.unit.root, is_symbolic, assumes_fast_math)
+        return Interpreter(self.unit.root, is_symbolic, assumes_fast_math)
 
 
 def _holds_functions(op: ir.Operation) -> bool:

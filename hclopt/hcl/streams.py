@@ -144,13 +144,9 @@ def unshield(root: ir.Operation) -> None:
             plain.erase()
             build, attributes = Builder.before(op), ops.attributes(op)
             del attributes["map"]
-            operands = [*list(op.operands)[: access_of(op).slot + 1], *indices(build, op)]
+            operands = [*list(op.operands)[: access_of(op).slot + 1], *access_of(op).indices(build)]
             plain = build.op(op.name.replace("fifo.affine", "memref"), operands, op.results.types, **attributes)
         ops.replace(op, list(plain.results))
-
-
-def indices(build: Builder, access: ir.Operation) -> list[ir.Value]:
-    return access_of(access).indices(build)
 
 
 def _copy_as(op: ir.Operation, name: str) -> ir.Operation:

@@ -2,19 +2,17 @@
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from hclopt.interpreter import stand_ins
 from hclopt.interpreter.faults import Stop, Unsupported
+from hclopt.interpreter.machine import Machine
 from hclopt.interpreter.memory import MemRef
 from hclopt.interpreter.op import Behaviour, Op, Region, meaning_of
 from hclopt.interpreter.types import Type
 from hclopt.interpreter.values import Lanes, Value
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
-
-if TYPE_CHECKING:
-    from hclopt.interpreter.machine import Machine
 
 # These only hand their operands to the op around them.
 _YIELDS = {
@@ -39,10 +37,15 @@ class _Block(NamedTuple):
     successors: list[int]
 
 
+class Interpreter(Machine):
+    def _read(self, function: ir.Operation) -> Callable[..., list[Value]]:
+        return Body(function, self).call
+
+
 class Body:
     """Each value has a register. All calls of the function use the same ones, so a recursive call saves them."""
 
-    def __init__(self, function: ir.Operation, machine: "Machine") -> None:
+    def __init__(self, function: ir.Operation, machine: Machine) -> None:
         self.machine, self.function = machine, function
         self._numbers: dict[ir.Value, int] = {}
         self._registers: list[Value] = []

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
@@ -10,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 
 from hclopt.interpreter import memory, types
-from hclopt.interpreter.body import Body
 from hclopt.interpreter.faults import Site, TooLong, Unsupported
 from hclopt.interpreter.latitude import Latitude, Role
 from hclopt.interpreter.memory import Allocation, MemRef, Owner
@@ -54,13 +54,13 @@ class StandIns(NamedTuple):
     seed: int = 0
 
 
-class Machine:
+class Machine(ABC):
     """Reading an op may leave a cached attribute on it, so `root` should be a copy."""
 
     def __init__(self, root: ir.Operation, is_symbolic: bool = False, assumes_fast_math: bool = False) -> None:
         self.root, self.is_symbolic, self.assumes_fast_math = root, is_symbolic, assumes_fast_math
         self._types: dict[ir.Type, Type] = {}
-        self._bodies: dict[int, Body] = {}
+        self._bodies: dict[int, Callable[..., list[Value]]] = {}
         self._tables: dict[int, dict[str, ir.Operation]] = {}
         self.start(0)
 
@@ -98,11 +98,14 @@ class Machine:
             if len(self._stacks) > _DEEPEST_CALL:
                 raise TooLong(f"calls nest deeper than {_DEEPEST_CALL}")
             if key not in self._bodies:
-                self._bodies[key] = Body(function, self)
+                self._bodies[key] = self._read(function)
             with self.stack_frame(end):
-                return self._bodies[key].call(*arguments)
+                return self._bodies[key](*arguments)
 
         return call
+
+    @abstractmethod
+    def _read(self, function: ir.Operation) -> Callable[..., list[Value]]: ...
 
     def symbol(self, name: str, user: ir.Operation) -> ir.Operation:
         for scope in ops.ancestors(user):

@@ -4,21 +4,18 @@ import functools
 import importlib
 import itertools
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from hclopt.interpreter.faults import Site, Undefined
 from hclopt.interpreter.kinds import Kind
+from hclopt.interpreter.machine import Machine
 from hclopt.interpreter.types import DYNAMIC, Type
 from hclopt.interpreter.values import Lanes, Poison, Symbol, Value
 from hclopt.ir import ops
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
-
-if TYPE_CHECKING:
-    from hclopt.interpreter.body import Body
-    from hclopt.interpreter.machine import Machine
 
 Behaviour = Callable[..., Value]
 """From the operands' values to the result, or to a list of results."""
@@ -67,8 +64,16 @@ def meaning_of(name: str) -> Meaning | None:
     return _MEANINGS.get(name) or _MEANINGS.get(f"{name.partition('.')[0]}.*")
 
 
+class Surroundings(Protocol):
+    """The function that an op stands in."""
+
+    machine: Machine
+
+    def region(self, region: ir.Region) -> Region: ...
+
+
 class Op:
-    def __init__(self, operation: ir.Operation, body: "Body") -> None:
+    def __init__(self, operation: ir.Operation, body: Surroundings) -> None:
         self.operation, self.body = operation, body
         self.name: str = operation.name
         self.machine: Machine = body.machine

@@ -2,29 +2,26 @@
 
 import math
 import re
-from typing import TYPE_CHECKING
 
 from hclopt.interpreter.kinds import Integer, Kind
 from hclopt.interpreter.latitude import Role
+from hclopt.interpreter.machine import Machine
 from hclopt.interpreter.memory import MemRef, row_major
 from hclopt.interpreter.op import Behaviour, Op
 from hclopt.interpreter.values import Lanes, Poison, Symbol, Value
-
-if TYPE_CHECKING:
-    from hclopt.interpreter.machine import Machine
 
 PUNCTUATION = {"open": "( ", "close": " )", "comma": ", ", "newline": "\n", "no_punctuation": ""}
 PRINTED = "print"
 """The name of the event."""
 
 
-def text(machine: "Machine", words: str) -> None:
+def text(machine: Machine, words: str) -> None:
     if words:
         machine.record(PRINTED, [words])
         machine.write(words)
 
 
-def number(machine: "Machine", x: Value, kind: Kind, is_unsigned: bool = False) -> None:
+def number(machine: Machine, x: Value, kind: Kind, is_unsigned: bool = False) -> None:
     machine.spend(4)
     if isinstance(x, Poison) and machine.latitude.role is Role.PROGRAM:
         x.misuse()
@@ -43,7 +40,7 @@ def _spelt(x: Value) -> str:
     return "?" if isinstance(x, Poison) else str(x)
 
 
-def vector(machine: "Machine", lanes: Lanes, kind: Kind) -> None:
+def vector(machine: Machine, lanes: Lanes, kind: Kind) -> None:
     text(machine, PUNCTUATION["open"])
     rows = lanes if lanes.shape else lanes.reshape((1,))
     for row in range(rows.shape[0]):
@@ -70,7 +67,7 @@ def library_function(op: Op, name: str) -> Behaviour | None:
     return None
 
 
-def _buffer(machine: "Machine", buffer: Value, kind: Kind, as_characters: bool) -> None:
+def _buffer(machine: Machine, buffer: Value, kind: Kind, as_characters: bool) -> None:
     is_buffer = isinstance(buffer, MemRef)
     lanes = machine.contents(buffer) if is_buffer else buffer
     offset, strides = (buffer.offset, buffer.strides) if is_buffer else (0, row_major(lanes.shape))

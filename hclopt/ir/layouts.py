@@ -1,8 +1,5 @@
 """Memref layouts: strides where there are any, and otherwise the arithmetic of the layout map."""
 
-from collections.abc import Sequence
-from typing import Any
-
 from hclopt.ir import affine
 from hclopt.native.bindings import ir
 from hclopt.native.capture import native_stderr
@@ -53,10 +50,6 @@ def stored_shape(type_: ir.MemRefType) -> list[int] | None:
     ranges = [(0, max(extent - 1, 0)) for extent in type_.shape]
     bounds = affine.fold_map(type_.affine_map, affine.INTERVALS, ranges)
     return None if any(low < 0 for low, _ in bounds) else [high + 1 for _, high in bounds]
-
-
-def evaluate(expression: ir.AffineExpr, dimensions: Sequence[Any]) -> Any:
-    return affine.fold(expression, affine.NUMBERS, dimensions)
 
 
 def _is_linear(expression: ir.AffineExpr) -> bool:

@@ -5,24 +5,16 @@ diagnostic only marks the run as one to repeat in the ordinary way.
 """
 
 import ctypes
-import functools
-from typing import Any
 
+from hclopt.native import c_api
 from hclopt.native.bindings import PassManager, ir
 from hclopt.native.capsules import address_of
-from hclopt.native.installation import library_path
 
 _Handler = ctypes.CFUNCTYPE(ctypes.c_int8, ctypes.c_void_p, ctypes.c_void_p)
 
 
-@functools.cache
-def _library() -> Any:
-    path = library_path("MLIRPythonCAPI")
-    return ctypes.CDLL(path) if path else None
-
-
 def available() -> bool:
-    return _library() is not None
+    return c_api.library(holds_gil=False) is not None
 
 
 def run_silently(manager: PassManager, op: ir.Operation) -> bool:
@@ -35,7 +27,7 @@ def verify_silently(op: ir.Operation) -> bool:
 
 
 def _call(context: ir.Context, name: str, *arguments: object) -> bool:
-    library, heard = _library(), []
+    library, heard = c_api.library(holds_gil=False), []
 
     def hear(*_: object) -> int:
         heard.append(True)

@@ -3,8 +3,8 @@ from dataclasses import dataclass, field
 
 from hclopt.ir.context import report_in_context
 from hclopt.ir.inventory import Inventory
+from hclopt.kernels.plan.settings import Settings
 from hclopt.native import capabilities
-from hclopt.passes.optimize.settings import Settings
 from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, inside_gpu_modules_too, options_text
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.lower_hcl import LowerHcl

@@ -1,5 +1,7 @@
 """Scalar types as users see them (ordinary numbers) and as compiled code does (bytes)."""
 
+from __future__ import annotations
+
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from hclopt.hcl import dialect, partitions, streams, types
-from hclopt.ir import effects, layouts, marks, ops
+from hclopt.ir import affine, effects, layouts, marks, ops
 from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import Inventory, find
 from hclopt.native.bindings import ir
@@ -227,9 +227,7 @@ def _slot(type_: ir.Type, unsigned: bool, is_interpreted: bool) -> Slot | None:
         return Slot(text, element, "memref", shape, strided=strided)
     if not (stored := layouts.stored_shape(type_)):
         return None
-    mapped = Mapped(
-        tuple(stored), lambda logical: [layouts.evaluate(each, logical) for each in type_.affine_map.results]
-    )
+    mapped = Mapped(tuple(stored), lambda logical: affine.fold_map(type_.affine_map, affine.NUMBERS, logical))
     return Slot(text, element, "memref", shape, mapped=mapped)
 
 

@@ -29,6 +29,8 @@ class Diagnostic(NamedTuple):
     help: str = ""
     origin: Literal["hclopt", "mlir", "survived", "silent"] = "hclopt"
     """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
+    gist: str = ""
+    """The message in short, for a table."""
 
     def __str__(self) -> str:
         return "".join(text for text, _ in styled(self, lambda _: None)).rstrip()

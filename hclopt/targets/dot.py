@@ -27,7 +27,7 @@ class Dot(Target):
         return Output("\n".join(["digraph design {", "  rankdir=LR;", "  node [shape=box];", *lines, "}\n"]).encode())
 
 
-def _regions(design: Design) -> Iterator[tuple[ir.Operation, list[regions.Kernel]]]:
+def _regions(design: Design) -> Iterator[tuple[ir.Operation, list[regions.KernelOps]]]:
     """Unlike the scheduler, this also wants the calls that use no stream."""
     by_block = {region.block: (function, region.kernels) for function, region in design.regions}
     for function in design.members:
@@ -35,13 +35,13 @@ def _regions(design: Design) -> Iterator[tuple[ir.Operation, list[regions.Kernel
             _, kernels = by_block.pop(ops.body(function), (function, []))
             known = {kernel.members[0] for kernel in kernels}
             calls = [op for op in ops.ops_in(ops.body(function)) if op.name == "func.call" and op not in known]
-            others = [regions.Kernel(f"@{ops.string_attribute(call, 'callee')}", [call]) for call in calls]
+            others = [regions.KernelOps(f"@{ops.string_attribute(call, 'callee')}", [call]) for call in calls]
             if kernels or others:
                 yield function, kernels + others
     yield from by_block.values()
 
 
-def _cluster(prefix: str, design: Design, function: ir.Operation, kernels: list[regions.Kernel]) -> Iterator[str]:
+def _cluster(prefix: str, design: Design, function: ir.Operation, kernels: list[regions.KernelOps]) -> Iterator[str]:
     yield f"  subgraph cluster_{prefix} {{"
     yield f"    label={_quoted('@' + ops.symbol_name(function))};"
     users: dict[Root, dict[str, Use]] = defaultdict(dict)

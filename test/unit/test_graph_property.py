@@ -11,7 +11,7 @@ import pytest
 from graph_programs import Graph
 
 import hclopt
-from hclopt.passes.optimize import machine
+from hclopt.kernels.plan import machine
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = int(os.environ.get("HCLOPT_SEEDS", 30))

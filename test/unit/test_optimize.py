@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from support import PROJECT, compile_here, error, hclopt, run
 
-from hclopt.passes.optimize import machine
+from hclopt.kernels.plan import machine
 
 
 def kernel(signature, body):
@@ -173,9 +173,9 @@ def test_the_named_cpu_sets_the_width():
     text = (PROJECT / "examples/product.mlir").read_text()
     if platform.machine() != "x86_64":
         pytest.skip("names x86 CPUs")
-    for cpu, lanes in (("x86-64", 8), ("haswell", 16), ("skylake-avx512", 32)):
+    for cpu, lanes in (("x86-64", 4), ("haswell", 8), ("skylake-avx512", 16)):
         printed = hclopt(text, "--pipeline=optimize", "-O3", f"--target-cpu={cpu}").stdout
-        assert re.search(rf"iter_args.*vector<({lanes}|64)xf32>", printed)
+        assert re.search(rf"iter_args.*vector<{lanes}xf32>", printed)
 
 
 def test_optimized_ir_reads_back_and_is_not_optimized_twice():

@@ -1,4 +1,5 @@
 """Random loop nests compute under optimize, bit for bit, what their model in plain Python computes.
+So they do after random decisions, by the interpreter's account too.
 
 HCLOPT_SEEDS sets their number. With `pytest -s`, the test prints how often each transformation was applied.
 """
@@ -13,9 +14,17 @@ import numpy as np
 import pytest
 from loop_kernels import Kernel
 from loop_nests import MATRICES, SIDE
+from random_decisions import RandomPlanner
 
 import hclopt
-from hclopt.passes.optimize import machine, planner
+from hclopt.interpreter.body import Interpreter
+from hclopt.interpreter.values import Lanes
+from hclopt.ir import ops
+from hclopt.ir.context import open_context
+from hclopt.kernels.plan import machine, planner
+from hclopt.kernels.transforms import script
+from hclopt.native.bindings import ir
+from hclopt.passes.optimize import optimize_loops
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = int(os.environ.get("HCLOPT_SEEDS", 240))
@@ -42,7 +51,19 @@ TRANSFORMATIONS = (
 )
 
 
-def check_module(first_seed, monkeypatch):
+def interpreted(program, symbols, data):
+    with open_context(print):
+        module = ir.Module.parse(program.text())
+        function, interpreter = ops.children(module.operation)[-1], Interpreter(module.operation)
+        type_ = interpreter.type(ops.body(function).arguments[-1].type)
+        interpreter.start(10**7)
+        matrices = data.reshape(MATRICES, SIDE, SIDE).astype(type_.element.dtype)
+        buffers = [interpreter.buffer_holding(Lanes(each), type_) for each in matrices]
+        interpreter.call(function, [*symbols, *buffers])
+        return np.ravel([each.read().values for each in buffers]).astype(data.dtype)
+
+
+def check_module(first_seed, monkeypatch, decisions=None):
     """Returns the notes of the remarks."""
     chosen = random.Random(first_seed)
     element = chosen.choice(["i32", "i32", "i64", "i16", "f32", "f64", "f64"])
@@ -62,12 +83,15 @@ def check_module(first_seed, monkeypatch):
     data = data.astype(f"{element[0]}{int(element[1:]) // 8}")
     for number, program in enumerate(programs):
         model = program.model()
-        for symbols, starts in loop_nests.inputs(program.seed):
+        for turn, (symbols, starts) in enumerate(loop_nests.inputs(program.seed)):
             memory, expected = data.copy(), data.tolist()
             model(expected, *symbols, *starts)
             kernel(number, *symbols, *(memory[start:][: SIDE * SIDE].reshape(SIDE, SIDE) for start in starts))
-            is_same = np.array_equal(memory, np.array(expected, data.dtype), equal_nan=element[0] == "f")
-            assert is_same, f"n, d, far = {symbols}, matrices at {starts}\n{program.text()}"
+            accounts = [np.array(expected, data.dtype)]
+            if decisions is not None and turn == 0:
+                accounts.append(interpreted(program, symbols, data))
+            is_same = all(np.array_equal(memory, each, equal_nan=element[0] == "f") for each in accounts)
+            assert is_same, f"seed {program.seed}: n, d, far = {symbols}, at {starts}, {decisions}\n{program.text()}"
     return [note.message for remark in kernel.diagnostics for note in remark.notes]
 
 
@@ -80,6 +104,17 @@ def test_random_nests_agree_with_their_model(monkeypatch):
     applied = Counter(name for note in notes for name in TRANSFORMATIONS if name in note)
     print(applied)
     assert [name for name in TRANSFORMATIONS if not applied[name]] == []
+
+
+def test_random_decisions_keep_the_results(monkeypatch):
+    applied = Counter()
+    for seed in range(FIRST_SEED, FIRST_SEED + SEEDS, PROGRAMS_IN_A_MODULE):
+        chaos = RandomPlanner(seed)
+        monkeypatch.setattr(optimize_loops, "Planner", chaos)
+        check_module(seed, monkeypatch, chaos.log)
+        applied += chaos.applied
+    print(applied)
+    assert set(applied) == set(script.DECISIONS)
 
 
 STEPS = {

@@ -13,16 +13,17 @@ from hclopt.interpreter.values import Poison, Symbol, Value
 
 _WIDEST = 1 << 12
 
+PRIMITIVES: dict[str, Callable[..., Value]] = {}
+"""What `primitives.py` defines, by name."""
+
 
 class Term(Symbol):
     poison: Formula
 
     def primitive(self, name: str, *arguments: Any) -> Value:
-        from hclopt.checking.proof import primitives
-
-        if not hasattr(primitives, name):
+        if name not in PRIMITIVES:
             raise NotImplementedError(f"{name} of a symbol")
-        return getattr(primitives, name)(*arguments)
+        return PRIMITIVES[name](*arguments)
 
     def poisoned(self, formula: Formula) -> "Term":
         copy = object.__new__(type(self))

@@ -4,7 +4,7 @@ import math
 
 import z3
 
-from hclopt.checking.proof.integers import Term, Truth, Whole
+from hclopt.checking.proof.integers import PRIMITIVES, Term, Truth, Whole
 from hclopt.checking.proof.paths import CURRENT, Formula, both, either, opposite
 from hclopt.checking.proof.reals import Floating, common_kind, rounded, sort_of, together
 from hclopt.interpreter.kinds import Integer, Kind, Real
@@ -121,3 +121,12 @@ def variable(name: str, kind: Kind) -> tuple[Term, z3.BitVecRef]:
         raise NotImplementedError(f"{kind.name} in a proof")
     bits = z3.BitVec(name, kind.width)
     return Whole.signed(bits) if isinstance(kind, Integer) else Floating.from_bits(bits, kind), bits
+
+
+PRIMITIVES.update(
+    (each.__name__, each)
+    for each in (
+        *(where, select, poison_if, forbid, wrap, is_negative, quotient, square_root, to_whole, to_integer),
+        *(library_function, round_by, from_integer, fused, to_bits, from_bits),
+    )
+)

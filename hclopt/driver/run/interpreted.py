@@ -1,8 +1,8 @@
 """`--run --interpret`: has the interpreter call the entry function."""
 
 from hclopt.driver.run.compiled import Run
+from hclopt.interpreter.body import Interpreter
 from hclopt.interpreter.faults import Aborted, Stop, TooLong, Undefined
-from hclopt.interpreter.machine import Machine
 from hclopt.interpreter.memory import MemRef
 from hclopt.interpreter.types import Type, spelt
 from hclopt.interpreter.values import Lanes, Poison, Value
@@ -30,7 +30,7 @@ class Interpret(Run):
         return "define-library-functions" if library_declarations(unit.root) else ""
 
     def _call(self, unit: Unit, read_back: bool) -> Outcome:
-        described, machine = self._execution.entry, Machine(unit.root)
+        described, machine = self._execution.entry, Interpreter(unit.root)
         function = entry.find_function(unit.root, described.path)
         self._supervisor.announce(f"interpreting @{described.name}")
         printed: list[str] = []

@@ -65,7 +65,7 @@ class Profile:
         if remark is None:
             return "", ""
         details = dict.fromkeys(each.message for each in remark.notes if each.message != "here")
-        return "; ".join([remark.message.partition(", if a test")[0], *details]), remark.help
+        return "; ".join([remark.gist or remark.message, *details]), remark.help
 
 
 def _as_json(row: _Row) -> dict[str, object]:

@@ -9,6 +9,7 @@ from hclopt.embedded.library import Library, site
 from hclopt.embedded.streams import fifos, records
 from hclopt.hcl import streams
 from hclopt.ir import affine, ops
+from hclopt.ir.accesses import access_of
 from hclopt.ir.builder import Builder, integer, quoted, segments
 from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
@@ -102,7 +103,7 @@ def stream_of(access: ir.Operation, time_axes: list[int]) -> ir.Value:
     if not isinstance(handle.type, ir.MemRefType):
         return handle
     if access.name in streams.SHIELDED:
-        indices = [build.index(0) if d in time_axes else i for d, i in enumerate(streams.indices(build, access))]
+        indices = [build.index(0) if d in time_axes else i for d, i in enumerate(access_of(access).indices(build))]
     else:
         indices = list(map(build.index, streams.constant_indices(access)))
     _check_range(build, indices, [build.extent(handle, d) for d in range(len(indices))])

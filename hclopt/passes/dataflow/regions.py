@@ -16,7 +16,7 @@ from hclopt.passes.dataflow.families import Families, Family
 MARK = "dataflow"
 
 
-class Kernel(NamedTuple):
+class KernelOps(NamedTuple):
     name: str
     members: list[ir.Operation]
     """A call, a loop that uses streams, or the ops that stand between two of those."""
@@ -24,7 +24,7 @@ class Kernel(NamedTuple):
 
 class Region(NamedTuple):
     block: ir.Block
-    kernels: list[Kernel]
+    kernels: list[KernelOps]
     """They reach from the first that uses a stream to the last. What stands around them runs before or after."""
 
 
@@ -39,7 +39,7 @@ def find(function: ir.Operation, touches: Touches) -> Iterator[Region]:
                 yield Region(block, kernels)
 
 
-def _kernels(block: ir.Block, touches: Touches) -> list[Kernel]:
+def _kernels(block: ir.Block, touches: Touches) -> list[KernelOps]:
     body = ops.ops_in(block)[:-1]
     streaming = [touches.uses_streams(op) for op in body]
     if not any(streaming):
@@ -58,7 +58,7 @@ def _kernels(block: ir.Block, touches: Touches) -> list[Kernel]:
         groups[-1].append(op)
         made.update(op.results)
         is_open = not stands_alone
-    return [Kernel(name, group) for name, group in zip(_names(groups), groups, strict=True)]
+    return [KernelOps(name, group) for name, group in zip(_names(groups), groups, strict=True)]
 
 
 def is_unordered(callee: ir.Operation | None) -> bool:

@@ -6,15 +6,16 @@ from hclopt.ir import constants, ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.context import position
 from hclopt.ir.inventory import find
+from hclopt.kernels.plan import machine
+from hclopt.kernels.plan.settings import Settings
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
 from hclopt.passes.graph import fusion, winograd
 from hclopt.passes.graph.expressions import Read, Tensor, is_view
-from hclopt.passes.graph.planning import Kernel, Planner
-from hclopt.passes.graph.program import Program
+from hclopt.passes.graph.planning import Planner
+from hclopt.passes.graph.program import GraphFunctions
 from hclopt.passes.graph.reading import Reader, Unreadable
-from hclopt.passes.optimize import machine
-from hclopt.passes.optimize.settings import Settings
+from hclopt.passes.graph.schedules import Schedule
 from hclopt.support.diagnostics import Diagnostic, Report
 
 _CONTROL_FLOW = ("func.func", "scf.for", "scf.if", "scf.while")
@@ -33,13 +34,13 @@ class CompileGraphs(Settings, Pass):
     fast_math: bool = field(default=False, metadata={"help": "Also reorder sums, and use Winograd's convolution"})
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        target, programs = machine.describe(self, root), dict[ir.Block, Program]()
+        target, programs = machine.describe(self, root), dict[ir.Block, GraphFunctions]()
         remarks: list[Diagnostic] = []
         for function in find(root, ("func.func",)):
             if ops.enclosing(function, ("gpu.module",)) is not None:
                 continue
             if function.block not in programs:
-                programs[function.block] = Program(function.block, self.threads)
+                programs[function.block] = GraphFunctions(function, self.threads, self.fast_math)
             for block in list(_blocks(function)):
                 _Block(self, target, programs[function.block], remarks).compile(block)
         for program in programs.values():
@@ -49,7 +50,9 @@ class CompileGraphs(Settings, Pass):
 
 
 def _blocks(op: ir.Operation) -> Iterator[ir.Block]:
-    for block in ops.blocks(op) if op.name in _CONTROL_FLOW else ():
+    if op.name not in _CONTROL_FLOW:
+        return
+    for block in ops.blocks(op):
         yield block
         for child in ops.ops_in(block):
             yield from _blocks(child)
@@ -59,7 +62,7 @@ class _Block:
     """A graph ends at the first other op that needs one of its values, or that may change a buffer which it reads."""
 
     def __init__(
-        self, settings: CompileGraphs, target: machine.Machine, program: Program, remarks: list[Diagnostic]
+        self, settings: CompileGraphs, target: machine.Machine, program: GraphFunctions, remarks: list[Diagnostic]
     ) -> None:
         self._settings, self._machine, self._program = settings, target, program
         self._remarks = remarks
@@ -105,17 +108,22 @@ class _Block:
         members = self._read[self._since :]
         inside = {each for op in members for each in ops.walk(op)}
         users = {value: [use for use in ops.uses(value) if use[0] not in inside] for value in self._pending}
-        results = {value: self._pending[value] for value, found in users.items() if found}
+        results = {value: self._pending[value] for value, uses in users.items() if uses}
         fused, homes = fusion.fuse(list(results.values()), self._checked)
-        planner = Planner(self._machine, self._settings.fast_math, homes, list(results.values()))
-        kernels: list[Kernel] = []
+        planner = Planner(
+            self._machine, self._settings.threads, self._settings.fast_math, homes, list(results.values())
+        )
+        kernels: list[tuple[Schedule, ir.Operation]] = []
         for each in fused:
-            kernels += (own := list(planner.kernels(each)))
-            if own:
-                summary = max(own, key=lambda kernel: kernel.work).summary
-                self._remarks.append(Diagnostic(f"optimised: {summary}", position(each.origin.location), "remark"))
+            if own := list(planner.kernels(each)):
+                kernels += [(schedule, each.origin) for schedule in own]
+                what = f"{each.fused_ops} fused ops" if each.fused_ops > 1 else "one op"
+                summary = max(own, key=lambda schedule: schedule.work).summary
+                self._remarks.append(
+                    Diagnostic(f"optimised: {what}, {summary}", position(each.origin.location), "remark")
+                )
         if kernels:
-            build = Builder(ir.InsertionPoint(before), kernels[-1].origin.location)
+            build = Builder(ir.InsertionPoint(before), kernels[-1][1].location)
             buffers = {value: planner.results[tensor] for value, tensor in results.items()}
             for old, new in self._program.call(build, kernels, planner.inputs, buffers).items():
                 for user, slot in users[old]:
@@ -125,12 +133,16 @@ class _Block:
     def _clean_up(self) -> None:
         """Removes what the graphs have replaced. What other ops still need of constants is computed now."""
         for op in reversed(self._read):
-            for value in filter(ops.is_used, op.results) if op.name.startswith("linalg.") else ():
-                if (data := self._reader.constant(value)) is not None:
-                    held = constants.to_attribute(data, value.type)
-                    value.replace_all_uses_with(Builder.before(op).value("arith.constant", [], value.type, value=held))
+            if op.name.startswith("linalg."):
+                self._replace_by_constants(op)
             if not any(map(ops.is_used, op.results)):
                 op.erase()
+
+    def _replace_by_constants(self, op: ir.Operation) -> None:
+        for value in filter(ops.is_used, op.results):
+            if (data := self._reader.constant(value)) is not None:
+                held = constants.to_attribute(data, value.type)
+                value.replace_all_uses_with(Builder.before(op).value("arith.constant", [], value.type, value=held))
 
 
 def _may_write(op: ir.Operation) -> bool:

@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from hclopt.analysis.linear import Axis, Linear, dot, number, points, row_major
+from hclopt.ir import predicates
 from hclopt.ir.constants import Array
+from hclopt.ir.sizes import BYTES
 from hclopt.passes.graph import expressions
 from hclopt.passes.graph.expressions import (
-    BYTES,
     Accumulator,
     Apply,
     Expression,
@@ -23,7 +25,6 @@ from hclopt.passes.graph.expressions import (
     Tensor,
     Within,
 )
-from hclopt.passes.graph.index import Axis, Index, dot, points, row_major
 
 # A constant may grow this large by being computed. Beyond that, computing it at each call saves memory traffic.
 _SMALL = 1 << 17
@@ -48,7 +49,6 @@ _APPROXIMATE: dict[str, Callable[..., Any]] = {
     "math.powf": np.power,
 }
 _ON_BOOLEANS = ("arith.andi", "arith.ori", "arith.xori", "arith.select", "arith.extui", "arith.uitofp")
-_RELATIONS = {"cmpi": "eq ne lt le gt ge lt le gt ge", "cmpf": "- eq gt ge lt le ne - eq gt ge lt le ne - -"}
 
 
 def dtype(type_: str) -> np.dtype[Any]:
@@ -73,7 +73,7 @@ def can_evaluate(part: Expression, approximately: bool = False) -> bool:
         if "bf16" in types or "rounds" in part.modifiers.flags:
             return False
         if part.name in ("arith.cmpi", "arith.cmpf"):
-            return part.operands[0].type != "i1" and _relation(part) != "-"
+            return part.operands[0].type != "i1" and _predicate(part).relation is not None
         is_known = part.name in _EXACT or (approximately and part.name in _APPROXIMATE)
         return is_known and ("i1" not in types or part.name in _ON_BOOLEANS)
     if isinstance(part, Read):
@@ -83,8 +83,8 @@ def can_evaluate(part: Expression, approximately: bool = False) -> bool:
     return isinstance(part, Literal | Position | Within | Accumulator)
 
 
-def _relation(comparison: Apply) -> str:
-    return _RELATIONS[comparison.name[6:]].split()[comparison.modifiers.predicate or 0]
+def _predicate(comparison: Apply) -> predicates.Predicate:
+    return predicates.decode(comparison.name, comparison.modifiers.predicate or 0)
 
 
 def folded(tensor: Tensor, approximately: bool) -> Tensor:
@@ -112,19 +112,19 @@ def folded(tensor: Tensor, approximately: bool) -> Tensor:
 
 def _result(formula: Formula) -> Array:
     held = [evaluate(start, formula.axes) for start in formula.starts]
-    for point in itertools.product(*(range(axis.extent) for axis in formula.reduced)) if formula.steps else ():
-        fixed = {axis: Index(constant=n) for axis, n in zip(formula.reduced, point, strict=True)}
+    for point in itertools.product(*(range(axis.extent) for axis in formula.reduced)):
+        fixed = {axis: number(n) for axis, n in zip(formula.reduced, point, strict=True)}
         held = [evaluate(step, formula.axes, held, fixed) for step in formula.steps]
     return evaluate(formula.value, formula.axes, held)
 
 
 def evaluate(
-    expression: Expression, axes: Sequence[Axis], held: Sequence[Array] = (), fixed: Mapping[Axis, Index] | None = None
+    expression: Expression, axes: Sequence[Axis], held: Sequence[Array] = (), fixed: Mapping[Axis, Linear] | None = None
 ) -> Array:
     """An array with a dimension for each axis, which has length 1 where the axis does not matter."""
-    found: dict[Expression, Any] = {}
+    values: dict[Expression, Any] = {}
     for part in expressions.parts([expression]):
-        operands = [found[operand] for operand in part.operands]
+        operands = [values[operand] for operand in part.operands]
         indices = [index.substitute(fixed) for index in part.indices] if fixed else part.indices
         if isinstance(part, Literal):
             value: Any = np.array(part.bits, f"u{BYTES[part.type]}").view(dtype(part.type))
@@ -142,35 +142,38 @@ def evaluate(
                 value = np.asarray(_apply(part, operands)).astype(dtype(part.type), copy=False)
         else:
             value = _numbers(indices[0], axes)
-        found[part] = value
-    result: Array = found[expression]
+        values[part] = value
+    result: Array = values[expression]
     return result.reshape((1,) * (len(axes) - result.ndim) + result.shape)
 
 
 def _apply(op: Apply, operands: list[Any]) -> Any:
-    predicate = op.modifiers.predicate or 0
+    if op.modifiers.predicate is None:
+        return (_EXACT.get(op.name) or _APPROXIMATE[op.name])(*operands)
+    predicate = _predicate(op)
+    holds = getattr(operator, predicate.relation or "")
     if op.name == "arith.cmpi":
-        return getattr(operator, _relation(op))(*(map(_unsigned, operands) if predicate >= 6 else operands))
-    if op.name == "arith.cmpf":
-        is_unordered = np.isnan(operands[0]) | np.isnan(operands[1])
-        return np.where(is_unordered, predicate >= 8, getattr(operator, _relation(op))(*operands))
-    return (_EXACT.get(op.name) or _APPROXIMATE[op.name])(*operands)
+        return holds(*(map(_unsigned, operands) if predicate.is_unsigned else operands))
+    return np.where(np.isnan(operands[0]) | np.isnan(operands[1]), predicate.holds_for_nan, holds(*operands))
 
 
-def _numbers(index: Index, axes: Sequence[Axis]) -> Any:
+def _numbers(index: Linear, axes: Sequence[Axis]) -> Any:
     total = np.array(index.constant, "i8")
     for term, factor in index.terms.items():
-        if isinstance(term, Axis):
-            total = total + np.arange(term.extent).reshape([-1 if axis is term else 1 for axis in axes]) * factor
+        if isinstance(term, str):
+            total = (
+                total
+                + np.arange(axes[axes.index(term)].extent).reshape([-1 if a == term else 1 for a in axes]) * factor
+            )
         else:
             total = total + _numbers(term.dividend, axes) // term.divisor * factor
     return np.asarray(total)
 
 
-def _fetch(data: Array, address: Index, axes: Sequence[Axis]) -> Array:
+def _fetch(data: Array, address: Linear, axes: Sequence[Axis]) -> Array:
     flat = data.reshape(-1)
     # An address that a `Within` rules out may lie anywhere.
-    if address.quotients or address.bounds[0] < 0 or address.bounds[1] >= flat.size:
+    if address.floors or not address.is_within(0, flat.size):
         return np.asarray(flat.take(_numbers(address, axes), mode="clip"))
     shape = [axis.extent if axis in address.terms else 1 for axis in axes]
     strides = [address.terms.get(axis, 0) * flat.strides[0] for axis in axes]

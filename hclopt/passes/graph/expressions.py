@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from hclopt.analysis.linear import Axis, Linear
 from hclopt.ir.arithmetic import Modifiers
 from hclopt.ir.constants import Array
+from hclopt.ir.sizes import BYTES
 from hclopt.native.bindings import ir
-from hclopt.passes.graph.index import Axis, Index
 
-BYTES = {"i1": 1, "i8": 1, "i16": 2, "i32": 4, "i64": 8, "f16": 2, "bf16": 2, "f32": 4, "f64": 8}
-"""The element types. `index` counts as i64."""
 MOST_QUOTIENTS = 12
 """In the subscripts of one element. Those that nest ever deeper would grow exponentially."""
 _PLAIN = Modifiers()
@@ -33,7 +33,7 @@ class Tensor:
 
 
 @dataclass(frozen=True, eq=False)
-class Buffer:
+class Storage:
     """Flat memory. That of a constant is filled only when all layouts are settled, one buffer at a time."""
 
     size: int
@@ -50,7 +50,7 @@ class Buffer:
 class Expression:
     type: str
     operands: tuple[Expression, ...] = field(default=(), kw_only=True)
-    indices: tuple[Index, ...] = field(default=(), kw_only=True)
+    indices: tuple[Linear, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,10 +93,10 @@ class Read(Expression):
 class Load(Expression):
     """A `Read` once layouts are known. It has one index, to which its operand is added if it has one."""
 
-    buffer: Buffer
+    buffer: Storage
 
     @property
-    def address(self) -> Index:
+    def address(self) -> Linear:
         return self.indices[0]
 
 
@@ -158,34 +158,38 @@ class Formula:
             **fields,
         )
 
-    def respaced(self, old: Iterable[Axis], new: Iterable[Axis], values: Mapping[Axis, Index]) -> Formula:
+    def respaced(self, old: Iterable[Axis], new: Iterable[Axis], values: Mapping[Axis, Linear]) -> Formula:
         """With the `new` axes where the first of the `old` stood, and `values` for the old."""
         first, *others = old
         added = [axis for axis in new if axis.extent > 1]
 
         def swapped(axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
-            return tuple(each for axis in axes if axis not in others for each in (added if axis is first else [axis]))
+            return tuple(each for axis in axes if axis not in others for each in (added if axis == first else [axis]))
 
         return self.rewritten(substitution(values), axes=swapped(self.axes), reduced=swapped(self.reduced))
 
 
 def parts(roots: Iterable[Expression]) -> list[Expression]:
     """Each once, operands first."""
-    found: dict[Expression, None] = {}
+    seen: dict[Expression, None] = {}
 
     def visit(part: Expression) -> None:
-        if part not in found:
+        if part not in seen:
             for operand in part.operands:
                 visit(operand)
-            found[part] = None
+            seen[part] = None
 
     for root in roots:
         visit(root)
-    return list(found)
+    return list(seen)
 
 
 def axes_of(expression: Expression) -> frozenset[Axis]:
-    return frozenset().union(*(index.axes for part in parts([expression]) for index in part.indices))
+    return axes_in(index for part in parts([expression]) for index in part.indices)
+
+
+def axes_in(indices: Iterable[Linear]) -> frozenset[Axis]:
+    return frozenset(name for index in indices for name in index.variables if isinstance(name, Axis))
 
 
 def rewriter(change: Change) -> Change:
@@ -201,13 +205,13 @@ def rewriter(change: Change) -> Change:
     return visit
 
 
-def substitution(values: Mapping[Axis, Index]) -> Change:
+def substitution(values: Mapping[Axis, Linear]) -> Change:
     def change(part: Expression) -> Expression:
         if not part.indices:
             return part
         indices = tuple(index.substitute(values) for index in part.indices)
         if isinstance(part, Within):
-            low, high = indices[0].bounds
+            low, high = indices[0].bounds or (-math.inf, math.inf)
             if high < 0 or low >= part.extent:
                 return part.operands[1]
             if low >= 0 and high < part.extent:
@@ -221,12 +225,12 @@ def arith(name: str, *operands: Expression) -> Apply:
     return Apply(operands[0].type, f"arith.{name}", operands=operands)
 
 
-def load(buffer: Buffer, address: Index) -> Load:
+def load(buffer: Storage, address: Linear) -> Load:
     return Load(buffer.type, buffer, indices=(address,))
 
 
-def loads(found: Iterable[Expression]) -> list[Load]:
-    return [part for part in found if isinstance(part, Load)]
+def loads(expressions: Iterable[Expression]) -> list[Load]:
+    return [part for part in expressions if isinstance(part, Load)]
 
 
 def is_view(tensor: Tensor) -> bool:
@@ -237,11 +241,11 @@ def is_view(tensor: Tensor) -> bool:
     return count_quotients(formula.value.indices) <= MOST_QUOTIENTS
 
 
-def count_quotients(indices: Iterable[Index]) -> int:
-    return sum(len(index.quotients) for index in indices)
+def count_quotients(indices: Iterable[Linear]) -> int:
+    return sum(len(index.floors) for index in indices)
 
 
-def element(tensor: Tensor, indices: Iterable[Index]) -> Expression:
+def element(tensor: Tensor, indices: Iterable[Linear]) -> Expression:
     """Sees through a view."""
     if tensor.formula is not None and is_view(tensor):
         return substitution(dict(zip(tensor.formula.axes, indices, strict=True)))(tensor.formula.value)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from hclopt.analysis.linear import ZERO, Axis, Linear, points
 from hclopt.native.bindings import ir
 from hclopt.passes.graph.expressions import (
     MOST_QUOTIENTS,
@@ -18,13 +19,13 @@ from hclopt.passes.graph.expressions import (
     Read,
     Tensor,
     Within,
+    axes_in,
     count_quotients,
     is_view,
     parts,
     rewriter,
     substitution,
 )
-from hclopt.passes.graph.index import Axis, Index, points
 
 _MOST_OPS, _MOST_CUTS = 96, 4
 _WIDENING = ("arith.extf", "arith.extsi", "arith.extui")
@@ -97,7 +98,7 @@ def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fus
 
 def _without(piece: Tensor, corner: Sequence[int], whole: Formula) -> Formula:
     # Another piece may be a view of the same tensor.
-    place = tuple(axis.index - offset for axis, offset in zip(whole.axes, corner, strict=True))
+    place = tuple(axis.position - offset for axis, offset in zip(whole.axes, corner, strict=True))
     return whole.rewritten(
         lambda p: _ELSEWHERE if isinstance(p, Read) and (p.tensor, p.indices) == (piece, place) else p
     )
@@ -118,37 +119,50 @@ def _in_order(roots: Sequence[Tensor]) -> list[Tensor]:
 
 
 def _distinct(uses: Sequence[_Use]) -> list[list[_Use]]:
-    found = defaultdict(list)
+    alike = defaultdict(list)
     for use in uses:
-        found[use.group, use.read.indices, use.is_inner, use.is_guarded].append(use)
-    return list(found.values())
+        alike[use.group, use.read.indices, use.is_inner, use.is_guarded].append(use)
+    return list(alike.values())
 
 
 def _can_inline(tensor: Tensor, formula: Formula, uses: Sequence[_Use]) -> bool:
-    if any(use.read.operands for use in uses):
+    # A computed subscript may be out of range where an assertion guards it.
+    if any(use.read.operands or _nests_too_deep(formula, use.read) for use in uses):
         return False
-    value, found = formula.value, formula.parts
-    if any(_nests_too_deep(formula, use.read) for use in uses):
-        return False
-    if isinstance(value, Apply) and value.name in _WIDENING and len(found) == 2 and not formula.steps:
+    if _only_widens(formula):
         return True
-    if len(_distinct(uses)) > 1:
+    if len(_distinct(uses)) > 1 or _would_be_repeated(tensor, uses[0]):
         return False
-    group, read, is_inner, is_guarded = uses[0]
-    loops = {axis for axis in (*group.formula.axes, *group.formula.reduced * is_inner) if axis.extent > 1}
-    is_repeated = not loops <= frozenset().union(*(index.axes for index in read.indices))
-    if is_repeated or (points(loops) > math.prod(tensor.shape) and not is_guarded):
+    group, read, is_inner, _ = uses[0]
+    has_choice = any(isinstance(part, Choice) for part in formula.parts)
+    if group.ops + (0 if has_choice else len(formula.parts)) > _MOST_OPS:
         return False
-    has_choice = any(isinstance(part, Choice) for part in found)
-    if group.ops + (0 if has_choice else len(found)) > _MOST_OPS:
-        return False
+    # Only whole loops can be unrolled to decide a choice.
     if has_choice and any(_extent(index) != n for index, n in zip(read.indices, tensor.shape, strict=True)):
         return False
     if formula.steps or has_choice:
         return not (is_inner or group.is_rigid or group.cuts or group.formula.checks)
-    at = dict(zip(formula.axes, read.indices, strict=True))
-    cut = {part.indices[0].substitute(at).only_term for part in found if isinstance(part, Within)}
-    may_cut = not (is_inner or group.is_rigid) and group.cuts + len(tensor.pieces) <= _MOST_CUTS
+    return _can_be_cut(tensor, formula, uses[0])
+
+
+def _only_widens(formula: Formula) -> bool:
+    """That is cheaper to repeat than to fetch."""
+    value = formula.value
+    return isinstance(value, Apply) and value.name in _WIDENING and len(formula.parts) == 2 and not formula.steps
+
+
+def _would_be_repeated(tensor: Tensor, use: _Use) -> bool:
+    """Whether the user would compute some element more than once."""
+    user = use.group.formula
+    loops = {axis for axis in (user.axes + user.reduced if use.is_inner else user.axes) if axis.extent > 1}
+    return not loops <= axes_in(use.read.indices) or (points(loops) > math.prod(tensor.shape) and not use.is_guarded)
+
+
+def _can_be_cut(tensor: Tensor, formula: Formula, use: _Use) -> bool:
+    """Whether cutting the user's loops would decide each `Within` of the formula."""
+    at = dict(zip(formula.axes, use.read.indices, strict=True))
+    cut = {part.indices[0].substitute(at).only_term for part in formula.parts if isinstance(part, Within)}
+    may_cut = not (use.is_inner or use.group.is_rigid) and use.group.cuts + len(tensor.pieces) <= _MOST_CUTS
     return not cut or (may_cut and all(isinstance(axis, Axis) for axis in cut))
 
 
@@ -160,10 +174,10 @@ def _nests_too_deep(formula: Formula, read: Read) -> bool:
     return any(count_quotients(indices) > 4 * MOST_QUOTIENTS for indices in placed)
 
 
-def _extent(index: Index) -> int | None:
+def _extent(index: Linear) -> int | None:
     """If it is a loop and nothing else."""
     axis = index.only_term
-    return 1 if index == Index() else axis.extent if isinstance(axis, Axis) and not index.constant else None
+    return 1 if index == ZERO else axis.extent if isinstance(axis, Axis) and not index.constant else None
 
 
 def _inline(tensor: Tensor, formula: Formula, same: Sequence[_Use], uses: dict[Tensor, list[_Use]]) -> None:
@@ -184,8 +198,8 @@ def _add(group: _Group, formula: Formula, uses: dict[Tensor, list[_Use]], is_inn
     group.ops += _MOST_OPS if has_choice else len(outer) + len(inner)
     group.cuts += cuts
     group.is_rigid |= bool(formula.steps) or has_choice
-    for found, inside in ((outer, is_inner), (inner, True)):
-        for part in found:
+    for expressions, inside in ((outer, is_inner), (inner, True)):
+        for part in expressions:
             if isinstance(part, Read):
                 uses[part.tensor].append(_Use(group, part, inside, is_guarded or cuts > 0))
 
@@ -199,7 +213,7 @@ def _finished(group: _Group) -> Fused:
         return done.get(part, part)
 
     visit, tensor, axes = rewriter(expand), group.tensor, group.formula.axes
-    target = Read(tensor.type, tensor, indices=tuple(axis.index for axis in axes))
+    target = Read(tensor.type, tensor, indices=tuple(axis.position for axis in axes))
     whole = replace(group.formula.rewritten(expand), target=target, axes=tuple(a for a in axes if a.extent > 1))
     return Fused(tensor, list(_boxes(whole)), group.origin, group.members)
 
@@ -217,4 +231,4 @@ def _boxes(formula: Formula) -> Iterator[Formula]:
     edges = sorted({0, axis.extent, *(min(max(edge, 0), axis.extent) for edge in (start, start + cut.extent))})
     for low, high in itertools.pairwise(edges):
         part = Axis(high - low)
-        yield from _boxes(formula.respaced([axis], [part], {axis: part.index + low}))
+        yield from _boxes(formula.respaced([axis], [part], {axis: part.position + low}))

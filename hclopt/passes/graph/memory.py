@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from hclopt.passes.graph import evaluation
-from hclopt.passes.graph.expressions import Buffer
+from hclopt.passes.graph.expressions import Storage
 
 ALIGNMENT = 64
 _HUGE_PAGE = 2 << 20
@@ -16,11 +16,11 @@ def _rounded(size: int) -> int:
     return -(-size // ALIGNMENT) * ALIGNMENT
 
 
-def arena(used: Sequence[Sequence[Buffer]]) -> tuple[dict[Buffer, int], int]:
+def arena(used: Sequence[Sequence[Storage]]) -> tuple[dict[Storage, int], int]:
     """The offsets and the size, given what each kernel uses. The lowest gap that fits is likeliest to be in a cache."""
     last = {buffer: number for number, buffers in enumerate(used) for buffer in buffers}
-    offsets: dict[Buffer, int] = {}
-    live: list[Buffer] = []
+    offsets: dict[Storage, int] = {}
+    live: list[Storage] = []
     for number, buffers in enumerate(used):
         for buffer in (each for each in buffers if each not in offsets):
             start = 0
@@ -34,7 +34,7 @@ def arena(used: Sequence[Sequence[Buffer]]) -> tuple[dict[Buffer, int], int]:
     return offsets, max((offset + _rounded(buffer.bytes) for buffer, offset in offsets.items()), default=0)
 
 
-def pool(constants: Sequence[Buffer]) -> tuple[dict[Buffer, int], memoryview]:
+def pool(constants: Sequence[Storage]) -> tuple[dict[Storage, int], memoryview]:
     """The offsets and the bytes. They lie in the order of their use, so reading runs on from one into the next."""
     offsets, size = {}, 0
     for buffer in constants:

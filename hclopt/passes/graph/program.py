@@ -2,83 +2,114 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
+from hclopt.analysis.linear import ZERO, number
 from hclopt.ir import ops, weights
 from hclopt.ir.builder import Builder, integer, quoted, segments
+from hclopt.ir.sizes import BYTES
+from hclopt.ir.symbols import Symbols
 from hclopt.ir.upstream_passes import run_passes
+from hclopt.kernels import tree
+from hclopt.kernels.emit import functions, threads
+from hclopt.kernels.emit.code import Held, names, types
+from hclopt.kernels.transforms import script
+from hclopt.kernels.tree import POINTER, Body, Loop, printer
+from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
-from hclopt.passes.graph import emission, memory, threads
-from hclopt.passes.graph.expressions import BYTES, Buffer, Tensor
-from hclopt.passes.graph.planning import Kernel
-from hclopt.passes.graph.threads import Call
-from hclopt.passes.optimize import OPTIMIZED, pool
+from hclopt.passes.graph import memory
+from hclopt.passes.graph.expressions import Storage, Tensor
+from hclopt.passes.graph.schedules import Schedule
+from hclopt.passes.graph.trees import Translation
+from hclopt.passes.optimize import OPTIMIZED
 
-_COUNTERS = "%zero = arith.constant 0 : i64\n%one = arith.constant 1 : i64"
 _LEAST_SHARED_WORK = 20_000
 
 
-class Program:
+class _Step(NamedTuple):
+    """A call of a kernel."""
+
+    schedule: Schedule
+    callee: str
+    arguments: list[Storage | ir.Value]
+    location: str
+
+
+class GraphFunctions:
     """Adds functions to one module. Kernels that come out the same, as in a model's layers, share one."""
 
-    def __init__(self, symbols: ir.Block, threads: int) -> None:
-        self._symbols, self._threads = symbols, threads
-        self._taken = {ops.symbol_name(op) for op in ops.ops_in(symbols)}
-        self._numbers = itertools.count()
-        self._kernels: dict[str, str] = {}
+    def __init__(self, function: ir.Operation, threads: int, may_reorder: bool) -> None:
+        """`function` is any in that module."""
+        self._function, self._threads, self._may_reorder = function, threads, may_reorder
+        self._symbols = Symbols()
+        self._kernels: dict[object, str] = {}
         self._texts: list[str] = []
-        self._helpers: tuple[str, str] | None = None
-        self._locations: list[ir.Location] = []
+        self._starts_threads = False
 
-    def _name(self, stem: str) -> str:
-        return next(name for number in self._numbers if (name := f"{stem}{number}") not in self._taken)
+    def _names(self, stem: str) -> Iterator[str]:
+        while True:
+            yield "@" + quoted(self._symbols.numbered_name(self._function, stem))
 
-    def _define(self, stem: str, text: str) -> str:
-        self._texts.append(f"func.func private {(name := '@' + quoted(self._name(stem)))}{text}")
-        return name
+    def _step(self, schedule: Schedule, origin: ir.Operation) -> _Step:
+        translation = Translation(schedule.formula, self._may_reorder, schedule.window, schedule.prefetches)
+        body, given = translation.body, translation.parameters.values()
+        if (key := (printer.text(body), schedule.decisions)) not in self._kernels:
+            for decision in schedule.decisions:
+                body = script.apply(decision, Context(), body)
+            parameters = {each if isinstance(each, tree.Buffer) else each.name: each.type for each in given}
+            if self._threads > 1:
+                body, parameters = _in_shares(body, self._threads), {functions.SHARE: "i64", **parameters}
+            self._kernels[key] = name = next(self._names("kernel"))
+            self._texts += functions.functions(iter([name]), parameters, body, may_inline=False)
+        return _Step(schedule, self._kernels[key], list(translation.parameters), str(origin.location))
 
     def call(
         self,
         build: Builder,
-        kernels: Sequence[Kernel],
-        inputs: Mapping[Tensor, Buffer],
-        results: Mapping[ir.Value, Buffer],
+        kernels: Sequence[tuple[Schedule, ir.Operation]],
+        inputs: Mapping[Tensor, Storage],
+        results: Mapping[ir.Value, Storage],
     ) -> dict[ir.Value, ir.Value]:
-        """Returns the new value of each result."""
-        functions = [emission.function(kernel, self._threads) for kernel in kernels]
-        outside = {*inputs.values(), *results.values()}
-        used = [[each for each in f.parameters if isinstance(each, Buffer) and each not in outside] for f in functions]
-        constants = list(dict.fromkeys(each for found in used for each in found if each.contents))
-        temporaries, size = memory.arena([[each for each in found if not each.contents] for found in used])
-        state = threads.state_bytes(len(kernels), self._threads) if self._threads > 1 else 0
-
+        """Each kernel comes with the op that it stands for. Returns the new value of each result."""
+        steps = list(itertools.starmap(self._step, kernels))
         given: dict[object, ir.Value] = {}
+        unit = ir.UnitAttr.get()
         for tensor, buffer in inputs.items():
             given[buffer] = build.value(
-                "bufferization.to_buffer", [tensor.source], _memref(tensor.source), read_only=ir.UnitAttr.get()
+                "bufferization.to_buffer", [tensor.source], _memref(tensor.source), read_only=unit
             )
         given |= {buffer: _allocate(build, _memref(value)) for value, buffer in results.items()}
-        given |= {each: each for f in functions for each in f.parameters if not isinstance(each, Buffer)}
-        if size + state:
-            given["arena"] = _allocate(build, ir.MemRefType.get([size + state], integer(8)))
+        given |= {each: each for step in steps for each in step.arguments if not isinstance(each, Storage)}
+        places = self._placed(build, steps, given)
+        build.op("func.call", list(given.values()), callee=ir.Attribute.parse(self._entry(steps, given, places)))
+        return {
+            value: build.value("bufferization.to_tensor", [given[buffer]], value.type, restrict=unit, writable=unit)
+            for value, buffer in results.items()
+        }
+
+    def _placed(
+        self, build: Builder, steps: Sequence[_Step], given: dict[object, ir.Value]
+    ) -> dict[Storage, tuple[str, int]]:
+        """Where each temporary and constant lies, in the arena or the pools that this adds to `given`."""
+        used = [[each for each in step.arguments if isinstance(each, Storage) and each not in given] for step in steps]
+        constants = list(dict.fromkeys(each for buffers in used for each in buffers if each.contents))
+        temporaries, size = memory.arena([[each for each in buffers if not each.contents] for buffers in used])
+        if size:
+            given["arena"] = _allocate(build, ir.MemRefType.get([size], integer(8)))
         places = {each: ("arena", offset) for each, offset in temporaries.items()}
         # With a pool for each width, it is LLVM that puts the bytes in the target's order.
         for width in dict.fromkeys(BYTES[each.type] for each in constants):
             offsets, data = memory.pool([each for each in constants if BYTES[each.type] == width])
             given[f"pool{width}"] = self._global(build, data, width)
             places |= {each: (f"pool{width}", offset) for each, offset in offsets.items()}
-        places |= {"state": ("arena", size)} if state else {}  # type: ignore[dict-item]
-        name = self._entry(kernels, functions, given, places)
-        build.op("func.call", list(given.values()), callee=ir.Attribute.parse(name))
-        unit = ir.UnitAttr.get()
-        return {
-            value: build.value("bufferization.to_tensor", [given[buffer]], value.type, restrict=unit, writable=unit)
-            for value, buffer in results.items()
-        }
+        return places
 
     def _global(self, build: Builder, data: memoryview, width: int) -> ir.Value:
-        name, shape, element = self._name("graph_constants"), [len(data) // width], integer(8 * width)
+        name = self._symbols.numbered_name(self._function, "graph_constants")
+        shape, element = [len(data) // width], integer(8 * width)
         type_ = ir.MemRefType.get(shape, element)
-        Builder.at_start(self._symbols, build.location).op(
+        Builder.at_start(self._function.block, build.location).op(
             "memref.global",
             sym_name=ir.StringAttr.get(name),
             sym_visibility=ir.StringAttr.get("private"),
@@ -90,65 +121,44 @@ class Program:
         return build.value("memref.get_global", [], type_, name=ir.FlatSymbolRefAttr.get(name))
 
     def _entry(
-        self,
-        kernels: Sequence[Kernel],
-        functions: Sequence[emission.Function],
-        given: Mapping[object, ir.Value],
-        places: Mapping[Buffer, tuple[str, int]],
+        self, steps: Sequence[_Step], given: Mapping[object, ir.Value], places: Mapping[Storage, tuple[str, int]]
     ) -> str:
-        names: dict[object, str] = {key: f"%in{number}" for number, key in enumerate(given)}
-        plain = [_plain(f"%given{n}", value.type, f"%in{n}") for n, value in enumerate(given.values())]
-        setup = [_COUNTERS]
-        for number, (key, (base, offset)) in enumerate(places.items()):
-            names[key] = name = "%state" if isinstance(key, str) else f"%at{number}"
-            setup.append(f"%offset{number} = arith.constant {offset} : i64")
-            setup.append(
-                f"{name} = llvm.getelementptr {names[base]}[%offset{number}] : (!llvm.ptr, i64) -> !llvm.ptr, i8"
-            )
-        calls = []
-        for kernel, function in zip(kernels, functions, strict=True):
-            if function.text not in self._kernels:
-                self._kernels[function.text] = self._define("kernel", function.text)
-            arguments = "".join(f", {names[each]}" for each in function.parameters)
-            types = "".join(f", {each}" for each in function.types)
-            calls.append(
-                Call(self._kernels[function.text], arguments, types, function.tasks, str(kernel.origin.location))
-            )
-        inner = {f"%in{number}": type_ for number, (_, type_) in enumerate(plain)}
-        body = [*(line for line, _ in plain), *setup, *self._in_turn(kernels, calls, inner, setup)]
-        parameters = ", ".join(f"%given{number}: {value.type}" for number, value in enumerate(given.values()))
-        return self._define("graph", "\n".join([f"({parameters}) {{", *body, "return", "}"]))
-
-    def _in_turn(
-        self, kernels: Sequence[Kernel], calls: Sequence[Call], inputs: Mapping[str, str], setup: Sequence[str]
-    ) -> Iterator[str]:
+        held: dict[object, Held] = {}
+        lines = []
+        for n, (key, value) in enumerate(given.items()):
+            line, type_ = _plain(f"%given{n}", value.type, f"%in{n}")
+            lines.append(line)
+            held[key] = Held(f"%in{n}", type_)
+        inputs, setup = list(held.values()), ""
+        for n, (key, (base, offset)) in enumerate(places.items()):
+            held[key] = Held(f"%at{n}", POINTER)
+            setup += f"""%offset{n} = arith.constant {offset} : i64
+                %at{n} = llvm.getelementptr {held[base].name}[%offset{n}] : ({POINTER}, i64) -> {POINTER}, i8\n"""
+        lines.append(setup)
         # An assertion has to fail on the caller's thread, with no other left waiting.
-        pairs = zip(kernels, calls, strict=True)
-        for has_checks, group in itertools.groupby(pairs, lambda pair: bool(pair[0].formula.checks)):
-            stretch, here = zip(*group, strict=True)
-            if has_checks or self._threads == 1 or sum(kernel.work for kernel in stretch) < _LEAST_SHARED_WORK:
-                for call in here:
-                    yield f"{(end := f'%end{next(self._numbers)}')} = arith.constant {call.tasks} : i64"
-                    yield call.text("%zero", end)
-                continue
-            parameters = ", ".join(f"{name}: {type_}" for name, type_ in {"%thread": "i64", **inputs}.items())
-            work = threads.shared(here, *self._thread_helpers(), self._threads)
-            worker = self._define("share", "\n".join([f"({parameters}) {{", *setup, *work, "return", "}"]))
-            size = threads.state_bytes(len(here), self._threads)
-            starter, task = (f"@{self._name(stem)}" for stem in ("start", "task"))
-            self._texts.append(pool.starter(starter, task, worker, list(inputs.values()), self._threads))
-            yield threads.started(starter, ", ".join(inputs), ", ".join(inputs.values()), size)
+        for has_checks, group in itertools.groupby(steps, lambda step: bool(step.schedule.formula.checks)):
+            stretch = list(group)
+            calls = [
+                threads.Call(step.callee, [held[each] for each in step.arguments], step.location) for step in stretch
+            ]
+            if has_checks or self._threads == 1 or sum(step.schedule.work for step in stretch) < _LEAST_SHARED_WORK:
+                lines += map(self._on_this_thread, calls)
+            else:
+                self._starts_threads = True
+                lines.append(threads.run(self._names("shared"), calls, inputs, setup, self._threads, self._texts))
+        parameters = ", ".join(f"%given{n}: {value.type}" for n, value in enumerate(given.values()))
+        name = next(self._names("graph"))
+        self._texts.append("\n".join([f"func.func private {name}({parameters}) {{", *lines, "return", "}"]))
+        return name
 
-    def _thread_helpers(self) -> tuple[str, str]:
-        if self._helpers is None:
-            self._helpers = (f"@{self._name('claim_share')}", f"@{self._name('finish_shares')}")
-            self._texts.append(threads.helpers(*self._helpers, self._threads))
-            pool.link(self._symbols)
-        return self._helpers
+    def _on_this_thread(self, call: threads.Call) -> str:
+        if self._threads > 1:
+            return threads.in_turn(call, self._threads)
+        return f"func.call {call.callee}({names(call.arguments)}) : ({types(call.arguments)}) -> () {call.location}"
 
     def finish(self) -> None:
         """Adds the functions."""
-        parsed = ir.Module.parse("\n".join([*self._texts, pool.DECLARATIONS]))
+        parsed = ir.Module.parse("\n".join([*self._texts, threads.DECLARATION]))
         located = [(op, op.location) for op in ops.walk(parsed.operation, ("cf.assert", "func.call"))]
         run_passes(parsed.operation, "strip-debuginfo", verify=False)
         for op, location in located:
@@ -157,7 +167,18 @@ class Program:
         for function in ops.children(parsed.operation):
             if function.name == "func.func":
                 function.attributes[OPTIMIZED] = ir.UnitAttr.get()
-                self._symbols.append(function)
+                self._function.block.append(function)
+        if self._starts_threads:
+            threads.link(self._function.parent.operation)
+
+
+def _in_shares(body: Body, count: int) -> Body:
+    """Where no decision has shared the work out, the outermost loops do. Without those, one share is all of it."""
+    if any(loop.threads > 1 for loop in tree.loops(body)):
+        return body
+    if all(isinstance(node, Loop) and node.is_independent for node in body):
+        return tuple(replace(node, threads=count) for node in body if isinstance(node, Loop))
+    return (Loop("once", (ZERO,), (number(1),), body, threads=count),)
 
 
 def _memref(tensor: ir.Value) -> ir.Type:

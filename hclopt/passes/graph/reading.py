@@ -5,11 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hclopt.ir import arithmetic, constants, layouts, ops
+from hclopt.analysis import affine_forms
+from hclopt.analysis.linear import ZERO, Axis, Linear, flatten, points, unflatten
+from hclopt.ir import arithmetic, constants, ops
+from hclopt.ir.sizes import BYTES
 from hclopt.native.bindings import ir
 from hclopt.passes.graph import evaluation
 from hclopt.passes.graph.expressions import (
-    BYTES,
     Accumulator,
     Apply,
     Check,
@@ -26,7 +28,6 @@ from hclopt.passes.graph.expressions import (
     parts,
     rewriter,
 )
-from hclopt.passes.graph.index import Axis, Index, flatten, points, unflatten
 
 _MOST_OPS, _MOST_PIECES = 200, 64
 _RESHAPES = ("tensor.expand_shape", "tensor.collapse_shape", "tensor.cast")
@@ -101,7 +102,7 @@ class Reader:
 
     def _plain(self, op: ir.Operation, tensor: Tensor) -> None:
         axes = tuple(map(Axis, tensor.shape))
-        here = [axis.index for axis in axes]
+        here = [axis.position for axis in axes]
         if op.name == "arith.constant":
             held = op.attributes["value"]
             if not (isinstance(held, ir.DenseElementsAttr) and held.is_splat):
@@ -163,7 +164,7 @@ class Reader:
         loops = _loops(maps, operands)
         if any(map_.n_symbols for map_ in maps):
             raise Unreadable
-        subscripts = [[_subscript(result, loops) for result in map_.results] for map_ in maps]
+        subscripts = [_subscripts(map_, loops) for map_ in maps]
         current = [
             element(self._tensor(value), at) if ops.is_tensor(value.type) else self._scalar(value)
             for value, at in zip(operands, subscripts, strict=True)
@@ -192,7 +193,7 @@ class Reader:
             if op.name == "cf.assert":
                 checks.append(Check(operands(op)[0], op))
             elif op.name == "linalg.index":
-                known[op.result] = Position("i64", indices=(loops[op.attributes["dim"].value].index,))
+                known[op.result] = Position("i64", indices=(loops[op.attributes["dim"].value].position,))
             elif op.name == "tensor.extract":
                 known[op.result] = _extraction(self._tensor(op.operands[0]), operands(op, skipped=1))
             elif op.name.startswith(("arith.", "math.")) and len(op.results) == 1:
@@ -219,8 +220,8 @@ def _apply(op: ir.Operation, operands: Sequence[Expression]) -> Expression:
 def _extraction(tensor: Tensor, subscripts: Sequence[Expression]) -> Expression:
     """It may be guarded by an assertion, so it never reaches the formula of what it reads."""
     computed = tuple(n for n, each in enumerate(subscripts) if not isinstance(each, Position))
-    indices = tuple(Index() if n in computed else each.indices[0] for n, each in enumerate(subscripts))
-    if not computed and all(index.bounds[1] < extent for index, extent in zip(indices, tensor.shape, strict=True)):
+    indices = tuple(ZERO if n in computed else each.indices[0] for n, each in enumerate(subscripts))
+    if not computed and all(index.is_within(0, extent) for index, extent in zip(indices, tensor.shape, strict=True)):
         return element(tensor, indices)
     if not computed:
         raise Unreadable
@@ -230,7 +231,9 @@ def _extraction(tensor: Tensor, subscripts: Sequence[Expression]) -> Expression:
 def _loops(maps: Sequence[ir.AffineMap], operands: Sequence[ir.Value]) -> list[Axis]:
     extents: dict[int, int] = {}
     for map_, value in zip(maps, operands, strict=True):
-        for result, extent in zip(map_.results, _shape(value) if ops.is_tensor(value.type) else (), strict=False):
+        if not ops.is_tensor(value.type):
+            continue
+        for result, extent in zip(map_.results, _shape(value), strict=True):
             if isinstance(result := result.maybe_downcast(), ir.AffineDimExpr):
                 extents.setdefault(result.position, extent)
     if len(extents) != maps[0].n_dims:
@@ -238,21 +241,20 @@ def _loops(maps: Sequence[ir.AffineMap], operands: Sequence[ir.Value]) -> list[A
     return [Axis(extents[number]) for number in range(len(extents))]
 
 
-def _subscript(expression: ir.AffineExpr, loops: Sequence[Axis]) -> Index:
-    try:
-        found: Index | int = layouts.evaluate(expression, [axis.index for axis in loops])
-    except (TypeError, ZeroDivisionError):
-        raise Unreadable from None
-    return Index() + found
+def _subscripts(map_: ir.AffineMap, loops: Sequence[Axis]) -> list[Linear]:
+    subscripts = affine_forms.read_map(map_, [axis.position for axis in loops])
+    if None in subscripts:
+        raise Unreadable
+    return [each for each in subscripts if each is not None]
 
 
-def _output_axes(subscripts: Sequence[Index], shape: Sequence[int]) -> tuple[Axis, ...]:
+def _output_axes(subscripts: Sequence[Linear], shape: Sequence[int]) -> tuple[Axis, ...]:
     """Each element must be one point of distinct loops."""
-    axes = [Axis(1) if index == Index() else index.only_term for index in subscripts]
+    axes = [Axis(1) if index == ZERO else index.only_term for index in subscripts]
     plain = [
         a
         for a, at, n in zip(axes, subscripts, shape, strict=True)
-        if isinstance(a, Axis) and (a.index, a.extent) == (at, n)
+        if isinstance(a, Axis) and (a.position, a.extent) == (at, n)
     ]
     if len(set(plain)) != len(shape):
         raise Unreadable

@@ -4,38 +4,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from hclopt.analysis.linear import Axis, Linear, flatten, points
 from hclopt.ir.constants import Array
 from hclopt.passes.graph import evaluation
 from hclopt.passes.graph.expressions import (
     Apply,
-    Buffer,
     Expression,
     Formula,
     Literal,
     Load,
+    Storage,
     arith,
     axes_of,
     load,
     loads,
     parts,
 )
-from hclopt.passes.graph.index import Axis, Index, flatten, points
 
 _LINEAR = ("arith.addf", "arith.subf", "arith.mulf")
 
 
 def is_table(expression: Expression) -> bool:
     """Whether it is constant, and no larger than its sources when written out for each point of its loops."""
-    found = parts([expression])
-    is_constant = all(isinstance(p, Load | Literal | Apply) and evaluation.can_evaluate(p) for p in found)
-    return is_constant and points(axes_of(expression)) <= max((each.buffer.size for each in loads(found)), default=0)
+    inside = parts([expression])
+    is_constant = all(isinstance(p, Load | Literal | Apply) and evaluation.can_evaluate(p) for p in inside)
+    return is_constant and points(axes_of(expression)) <= max((each.buffer.size for each in loads(inside)), default=0)
 
 
 class Tables:
     """Kernels that read one constant in the same order share a copy."""
 
     def __init__(self) -> None:
-        self._made: dict[object, Buffer] = {}
+        self._made: dict[object, Storage] = {}
 
     def in_loop_order(self, formula: Formula, has_reduced_vector: bool) -> Formula:
         innermost = () if has_reduced_vector else formula.axes[-1:]
@@ -52,28 +52,28 @@ class Tables:
     def in_panels(self, table: Load, axes: Sequence[Axis], before: int, width: int) -> Load:
         return load(self._table(table, axes, before, width), panel_address(axes, before, width))
 
-    def _table(self, part: Expression, axes: Sequence[Axis], before: int, width: int = 0) -> Buffer:
+    def _table(self, part: Expression, axes: Sequence[Axis], before: int, width: int = 0) -> Storage:
         def contents() -> Array:
             values = np.broadcast_to(evaluation.evaluate(part, axes), [axis.extent for axis in axes])
             return _panels(values, before, width) if width else values
 
         key: object = part
-        if isinstance(part, Load) and not part.address.quotients:
-            steps = tuple((axis.extent, part.address.stride(axis)) for axis in axes)
+        if isinstance(part, Load) and not part.address.floors:
+            steps = tuple((axis.extent, part.address.coefficient(axis)) for axis in axes)
             key = (part.buffer, part.address.constant, steps, before, width)
         size = panel_size(axes, width) if width else points(axes)
-        return self._made.setdefault(key, Buffer(size, part.type, contents))
+        return self._made.setdefault(key, Storage(size, part.type, contents))
 
 
 def panel_size(axes: Sequence[Axis], width: int) -> int:
     return points(axes[:-1]) * -(-axes[-1].extent // width) * width
 
 
-def panel_address(axes: Sequence[Axis], before: int, width: int) -> Index:
+def panel_address(axes: Sequence[Axis], before: int, width: int) -> Linear:
     """The last axis is cut into panels. The first `before` axes stand outside a panel, and the others within."""
     outside, within, columns = axes[:before], axes[before:-1], axes[-1]
-    panel = flatten(outside) * -(-columns.extent // width) + columns.index // width
-    return (panel * points(within) + flatten(within)) * width + columns.index % width
+    panel = flatten(outside) * -(-columns.extent // width) + columns.position // width
+    return (panel * points(within) + flatten(within)) * width + columns.position % width
 
 
 def _panels(values: Array, before: int, width: int) -> Array:

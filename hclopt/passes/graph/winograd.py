@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hclopt.analysis.linear import ZERO, Axis, Linear, number, points
+from hclopt.kernels.plan.machine import Machine
 from hclopt.passes.graph import evaluation
 from hclopt.passes.graph.expressions import (
     Accumulator,
@@ -17,8 +19,6 @@ from hclopt.passes.graph.expressions import (
     arith,
     axes_of,
 )
-from hclopt.passes.graph.index import Axis, Index, points
-from hclopt.passes.optimize.machine import Machine
 
 Matrix = Sequence[Sequence[float]]
 
@@ -69,14 +69,17 @@ class _Convolution(NamedTuple):
 def rewrite(tensor: Tensor, machine: Machine) -> None:
     """Gives the tensor a cheaper formula, if it is such a convolution with constant weights."""
     formula = tensor.formula
-    if formula is None or tensor.type != "f32" or (found := _convolution(formula)) is None:
+    if formula is None or tensor.type != "f32" or (convolution := _convolution(formula)) is None:
         return
-    if min(found.channels.extent, found.filters.extent) < _LEAST_CHANNELS:
+    if min(convolution.channels.extent, convolution.filters.extent) < _LEAST_CHANNELS:
         return
-    pixels = points(formula.axes) // found.filters.extent
+    pixels = points(formula.axes) // convolution.filters.extent
     for form in _FORMS:
-        if all(axis.extent % form.size == 0 for axis, _ in found.windows) and pixels // form.size**2 >= _LEAST_TILES:
-            tensor.formula = _transformed(tensor, formula, found, form)
+        if (
+            all(axis.extent % form.size == 0 for axis, _ in convolution.windows)
+            and pixels // form.size**2 >= _LEAST_TILES
+        ):
+            tensor.formula = _transformed(tensor, formula, convolution, form)
             return
 
 
@@ -97,7 +100,7 @@ def _convolution(formula: Formula) -> _Convolution | None:
         for output in formula.axes
         for tap in formula.reduced
         if tap.extent == 3 and index.terms == {output: 1, tap: 1}
-        if sum(not other.axes.isdisjoint((output, tap)) for other in image.indices) == 1
+        if sum(not other.variables.isdisjoint((output, tap)) for other in image.indices) == 1
     ]
     filters = [axis for axis in formula.axes if axis in axes_of(weights)]
     if len(windows) != 2 or len(filters) != 1 or filters[0] in axes_of(image):
@@ -106,50 +109,62 @@ def _convolution(formula: Formula) -> _Convolution | None:
     return _Convolution(image, weights, windows, channels, filters[0])
 
 
-def _transformed(tensor: Tensor, formula: Formula, found: _Convolution, form: _Form) -> Formula:
-    (rows, row_tap), (columns, column_tap) = found.windows
+def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, form: _Form) -> Formula:
+    (rows, row_tap), (columns, column_tap) = convolution.windows
     side, span = form.size + 2, range(form.size + 2)
-    batch = [axis for axis in formula.axes if axis not in (rows, columns, found.filters)]
+    batch = [axis for axis in formula.axes if axis not in (rows, columns, convolution.filters)]
     a, b, down, across = Axis(side), Axis(side), Axis(rows.extent // form.size), Axis(columns.extent // form.size)
     tiles = (a, b, *batch, down, across)
 
     def made(axes: tuple[Axis, ...], formula: Formula) -> Tensor:
         return Tensor(tuple(axis.extent for axis in axes), "f32", formula, origin=tensor.origin)
 
-    def at(source: Tensor, *indices: Index) -> Read:
+    def at(source: Tensor, *indices: Linear) -> Read:
         return Read("f32", source, indices=indices)
 
     def pixel(i: int, j: int) -> Read:
         place = {
-            rows: down.index * form.size + i,
-            columns: across.index * form.size + j,
-            row_tap: Index(),
-            column_tap: Index(),
+            rows: down.position * form.size + i,
+            columns: across.position * form.size + j,
+            row_tap: ZERO,
+            column_tap: ZERO,
         }
-        return at(found.image.tensor, *(index.substitute(place) for index in found.image.indices))
+        return at(convolution.image.tensor, *(index.substitute(place) for index in convolution.image.indices))
 
-    axes = (*tiles, found.channels)
+    axes = (*tiles, convolution.channels)
     image = made(
-        axes, Formula(axes, _both_ways(form.inputs, [[pixel(i, j) for j in span] for i in span], a.index, b.index))
+        axes,
+        Formula(axes, _both_ways(form.inputs, [[pixel(i, j) for j in span] for i in span], a.position, b.position)),
     )
 
-    order = (row_tap, column_tap, found.channels, found.filters)
-    taps = np.broadcast_to(evaluation.evaluate(found.weights, order), [axis.extent for axis in order])
+    order = (row_tap, column_tap, convolution.channels, convolution.filters)
+    taps = np.broadcast_to(evaluation.evaluate(convolution.weights, order), [axis.extent for axis in order])
     data = np.einsum("ai,bj,ijcf->abcf", form.weights, form.weights, taps, optimize=True).astype("f4", order="C")
-    weights = at(Tensor(data.shape, "f32", data=data), a.index, b.index, found.channels.index, found.filters.index)
+    weights = at(
+        Tensor(data.shape, "f32", data=data),
+        a.position,
+        b.position,
+        convolution.channels.position,
+        convolution.filters.position,
+    )
 
     held, zero = Accumulator("f32", 0), evaluation.literal(0, "f32")
-    step = arith("addf", held, arith("mulf", at(image, *(axis.index for axis in axes)), weights))
-    axes = (*tiles, found.filters)
-    products = made(axes, Formula(axes, held, (found.channels,), (zero,), (step,)))
+    step = arith("addf", held, arith("mulf", at(image, *(axis.position for axis in axes)), weights))
+    axes = (*tiles, convolution.filters)
+    products = made(axes, Formula(axes, held, (convolution.channels,), (zero,), (step,)))
 
-    rest = (*(axis.index for axis in batch), rows.index // form.size, columns.index // form.size, found.filters.index)
-    sums = [[at(products, Index(constant=i), Index(constant=j), *rest) for j in span] for i in span]
-    value = _both_ways(form.outputs, sums, rows.index % form.size, columns.index % form.size)
+    rest = (
+        *(axis.position for axis in batch),
+        rows.position // form.size,
+        columns.position // form.size,
+        convolution.filters.position,
+    )
+    sums = [[at(products, number(i), number(j), *rest) for j in span] for i in span]
+    value = _both_ways(form.outputs, sums, rows.position % form.size, columns.position % form.size)
     return Formula(formula.axes, arith("addf", formula.starts[0], value))
 
 
-def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Index, column: Index) -> Expression:
+def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Linear, column: Linear) -> Expression:
     """An element of `matrix @ tile @ matrix.T`."""
     halfway = [[_combination(factors, each) for each in zip(*tile, strict=True)] for factors in matrix]
     choices = [

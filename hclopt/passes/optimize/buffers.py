@@ -7,10 +7,10 @@ from dataclasses import replace
 from hclopt.analysis import aliases
 from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.ir import effects, layouts, ops
+from hclopt.kernels.tree import Buffer, Cell
+from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize.dependences import Context
 from hclopt.passes.optimize.forms import Polynomial
-from hclopt.passes.optimize.tree import Buffer, Cell
 
 _IN_TURN = ("affine.for", "affine.if", "scf.for", "scf.if", "scf.while")
 

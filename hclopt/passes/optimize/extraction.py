@@ -9,12 +9,13 @@ from dataclasses import replace
 from hclopt.analysis import affine_forms, aliases
 from hclopt.analysis.linear import ZERO, Linear, number, tightest, variable
 from hclopt.ir import affine, arithmetic, ops
+from hclopt.kernels import tree
+from hclopt.kernels.tree import Apply, Body, Buffer, Cell, Given, Index, Loop, Node, Store, Value
+from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize import buffers, costs, ranges, tree
-from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize import buffers, ranges
 from hclopt.passes.optimize.forms import WIDTHS, Forms
 from hclopt.passes.optimize.private_cells import PrivateCells
-from hclopt.passes.optimize.tree import Apply, Body, Buffer, Cell, Given, Index, Loop, Node, Store, Value
 
 LOOPS = ("affine.for", "scf.for", "affine.parallel", "scf.parallel")
 ACCESSES = {"affine.load": 0, "memref.load": 0, "affine.store": 1, "memref.store": 1}
@@ -120,8 +121,8 @@ class Extraction:
             self.forms.note_exact(applied, number(int(op.attributes["value"].value)))
         else:
             self.forms.note(applied, self._context)
-        if self._mask is not None and (costs.may_trap(op.name) or costs.is_call(applied)):
-            remedy = "" if costs.may_trap(op.name) else "--fast-math allows it"
+        if self._mask is not None and (applied.traits.may_trap or applied.is_call):
+            remedy = "" if applied.traits.may_trap else "--fast-math allows it"
             raise Unsupported(op, f"'{op.name}' under a condition on data cannot be computed in any case", remedy)
         return applied
 
@@ -131,10 +132,10 @@ class Extraction:
 
     def _map(self, op: ir.Operation, map_: ir.AffineMap, operands: Sequence[ir.Value]) -> list[Linear]:
         inputs = [self._linear(op, value) for value in operands]
-        found = [affine_forms.evaluate(each, inputs[: map_.n_dims], inputs[map_.n_dims :]) for each in map_.results]
-        if None in found:
+        results = affine_forms.read_map(map_, inputs)
+        if None in results:
             raise Unsupported(op, "an index or a bound in it is not affine")
-        return [each for each in found if each is not None]
+        return [each for each in results if each is not None]
 
     def _need_room(self, op: ir.Operation, linears: Iterable[Linear]) -> None:
         if not self.forms.has_room(linears, self._context.loops):
@@ -339,9 +340,7 @@ def _unmasked(select: Value) -> Value:
 
 
 def _is_costly(op: Apply) -> bool:
-    return (
-        op.name.startswith("math.") or costs.may_trap(op.name) or op.name in ("arith.divf", "arith.remf", tree.GATHER)
-    )
+    return op.name.startswith("math.") or op.traits.may_trap or op.name in ("arith.divf", "arith.remf", tree.GATHER)
 
 
 def _extreme(which: str, linears: Sequence[Linear]) -> Value:

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hclopt.analysis import affine_forms
 from hclopt.analysis.linear import ZERO, Linear, number, variable
-from hclopt.passes.optimize.dependences import Context
-from hclopt.passes.optimize.tree import Apply, Given, Index, Loop, Value
+from hclopt.kernels.tree import Apply, Given, Index, Loop, Value
+from hclopt.kernels.tree.dependences import Context
 
 Polynomial = dict[tuple[str, ...], Linear]
 """For each product of parameters, what it is multiplied by."""

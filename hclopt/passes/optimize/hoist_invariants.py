@@ -1,10 +1,10 @@
 from dataclasses import dataclass
 
-from hclopt.ir import effects, ops
+from hclopt.ir import arithmetic, effects, ops
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, costs
+from hclopt.passes.optimize import OPTIMIZED
 from hclopt.passes.optimize.extraction import LOOPS
 from hclopt.support.diagnostics import Report
 
@@ -39,7 +39,7 @@ def is_speculatable(op: ir.Operation) -> bool:
     """Whether the op may run where the program would not have run it."""
     name = op.name
     if name.startswith(("arith.", "math.", "index.")):
-        return not costs.may_trap(name) or (name != "math.ipowi" and _is_positive(op.operands[1]))
+        return not arithmetic.traits(name).may_trap or (name != "math.ipowi" and _is_positive(op.operands[1]))
     if name in ("affine.apply", "affine.min", "affine.max"):
         return not any(map(_divides_by_variable, op.attributes["map"].value.results))
     if name == "memref.dim":

@@ -1,21 +1,29 @@
+import functools
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from hclopt.analysis import magnitudes, overlap
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, quoted, relocate
-from hclopt.ir.context import position
+from hclopt.ir.context import error_at, position
 from hclopt.ir.inventory import find
+from hclopt.ir.symbols import Symbols
+from hclopt.kernels import tree
+from hclopt.kernels.emit import functions, threads
+from hclopt.kernels.plan import costs, machine
+from hclopt.kernels.plan.journal import Journal
+from hclopt.kernels.plan.planner import Planner
+from hclopt.kernels.plan.settings import Settings
+from hclopt.kernels.transforms import script
+from hclopt.kernels.transforms.decision import Decision, Illegal
+from hclopt.kernels.tree import Body, printer
+from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, buffers, costs, emission, machine, pool, runs, tree
-from hclopt.passes.optimize.dependences import Context
+from hclopt.passes.optimize import OPTIMIZED, buffers, runs
 from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
-from hclopt.passes.optimize.journal import Journal
-from hclopt.passes.optimize.planner import Planner
 from hclopt.passes.optimize.private_cells import PrivateCells
-from hclopt.passes.optimize.settings import Settings
 from hclopt.support.diagnostics import Diagnostic, Report, count, note
 
 # Below this many ops, a test for overlap and a call cost more than can be won.
@@ -32,46 +40,76 @@ class OptimizeLoops(Settings, Pass):
 
     assumes_valid_accesses = True
 
+    decisions: str = field(default="", metadata={"help": "Apply these to each run of nests, and nothing else"})
+    trees: bool = field(default=False, metadata={"help": "Show the tree of each run of nests before and after"})
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        script.parse(self.decisions)
+
     def run(self, root: ir.Operation, report: Report) -> None:
-        target = machine.describe(self, root)
+        target, symbols = machine.describe(self, root), Symbols()
         remarks: list[Diagnostic] = []
-        say = remarks.append
-
-        def refuse(loop: ir.Operation, obstacle: Unsupported) -> None:
-            cause = () if obstacle.op == loop else (note("here", position(obstacle.op.location)),)
-            say(
-                Diagnostic(
-                    f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause, obstacle.remedy
-                )
-            )
-
-        taken: dict[ir.Block, set[str]] = {}
         for function in find(root, ("func.func",)):
             if OPTIMIZED in function.attributes or ops.enclosing(function, ("gpu.module",)) is not None:
                 continue
-            if function.block not in taken:
-                taken[function.block] = {ops.symbol_name(op) for op in ops.ops_in(function.block)}
-            private = PrivateCells()
-            found = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
-            names = _fresh_names(f"{ops.symbol_name(function)}_loops", taken[function.block])
-            readings = [reading for run in found for reading in _read(run, private)]
-            planned = [
-                (*each, _optimize(function, *each, self._planner(target, *each), names, say)) for each in readings
-            ]
+            private, refuse = PrivateCells(), functools.partial(_refuse, remarks)
+            readable = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
+            replacements = []
+            for run, read in [reading for each in readable for reading in _read(each, private)]:
+                journal = Journal()
+                body = self._transformed(run, read, target, journal)
+                remarks += _remarks(run, read, journal)
+                if self.trees:
+                    report(_trees(run, read.body, body))
+                if journal.changed:
+                    replacements.append((run, read, _add_functions(function, run, read, body, symbols)))
             # Last first, because a run may use the results of those before it.
-            for run, read, callee in reversed(planned):
-                if callee:
-                    _replace(run, read, callee)
-        for remark in sorted(remarks, key=lambda each: each.position or ()) if self.remarks else ():
-            report(remark)
+            for run, read, callee in reversed(replacements):
+                _replace(run, read, callee)
+        if self.remarks:
+            for remark in sorted(remarks, key=lambda each: each.position or ()):
+                report(remark)
 
-    def _planner(self, target: machine.Machine, run: list[ir.Operation], read: Extraction) -> Planner:
+    def _transformed(
+        self, run: list[ir.Operation], read: Extraction, target: machine.Machine, journal: Journal
+    ) -> Body:
         temporaries = [
             each for value, each in read.buffers.items() if len(run) > 1 and buffers.is_temporary(value, run)
         ]
-        return Planner(
-            target, self.threads, read.body, [each for each in temporaries if each.shape and not each.products]
-        )
+        context = Context(temporaries=tuple(each for each in temporaries if each.shape and not each.products))
+        if self.decisions:
+            return _as_decided(script.parse(self.decisions), context, run, read.body, journal)
+        if costs.work(context, read.body) < _LEAST_WORK:
+            journal.verdict = "it is too short to gain"
+            return read.body
+        return Planner(target, self.threads, journal).improve(context, read.body)
+
+
+def _as_decided(
+    decisions: list[Decision], context: Context, run: list[ir.Operation], body: Body, journal: Journal
+) -> Body:
+    for decision in decisions:
+        named = [loop for loop in tree.loops(body) if loop.name == decision.loop]
+        try:
+            body = script.apply(decision, context, body)
+        except Illegal as why:
+            help = "the option 'trees' shows the names of the loops"
+            raise error_at(run[0], f"cannot apply {script.spelt(decision)}: {why}", help=help) from None
+        journal.did(named[0], decision.remark)
+    return body
+
+
+def _trees(run: list[ir.Operation], before: Body, after: Body) -> Diagnostic:
+    message = f"read as\n{printer.text(before)}\nand written as\n{printer.text(after)}"
+    return Diagnostic(message, position(run[0].location), "remark")
+
+
+def _refuse(remarks: list[Diagnostic], loop: ir.Operation, obstacle: Unsupported) -> None:
+    cause = () if obstacle.op == loop else (note("here", position(obstacle.op.location)),)
+    remarks.append(
+        Diagnostic(f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause, obstacle.remedy)
+    )
 
 
 def _read(run: list[ir.Operation], private: PrivateCells) -> list[tuple[list[ir.Operation], Extraction]]:
@@ -81,42 +119,23 @@ def _read(run: list[ir.Operation], private: PrivateCells) -> list[tuple[list[ir.
         return [([loop], Extraction([loop], private)) for loop in run]
 
 
-def _fresh_names(stem: str, taken: set[str]) -> Iterator[str]:
-    for number in itertools.count():
-        if (name := f"{stem}{number}") not in taken:
-            taken.add(name)
-            yield f"@{quoted(name)}"
-
-
-def _optimize(
-    function: ir.Operation,
-    run: list[ir.Operation],
-    read: Extraction,
-    planner: Planner,
-    names: Iterator[str],
-    say: Report,
-) -> str | None:
-    """Adds a function that does the run's work, and gives its name. None if there is nothing to gain."""
-    if costs.work(Context(), read.body) < _LEAST_WORK:
-        for op in run:
-            say(Diagnostic("not optimised: it is too short to gain", position(op.location), "remark"))
-        return None
-    body = planner.improve(Context(), read.body)
-    for remark in _remarks(run, read, planner.journal):
-        say(remark)
-    if not planner.journal.changed:
-        return None
+def _add_functions(
+    function: ir.Operation, run: list[ir.Operation], read: Extraction, body: Body, symbols: Symbols
+) -> str:
+    """Gives the name of the one that does the run's work."""
+    stem = f"{ops.symbol_name(function)}_loops"
+    names = ("@" + quoted(symbols.numbered_name(function, stem)) for _ in itertools.count())
     parameters: dict[str | tree.Buffer, str] = {buffer: buffer.type for buffer in read.buffers.values()}
     parameters |= {given.name: given.type for given in read.scalars.values()}
-    texts = emission.functions(names, parameters, body, list(read.results.values()))
-    parsed = ir.Module.parse("\n".join([*texts, pool.DECLARATIONS]))
+    texts = functions.functions(names, parameters, body, list(read.results.values()))
+    parsed = ir.Module.parse("\n".join([*texts, threads.DECLARATION]))
     if any(loop.threads > 1 for loop in tree.loops(body)):
-        pool.link(function.block)
+        threads.link(function.parent.operation)
     relocate(parsed.operation, run[0].location)
     for loop in reversed(ops.walk(parsed.operation, ("scf.for",))):
-        if emission.LABEL in loop.attributes:
-            loop.location = read.loops[ops.string_attribute(loop, emission.LABEL)].location
-            del loop.attributes[emission.LABEL]
+        if functions.LABEL in loop.attributes:
+            loop.location = read.loops[ops.string_attribute(loop, functions.LABEL)].location
+            del loop.attributes[functions.LABEL]
     defined = [op for op in ops.children(parsed.operation) if op.name == "func.func"]
     added = [op.clone(ir.InsertionPoint(function)).operation for op in defined]
     for op in added:
@@ -156,11 +175,12 @@ def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
         slow.op("scf.yield", results)
     else:
         replacement = call(build)
-    for found, value in zip(users, replacement.results, strict=True):
-        for user, slot in found:
+    for uses, value in zip(users, replacement.results, strict=True):
+        for user, slot in uses:
             user.operands[slot] = value
-    for op in () if is_tested else reversed(run):
-        op.erase()
+    if not is_tested:
+        for op in reversed(run):
+            op.erase()
 
 
 def _is_below(build: Builder, value: ir.Value, limit: int) -> ir.Value:
@@ -178,7 +198,7 @@ def _remarks(run: list[ir.Operation], read: Extraction, journal: Journal) -> Ite
         notes = [
             note("; ".join(journal.lines[n]), position(op.location)) for n, op in inside.items() if n in journal.lines
         ]
-        message = "not optimised: no transformation is both legal and promising"
-        if not journal.changed.isdisjoint(inside):
-            message = "optimised" + f", if a test finds no overlap in {count(tests, 'pair')} of buffers" * bool(tests)
-        yield Diagnostic(message, position(nest.location), "remark", tuple(notes))
+        message = gist = f"not optimised: {journal.verdict}" if journal.changed.isdisjoint(inside) else "optimised"
+        if tests and not journal.changed.isdisjoint(inside):
+            message += f", if a test finds no overlap in {count(tests, 'pair')} of buffers"
+        yield Diagnostic(message, position(nest.location), "remark", tuple(notes), gist=gist)

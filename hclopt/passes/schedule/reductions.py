@@ -3,32 +3,26 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from hclopt.analysis.effects import is_pure
+from hclopt.analysis.effects import only_computes
 from hclopt.hcl import dialect, types
-from hclopt.ir import ops
+from hclopt.ir import arithmetic, ops, predicates
 from hclopt.native.bindings import ir
 from hclopt.passes.schedule.indices import Space
 
-# Arithmetic that wraps: the low bits of the result depend only on the low bits of the operands.
-_WRAPPING = {
-    **dict.fromkeys(("arith.addi", "arith.subi", *dialect.named("add_fixed", "sub_fixed")), "+"),
-    **{name: name for name in ("arith.muli", "arith.andi", "arith.ori", "arith.xori")},
-}
-_SELECTING = {"arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui", *dialect.named("min_fixed", "max_fixed")}
-_ROUNDING = {
-    **dict.fromkeys(("arith.addf", "arith.subf"), "+"),
-    **{f"arith.{name}": name for name in ("mulf", "minimumf", "maximumf", "minnumf", "maxnumf")},
-}
 _SUBTRACTIONS = {"arith.subi", "arith.subf", *dialect.named("sub_fixed")}
+# The op of arith whose reductions each of these can join, or is like.
+_KIN = {
+    **dict.fromkeys(("arith.subi", *dialect.named("add_fixed", "sub_fixed")), "arith.addi"),
+    "arith.subf": "arith.addf",
+    **dict.fromkeys(dialect.named("min_fixed"), "arith.minsi"),
+    **dict.fromkeys(dialect.named("max_fixed"), "arith.maxsi"),
+}
+# These do not survive a way through a wider type. The low bits of any other result depend on low bits alone.
+_SELECTING = {"arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui"}
 _RESIZES = {f"arith.{name}" for name in ("extsi", "extui", "trunci", "extf", "truncf")} | dialect.named(
     "fixed_to_fixed"
 )
-
-# The predicates that mean less or greater.
-_ORDERINGS = {
-    **dict.fromkeys(("arith.cmpi", *dialect.named("cmp_fixed")), tuple(range(2, 10))),
-    "arith.cmpf": (*range(2, 6), *range(9, 13)),
-}
+_COMPARISONS = ("arith.cmpi", "arith.cmpf", *dialect.named("cmp_fixed"))
 _STORE_FOR = {"affine.load": "affine.store", "memref.load": "memref.store"}
 
 
@@ -70,27 +64,28 @@ def _combined(load: ir.Operation) -> tuple[ir.Value, bool] | None:
             return None
         chain.append(user)
         value = user.result
-    return (value, not any(op.name in _ROUNDING for op in chain)) if _commutes(chain) else None
+    reordering = _reordering(chain)
+    return (value, reordering == "exact") if reordering else None
 
 
 def _chosen(load: ir.Operation) -> tuple[ir.Value, bool] | None:
     """The same for a minimum or maximum that is written as a comparison and a select."""
     users = sorted((user for user, _ in ops.uses(load.result)), key=lambda op: op.name == "arith.select")
-    if len(users) != 2 or users[0].name not in _ORDERINGS or users[1].name != "arith.select":
+    if len(users) != 2 or users[0].name not in _COMPARISONS or users[1].name != "arith.select":
         return None
     compare, select = users
-    is_ordering = compare.attributes["predicate"].value in _ORDERINGS[compare.name]
+    is_ordering = predicates.of(compare).is_ordering
     decides = len(ops.uses(compare.result)) == 1 and select.operands[0] == compare.result
     is_choice = is_ordering and decides and set(compare.operands) == set(list(select.operands)[1:])
     return (select.result, compare.name != "arith.cmpf") if is_choice else None
 
 
-def _commutes(chain: list[ir.Operation]) -> bool:
+def _reordering(chain: list[ir.Operation]) -> str | None:
     names = {op.name for op in chain}
-    if len(names) == 1 and names <= _SELECTING:
-        return True
-    families = {_WRAPPING.get(name) or _ROUNDING.get(name) for name in names - _RESIZES}
-    return len(families) == 1 and None not in families
+    kinds = {_KIN.get(name, name) for name in names - _RESIZES}
+    if len(kinds) != 1 or (kinds <= _SELECTING and len(names) > 1):
+        return None
+    return arithmetic.traits(kinds.pop()).reordering
 
 
 def _holds(wide: ir.Type, cell: ir.Type) -> bool:
@@ -112,6 +107,8 @@ def _undisturbed(load: ir.Operation, store: ir.Operation) -> bool:
     """Whether nothing between the two may write the cell. A store through another name is a dependence of its own."""
     block = ops.ops_in(load.block)
     return all(
-        op.name in _STORE_FOR or is_pure(op) or (op.name in _STORE_FOR.values() and op.operands[1] != load.operands[0])
+        op.name in _STORE_FOR
+        or only_computes(op)
+        or (op.name in _STORE_FOR.values() and op.operands[1] != load.operands[0])
         for op in block[block.index(load) + 1 : block.index(store)]
     )

@@ -35,7 +35,7 @@ def order_kernels(function: ir.Operation, touches: Touches, report: Report) -> N
                 op.move_before(end)
 
 
-def _predecessors(kernels: list[regions.Kernel], touches: Touches) -> list[set[int]]:
+def _predecessors(kernels: list[regions.KernelOps], touches: Touches) -> list[set[int]]:
     """The kernels that must run before each one."""
     before = _makers_of_operands(kernels)
     users: dict[Root, list[tuple[int, Use]]] = defaultdict(list)
@@ -54,7 +54,7 @@ def _predecessors(kernels: list[regions.Kernel], touches: Touches) -> list[set[i
     return [earlier - {number} for number, earlier in enumerate(before)]
 
 
-def _makers_of_operands(kernels: list[regions.Kernel]) -> list[set[int]]:
+def _makers_of_operands(kernels: list[regions.KernelOps]) -> list[set[int]]:
     makers = {value: n for n, kernel in enumerate(kernels) for op in kernel.members for value in op.results}
     return [
         {makers[value] for op in kernel.members for value in ops.captured_values(op) if value in makers}

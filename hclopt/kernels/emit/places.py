@@ -1,0 +1,117 @@
+"""Single loads and stores, on a memref or through a pointer."""
+
+import functools
+import math
+from collections.abc import Mapping
+
+from hclopt.analysis.linear import ZERO, Linear
+from hclopt.ir.sizes import BYTES
+from hclopt.kernels.emit import indices
+from hclopt.kernels.emit.code import Code, Held
+from hclopt.kernels.tree import POINTER, Cell
+
+_LARGEST_INLINE_OFFSET = 1 << 27
+
+
+class InMemref:
+    def __init__(self, code: Code, cell: Cell, computed: Mapping[int, Held]) -> None:
+        self._code, self._element, buffer = code, cell.type, cell.buffer
+        linears = [*cell.indices[:-1], ZERO] if buffer.kind == "lanes" else cell.indices
+        subscripts = [computed.get(n) or indices.of_first_lane(code, each) for n, each in enumerate(linears)]
+        if buffer.products:
+            subscripts = [self._flattened(subscripts, buffer.products)]
+        self._type = buffer.type
+        self._text = f"{code.now.names[buffer].name}[{', '.join(each.name for each in subscripts)}]"
+
+    def _flattened(self, subscripts: list[Held], products: tuple[tuple[str, ...], ...]) -> Held:
+        code, terms = self._code, []
+        for term, product in zip(subscripts, products, strict=True):
+            for name in product:
+                term = code.arith("muli", term, code.now.names[name])
+            terms.append(term)
+        return functools.reduce(functools.partial(code.arith, "addi"), terms)
+
+    def load(self, lanes: int = 1, mask: Held | None = None) -> Held:
+        held = Held("", self._element, lanes)
+        if mask:
+            rest = self._code.zeros(self._element, lanes)
+            text = f"vector.maskedload {self._text}, {mask.name}, {rest.name} : {self._type}, {mask.type}, {held.type}"
+            text += f" into {held.type}"
+        elif lanes > 1:
+            text = f"vector.load {self._text} : {self._type}, {held.type}"
+        else:
+            text = f"memref.load {self._text} : {self._type}"
+        return held._replace(name=self._code.op(text))
+
+    def store(self, held: Held, mask: Held | None = None) -> None:
+        if mask:
+            text = f"vector.maskedstore {self._text}, {mask.name}, {held.name} : {self._type}, {mask.type}, {held.type}"
+        elif held.lanes > 1:
+            text = f"vector.store {held.name}, {self._text} : {self._type}, {held.type}"
+        else:
+            text = f"memref.store {held.name}, {self._text} : {self._type}"
+        self._code.lines.append(text)
+
+    def prefetch(self) -> None:
+        self._code.lines.append(f"memref.prefetch {self._text}, read, locality<2>, data : {self._type}")
+
+
+class BehindPointer:
+    """An `i1` is kept as a byte."""
+
+    def __init__(self, code: Code, cell: Cell, computed: Mapping[int, Held]) -> None:
+        self._code, self._element = code, cell.type
+        self._stored = "i8" if cell.type == "i1" else cell.type
+        plain = [each for n, each in enumerate(cell.indices) if n not in computed]
+        address = sum(plain, ZERO)
+        if code.now.lanes.starts_at_zero:
+            address = address.substitute(code.now.lanes.at(0))
+        # Where it is known to be large, LLVM loads a vector of an odd length with one instruction.
+        size, steps = BYTES[cell.type], (address.constant, *address.terms.values(), 1 if computed else 0)
+        self._alignment = math.gcd(cell.buffer.alignment or size, *(step * size for step in steps))
+        self._pointer = code.now.names[cell.buffer].name
+        for offset in computed.values():
+            self._advance(offset)
+        # The constant comes last, so that neighbouring accesses share the rest.
+        if address.terms:
+            self._advance(indices.of_first_lane(code, Linear(address.terms)))
+        if abs(address.constant) >= _LARGEST_INLINE_OFFSET:
+            self._advance(code.number(address.constant))
+        elif address.constant:
+            self._step(str(address.constant), POINTER)
+
+    def _advance(self, offset: Held) -> None:
+        self._step(self._code.pure(f"arith.index_cast {offset.name} : index to i64"), f"{POINTER}, i64")
+
+    def _step(self, offset: str, types: str) -> None:
+        text = f"llvm.getelementptr {self._pointer}[{offset}] : ({types}) -> {POINTER}, {self._stored}"
+        self._pointer = self._code.pure(text)
+
+    def load(self, lanes: int = 1, mask: Held | None = None) -> Held:
+        code, held = self._code, Held("", self._stored, lanes)
+        if mask:
+            operands = f"{self._pointer}, {mask.name}, {code.zeros(self._stored, lanes).name}"
+            text = f"llvm.intr.masked.load {operands} {{alignment = {self._alignment} : i32}}"
+            text += f" : ({POINTER}, {mask.type}, {held.type}) -> {held.type}"
+        else:
+            text = f"llvm.load {self._pointer} {{alignment = {self._alignment}}} : {POINTER} -> {held.type}"
+        held = held._replace(name=code.op(text))
+        return code.apply("arith.trunci", "i1", [held]) if self._element == "i1" else held
+
+    def store(self, held: Held, mask: Held | None = None) -> None:
+        held = self._code.apply("arith.extui", "i8", [held]) if self._element == "i1" else held
+        if mask:
+            text = f"llvm.intr.masked.store {held.name}, {self._pointer}, {mask.name}"
+            text += f" {{alignment = {self._alignment} : i32}} : {held.type}, {mask.type} into {POINTER}"
+        else:
+            text = f"llvm.store {held.name}, {self._pointer} {{alignment = {self._alignment}}} : {held.type}, {POINTER}"
+        self._code.lines.append(text)
+
+    def prefetch(self) -> None:
+        hints = "rw = 0 : i32, hint = 2 : i32, cache = 1 : i32"
+        self._code.lines.append(f'"llvm.intr.prefetch"({self._pointer}) <{{{hints}}}> : ({POINTER}) -> ()')
+
+
+def place(code: Code, cell: Cell, computed: Mapping[int, Held] | None = None) -> InMemref | BehindPointer:
+    """That of the first lane. Scalars that are `computed` stand for the indices of those numbers."""
+    return (BehindPointer if cell.buffer.type == POINTER else InMemref)(code, cell, computed or {})

@@ -1,0 +1,131 @@
+"""Gives each lane of a vector a part of an accumulation that may be done in any order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from hclopt.analysis.linear import ZERO, Linear, variable
+from hclopt.ir import arithmetic, predicates
+from hclopt.kernels import tree
+from hclopt.kernels.transforms import strips, vectors
+from hclopt.kernels.transforms.decision import Illegal, LoopDecision, require
+from hclopt.kernels.tree import Apply, Body, Cell, Fold, Loop, Store, Value
+from hclopt.kernels.tree.dependences import Context
+
+NOT_A_REDUCTION = "each iteration needs the result of the one before"
+ORDERED = "that would reorder its accumulation of reals, which takes --fast-math"
+_SUMS = {"arith.subi": "arith.addi", "arith.subf": "arith.addf"}
+
+
+class _Reduction(NamedTuple):
+    store: Store
+    op: Apply
+    term: Value
+
+    @property
+    def joining(self) -> str:
+        """The op that joins two partial results."""
+        return _SUMS.get(self.op.name, self.op.name)
+
+    def step(self, total: Value, term: Value, name: str = "") -> Value:
+        op = replace(self.op, name=name or self.op.name)
+        if op.flags & {"nsw", "nuw"}:  # Another order may overflow where this one does not.
+            op = Apply(op.name, op.operands, op.type)
+        return tree.rewrite(op, {self.store.target: total, self.term: term}.get)
+
+    def fold(self, part: Cell) -> Fold:
+        return Fold(self.store.target, self.step(self.store.target, part, self.joining), part)
+
+    @property
+    def start(self) -> Value:
+        """A neutral infinity would be poison under some fast-math flags, so the total serves where it can."""
+        traits = arithmetic.traits(self.joining)
+        if self.op.name == "arith.select" or traits.is_idempotent:
+            return self.store.target
+        return tree.constant(traits.neutral, self.op.type)
+
+
+@dataclass(frozen=True)
+class ReduceInLanes(LoopDecision):
+    """For perfectly nested loops that accumulate in registers. The lanes lie along the innermost."""
+
+    lanes: int
+    masks_rest: bool = False
+    """Whether the last iterations are one vector with some lanes idle, or a loop."""
+
+    @property
+    def remark(self) -> str:
+        return f"vectorised with partial results, {self.lanes} at a time"
+
+    def apply(self, context: Context, loop: Loop) -> Body:
+        *outer, inner = band = tree.band(loop)
+        require(self.lanes > 1 and self.lanes.bit_count() == 1, "the number of lanes is no power of two")
+        require(not tree.loops(inner.body), "its loops are not perfectly nested")
+        reductions = _reductions(band)
+        strips.require_cuttable(inner)
+        vectors.require_vector_form(inner.body)
+        if len(reductions) < len(inner.body):
+            own = {each.store.target: _with_index(each.store.target, inner.index) for each in reductions}
+            apart = inner.holding(tree.redirect(inner.body, own.get))
+            vectors.require_lanes(context.inside(*outer), apart, self.lanes)
+
+        lane = tree.lane_axis(self.lanes).position
+        parts = {each: tree.register(each.op.type, [*each.store.target.indices, lane]) for each in reductions}
+        steps = {each.store: Store(part, each.step(part, each.term)) for each, part in parts.items()}
+        starts = [Store(part, each.start) for each, part in parts.items()]
+        folds = [each.fold(part) for each, part in parts.items()]
+        strips_of_row = self._strips(inner, tree.map_stores(inner.body, lambda store: steps.get(store, store)))
+        return (
+            *tree.one_vector(self.lanes, starts),
+            *tree.nest(outer, strips_of_row),
+            *tree.one_vector(self.lanes, folds),
+        )
+
+    def _strips(self, loop: Loop, body: Body) -> Body:
+        (start,), (end,) = loop.lower, loop.upper
+        lane, name, count = tree.lane_axis(self.lanes).position, f"{loop.name}v", (end - start) // self.lanes
+        strip = tree.substitute(body, {loop.name: start + variable(name) * self.lanes + lane})
+        whole = Loop(name, (ZERO,), (count,), tree.one_vector(self.lanes, strip), is_final=True, label=loop.label)
+        _, rest = strips.whole_strips(loop, self.lanes)
+        if not self.masks_rest or rest.trips == 0:
+            return strips.present(whole, rest)
+        index = start + count * self.lanes + lane
+        exists = [end - index - 1] if loop.trips else [end - index - 1, count]
+        last = tree.guarded(exists, tree.substitute(body, {loop.name: index}))
+        return (*strips.present(whole), *tree.one_vector(self.lanes, last))
+
+
+def _with_index(register: Cell, index: Linear) -> Cell:
+    return Cell(register.buffer, (*register.indices, index))
+
+
+def _reductions(band: Sequence[Loop]) -> list[_Reduction]:
+    """One for each store that stays in one place."""
+    body, names = band[-1].body, {loop.name for loop in band}
+    stores, reductions = tree.stores(body), []
+    for store in (each for each in stores if band[-1].name not in each.target.variables):
+        is_alone = not any(store.target in other.cells for other in stores if other is not store)
+        is_steady = not store.target.in_memory and names.isdisjoint(store.target.variables)
+        require(is_alone and is_steady and store in body, NOT_A_REDUCTION)
+        reductions.append(_reduction(store))
+    require(reductions, "it accumulates nothing")
+    return reductions
+
+
+def _reduction(store: Store) -> _Reduction:
+    op, total = store.value, store.target
+    if not isinstance(op, Apply) or len(op.operands) < 2:
+        raise Illegal(NOT_A_REDUCTION)
+    terms = [each for each in op.operands[-2:] if each != total]
+    require(len(terms) == 1 and total not in tree.reads_of(terms[0]), NOT_A_REDUCTION)
+    if op.name == "arith.select":
+        test = op.operands[0]
+        if not isinstance(test, Apply) or test.predicate is None or set(test.operands) != {total, terms[0]}:
+            raise Illegal(NOT_A_REDUCTION)
+        require(predicates.decode(test.name, test.predicate).is_ordering, NOT_A_REDUCTION)
+        require(test.name == "arith.cmpi" or "reassoc" in test.flags, ORDERED)
+    else:
+        reordering = arithmetic.traits(_SUMS.get(op.name, op.name) if op.operands[0] == total else op.name).reordering
+        require(reordering, NOT_A_REDUCTION)
+        require(reordering == "exact" or "reassoc" in op.flags, ORDERED)
+    return _Reduction(store, op, terms[0])

@@ -1,0 +1,190 @@
+"""Decides how the back end runs a kernel whose layouts are settled, and packs the operands that this needs."""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from hclopt.analysis.linear import ZERO, Axis, flatten, points
+from hclopt.ir.sizes import BYTES
+from hclopt.kernels.plan import tiles
+from hclopt.kernels.plan.machine import Machine
+from hclopt.kernels.plan.widths import LEAST_REUSE
+from hclopt.kernels.transforms.decision import Decision
+from hclopt.kernels.transforms.reductions import ReduceInLanes
+from hclopt.kernels.transforms.squares import Squares
+from hclopt.kernels.transforms.tiles import Tile
+from hclopt.kernels.tree import Loop
+from hclopt.kernels.tree.dependences import Context
+from hclopt.passes.graph import costs, loops, tables
+from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
+from hclopt.passes.graph.trees import Translation
+
+_LINE = 64
+_MOST_WINDOW, _MOST_UNROLLED = 9, 160
+_LEAST_PACKED_ROWS = 64
+
+
+class Schedule(NamedTuple):
+    """One kernel. The formula's axes are in the order of its loops, and it reads and writes storage."""
+
+    formula: Formula
+    decisions: tuple[Decision, ...]
+    summary: str
+    window: tuple[Axis, ...] = ()
+    prefetches: tuple[Load, ...] = ()
+
+    @property
+    def work(self) -> int:
+        return points(self.formula.axes) * points(self.formula.reduced)
+
+
+class Scheduler:
+    def __init__(self, machine: Machine, threads: int, constants: tables.Tables) -> None:
+        self._machine, self._threads, self._tables = machine, threads, constants
+
+    def schedules(self, formula: Formula, vector: Axis | None) -> Iterator[Schedule]:
+        """In the order to run them. The last is the formula's own."""
+        lanes = costs.lanes(formula, self._machine) if vector else 1
+        summary = f"in vectors of {lanes}" if vector else "not vectorised"
+        if vector is None or vector in formula.reduced:
+            # Several chains at once hide the latency of each.
+            sizes = {axis: min(4, axis.extent) for axis in formula.axes[-1:] if formula.steps}
+            decisions = self._tiled(formula, sizes)
+            if vector is None:
+                yield Schedule(formula, decisions, summary, _window(formula, math.prod(sizes.values())))
+            else:
+                in_lanes = ReduceInLanes(formula.reduced[0], min(lanes, 1 << vector.extent.bit_length() - 1), True)
+                yield Schedule(formula, (in_lanes, *decisions), summary)
+        elif formula.steps:
+            yield from self._packed(formula, vector) or self._in_registers(formula, vector, lanes)
+        else:
+            is_light = not loops.unrolled(formula) and costs.weight(formula.outer) < 16
+            yield self._elementwise(formula, vector, lanes, 2 if is_light else 1)
+
+    def _tiled(
+        self, formula: Formula, sizes: dict[Axis, int], vector: Axis | None = None, lanes: int = 1
+    ) -> tuple[Decision, ...]:
+        if not (band := loops.rolled(formula)):
+            return ()
+        along = band.index(vector) if vector else 0
+        return (Tile(band[0], tuple(sizes.get(axis, 1) for axis in band), along, lanes, self._threads),)
+
+    def _elementwise(self, formula: Formula, vector: Axis, lanes: int, vectors: int) -> Schedule:
+        side = min(lanes, costs.LONGEST_SIDE)
+        across = costs.transposed_along(formula, vector, side)
+        assert isinstance(formula.target, Load)
+        is_in_place = any(each.buffer is formula.target.buffer for each in loads(formula.outer))
+        if across is None or is_in_place or formula.target.address.coefficient(vector) != 1:
+            return Schedule(
+                formula, self._tiled(formula, {vector: vectors * lanes}, vector, lanes), f"in vectors of {lanes}"
+            )
+        order = (*(axis for axis in formula.axes if axis not in (across, vector)), across, vector)
+        decision = Squares(across, side)
+        return Schedule(replace(formula, axes=order), (decision,), decision.remark)
+
+    def _packed(self, formula: Formula, columns: Axis) -> list[Schedule]:
+        """Where no panel would stay in a cache for the whole of the reduction, that is done a piece at a time."""
+        operands, lanes = loads(formula.inner), costs.lanes(formula, self._machine)
+        panel = points(formula.reduced) * min(columns.extent, 4 * lanes) * self._machine.vector_bytes // lanes
+        is_constant = any(columns in each.address.variables and tables.is_table(each) for each in operands)
+        if panel <= (self._machine.level_2 * 2 if is_constant else self._machine.level_2 // 8):
+            return []
+        nest = Translation(formula, may_reorder=False).body[0]
+        matched = tiles.worth_packing(Context(), nest) if isinstance(nest, Loop) else None
+        if matched is None or matched.columns.name != columns or (matched.rows.trips or 0) < _LEAST_PACKED_ROWS:
+            return []
+        pack = tiles.packing(Context(), matched, self._machine, self._threads)
+        summary = f"with {pack.height} x {pack.width} results in registers, in blocks for the caches"
+        along_columns = [each for each in operands if columns in each.address.variables]
+        if columns.extent % pack.width or not all(map(tables.is_table, along_columns)):
+            return [Schedule(formula, (pack,), summary)]
+        panels: dict[Expression, Load] = {
+            each: self._tables.in_panels(each, *_panel_axes(each, formula, columns), pack.width)
+            for each in along_columns
+        }
+        formula = formula.rewritten(lambda part: panels.get(part, part))
+        return [Schedule(formula, (replace(pack, packs_columns=False),), f"{summary} and constants packed")]
+
+    def _in_registers(self, formula: Formula, columns: Axis, lanes: int) -> Iterator[Schedule]:
+        rows, height, vectors = tiles.shape(_described(formula, columns, lanes), self._machine)
+        width = vectors * lanes
+        packed: dict[Expression, Load] = {}
+        for operand in loads(formula.inner):
+            axes, outside = _panel_axes(operand, formula, columns)
+            if columns in operand.address.variables and tables.is_table(operand):
+                packed[operand] = self._tables.in_panels(operand, axes, outside, width)
+            elif self._is_worth_packing(operand, formula, axes):
+                buffer = Storage(tables.panel_size(axes, width), operand.type)
+                packed[operand] = load(buffer, tables.panel_address(axes, outside, width))
+                is_along_rows = operand.address.coefficient(columns) == 1
+                order = axes if is_along_rows else [*axes[:outside], columns, *axes[outside:-1]]
+                copy = Formula(tuple(order), operand, target=packed[operand])
+                yield Schedule(copy, self._tiled(copy, {columns: width}, columns, lanes), "packs an operand")
+        formula = formula.rewritten(lambda part: packed.get(part, part))
+        largest = max(packed.values(), key=lambda each: each.buffer.bytes, default=None)
+        prefetches: tuple[Load, ...] = ()
+        if largest and self._goes_by_panels(largest, formula):
+            formula = replace(
+                formula, axes=tuple(sorted(formula.axes, key=lambda a: a not in largest.address.variables))
+            )
+            prefetches = _prefetches(largest, formula, columns, height, width)
+        summary = f"with {height} x {width} results in registers"
+        if any(each.buffer.contents is not None for each in packed.values()):
+            summary += " and constants packed"
+        sizes = {axis: height for axis in formula.axes if axis == rows} | {columns: width}
+        decisions = self._tiled(formula, sizes, columns, lanes)
+        yield Schedule(formula, decisions, summary, _window(formula, height * vectors), prefetches)
+
+    def _goes_by_panels(self, largest: Load, formula: Formula) -> bool:
+        """Whether each panel should serve all rows while it is in the cache."""
+        others = sum(each.buffer.bytes for each in loads(formula.inner) if each is not largest)
+        return largest.buffer.bytes > max(self._machine.level_2 // 8, min(others, self._machine.level_2 // 2))
+
+    def _is_worth_packing(self, operand: Load, formula: Formula, axes: Sequence[Axis]) -> bool:
+        stride = operand.address.coefficient(axes[-1])
+        if stride == 0 or operand.operands or costs.reuse(operand, formula) < LEAST_REUSE:
+            return False
+        if points(axes) > 2 * operand.buffer.size:
+            return False
+        # Rows that lie far apart fall into few sets of the cache, and are seldom aligned.
+        return (
+            stride != 1 or points(formula.reduced) * axes[-1].extent * BYTES[operand.type] > self._machine.level_1 // 4
+        )
+
+
+def _described(formula: Formula, columns: Axis, lanes: int) -> tiles.Reduction:
+    operands = [
+        {axis: abs(each.address.coefficient(axis) or 1) * BYTES[each.type] for axis in each.address.variables}
+        for each in loads(formula.inner)
+    ]
+    rows: dict[str, int] = {axis: axis.extent for axis in reversed(formula.axes) if axis != columns}
+    names = [part.name for part in formula.inner if isinstance(part, Apply)]
+    vectors = math.ceil(columns.extent / lanes)
+    return tiles.Reduction(rows, columns, vectors, points(formula.reduced), operands, names, len(formula.steps))
+
+
+def _panel_axes(operand: Load, formula: Formula, columns: Axis) -> tuple[list[Axis], int]:
+    """In the order in which a packed copy has them, and how many stand outside a panel."""
+    outside = [axis for axis in formula.axes[:-1] if axis in operand.address.variables]
+    return [*outside, *(axis for axis in formula.reduced if axis in operand.address.variables), columns], len(outside)
+
+
+def _window(formula: Formula, copies: int) -> tuple[Axis, ...]:
+    """Unrolling a small window lets neighbouring points share their loads."""
+    most = min(_MOST_WINDOW, _MOST_UNROLLED / copies / max(1, costs.weight(formula.inner)))
+    tails = (formula.reduced[first:] for first in range(len(formula.reduced)))
+    return next((tail for tail in tails if points(tail) <= most), ())
+
+
+def _prefetches(panel: Load, formula: Formula, columns: Axis, height: int, width: int) -> tuple[Load, ...]:
+    """The rows share the work of fetching the next panel. If they are too few, the panel is fetched a little ahead."""
+    rows = [axis for axis in formula.axes if axis not in panel.address.variables]
+    steps, line = points(formula.reduced), _LINE // BYTES[panel.type]
+    if (pace := math.ceil(height * width / points(rows))) > line:
+        ahead = itertools.islice(itertools.count(32 * line, line), math.ceil(width / line))
+        return tuple(load(panel.buffer, panel.address + distance) for distance in ahead)
+    start = panel.address.substitute(dict.fromkeys(formula.reduced, ZERO)) - columns.position % width
+    progress = flatten(rows) * math.ceil(steps * pace / height) + flatten(formula.reduced) * pace
+    return (load(panel.buffer, start + progress + steps * width),)
