@@ -41,6 +41,7 @@ ONE_DIMENSIONAL = (
     *("arith.addui_extended", "arith.mulsi_extended", "arith.mului_extended", "math.absi", "math.ctlz", "math.cttz"),
     *("math.isfinite", "math.isinf", "math.isnan", "math.isnormal"),
 )
+SLICES = ("tensor.extract_slice", "tensor.insert_slice", "tensor.parallel_insert_slice")
 
 BEFORE = {
     "folding": (
@@ -69,6 +70,7 @@ BEFORE = {
     ),
     "bufferizing": (
         Workaround("empty_pieces", ("tensor.concat",), rb"[<x]0x"),
+        Workaround("single_steps", SLICES, rb"_slice [^:]*\] \[[^:]*\] \[[^\]]*([2-9]|\d\d)"),
         Workaround("unsigned_tensors", ("builtin.unrealized_conversion_cast", "tensor.bitcast")),
         Workaround("partial_writes", ("linalg", "vector.transfer_write")),
     ),
@@ -83,6 +85,7 @@ BEFORE = {
     "affine": (Workaround("affine_ceilings", ("affine",), rb"ceildiv"),),
     "llvm": (
         Workaround("atomic_products", ("memref.atomic_rmw",)),
+        Workaround("atomic_outsiders", ("memref.atomic_rmw", "memref.generic_atomic_rmw")),
         Workaround("index_lanes", ("vector.deinterleave",)),
         Workaround("many_dimensions", ONE_DIMENSIONAL, rb"vector<"),
         Workaround("float_classes", ("math.isinf", "math.isnormal")),
