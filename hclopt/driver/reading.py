@@ -34,7 +34,7 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         names = {call.name for call in tree.calls(steps)}
         foreign = (
             _converted(source, report)
-            if compiles or task.emitting.form.is_hardware or names & _LOWERING_PIPELINES
+            if compiles or task.emitting.emit == "hls" or names & _LOWERING_PIPELINES
             else None
         )
         parsed = _read_module(source, options, names, report) if foreign is None else foreign

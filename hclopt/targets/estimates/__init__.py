@@ -1,1 +1,0 @@
-"""`--estimate`: what Vitis HLS would make of a design, without running it."""
