@@ -6,12 +6,12 @@ import random
 import pytest
 
 from hclopt.analysis import integer_sets
-from hclopt.analysis.accesses import Access, Buffer, Domain
+from hclopt.analysis.accesses import Access, Domain, Memory
 from hclopt.analysis.aliases import Storage
 from hclopt.analysis.dependences import Dependent, Independent, Unknown, dependence, distances, program_order
 from hclopt.analysis.linear import number, variable
 
-ARRAY = Buffer("A", Storage("distinct", "A"), "A")
+ARRAY = Memory("A", Storage("distinct", "A"), "A")
 LOOPS = ("i", "j")
 INDICES = [variable(name) for name in LOOPS]
 BOX = [fact for index in INDICES for fact in (index, -index + 4)]
@@ -57,14 +57,14 @@ def test_verdicts_and_distances_are_those_of_an_enumeration():
 @pytest.mark.parametrize(
     ("buffer", "index", "reason"),
     [
-        (Buffer("B", Storage("argument", "B"), "B"), INDICES[0], "the buffers may overlap"),
-        (Buffer("A", Storage("argument", "A"), "A"), None, "an index is not affine"),
-        (Buffer("A", Storage("argument", "A"), "A"), variable("n"), "an index is known only at run time"),
+        (Memory("B", Storage("argument", "B"), "B"), INDICES[0], "the buffers may overlap"),
+        (Memory("A", Storage("argument", "A"), "A"), None, "an index is not affine"),
+        (Memory("A", Storage("argument", "A"), "A"), variable("n"), "an index is known only at run time"),
     ],
 )
 def test_what_may_or_may_not_meet_is_unknown(buffer, index, reason):
     domain = Domain(LOOPS, tuple(BOX))
-    write = Access(Buffer("A", Storage("argument", "A"), "A"), True, (INDICES[0],), domain, (), None)
+    write = Access(Memory("A", Storage("argument", "A"), "A"), True, (INDICES[0],), domain, (), None)
     verdict = dependence([write], [Access(buffer, False, (index,), domain, (), None)])
     assert isinstance(verdict, Unknown) and verdict.reason == reason
 
