@@ -10,6 +10,7 @@ dependencies:
   - ml_dtypes>=0.5
   - numpy>=1.24
   - rich>=13
+  - webencodings>=0.5
   - pip
   - pip:
       - islpy>=2025.2

@@ -18,7 +18,7 @@ def prepare(given: files.Input) -> files.Input:
         return given
     data = files.as_utf8(name, data)
     if data[:64].count(0) >= 8 and 0 in data[:2]:
-        help = "if it is UTF-16 without a byte-order mark, save it as UTF-8"
+        help = "if it is UTF-32, or UTF-16 without a byte-order mark, save it as UTF-8"
         raise HcloptError("this is neither MLIR text nor bytecode: it starts with zero bytes", Position(name), help)
     if b"\x1b" in data:
         data = _without_colours(data)

@@ -1,6 +1,5 @@
 """Reads input, and writes output so that a file is replaced whole or not at all."""
 
-import codecs
 import contextlib
 import os
 import stat
@@ -50,13 +49,14 @@ def _read_within_limit(stream: BinaryIO) -> bytes | None:
 
 
 def as_utf8(name: str, data: bytes) -> bytes:
-    """The text as UTF-8 without a byte-order mark. Windows PowerShell's `>` writes UTF-16 with one."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        try:
-            return data.decode("utf-32" if data.startswith(codecs.BOM_UTF32_LE) else "utf-16").encode()
-        except UnicodeError as error:
-            raise HcloptError(f"the file starts as UTF-16 does, but is not: {error}", Position(name)) from None
-    return data.removeprefix(codecs.BOM_UTF8)
+    """The text as UTF-8 without a byte-order mark. Stray bytes stay, since MLIR's strings and comments may hold any."""
+    import webencodings
+
+    try:
+        text: str = webencodings.decode(data, "utf-8", errors="surrogateescape")[0]
+    except UnicodeError as error:
+        raise HcloptError(f"the file starts as UTF-16 does, but is not: {error}", Position(name)) from None
+    return text.encode(errors="surrogateescape")
 
 
 def scratch_file() -> BinaryIO:

@@ -33,6 +33,12 @@ def test_it_gives_the_clean_file_s_result(tmp_path, way, text):
     assert hclopt("", path).stdout == hclopt(text).stdout
 
 
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_string_keeps_bytes_that_are_not_utf8(tmp_path, mark):
+    (path := tmp_path / "a.mlir").write_bytes(mark + b'// caf\xe9\nmodule attributes {a.b = "caf\xe9"} {}')
+    assert r'"caf\E9"' in hclopt("", path).stdout
+
+
 def test_a_string_keeps_its_bytes_and_an_error_its_place(tmp_path):
     assert r'"a\C2\A0\C3\A9"' in hclopt(PLAIN).stdout
     (path := tmp_path / "a.mlir").write_bytes(SAVED["PowerShell"](PLAIN.replace("return %seven", "return %six")))
@@ -43,6 +49,8 @@ def test_a_string_keeps_its_bytes_and_an_error_its_place(tmp_path):
     ("data", "cause"),
     [
         (PLAIN.encode("utf-16-le"), "UTF-16 without a byte-order mark"),
+        (codecs.BOM_UTF32_LE + PLAIN.encode("utf-32-le"), "UTF-32"),
+        (codecs.BOM_UTF32_BE + PLAIN.encode("utf-32-be"), "UTF-32"),
         (PLAIN.encode("utf-16")[:-1], "starts as UTF-16"),
         (PLAIN.replace("%seven =", "%seven\u200b =").encode(), "zero width space"),
         ("module attributes {a.b = \u201cx\u201d} {}".encode(), "left double quotation mark"),
