@@ -40,9 +40,9 @@ def run_once(command: Sequence[str], may_fail: bool = False) -> Sample | None:
 def kernel_seconds(arguments: Sequence[str], calls: int) -> float:
     """The median that `--run --repeat` reports."""
     done = subprocess.run([HCLOPT, *arguments, "--run", "-O3", f"--repeat={calls}"], capture_output=True, text=True)
-    if done.returncode or not (found := re.search(r"ran in ([\d.]+) ms", done.stderr)):
+    if done.returncode or not (timing := re.search(r"ran in ([\d.]+) ms", done.stderr)):
         sys.exit(f"failed: hclopt {' '.join(arguments)}\n{done.stderr}")
-    return float(found[1]) / 1000
+    return float(timing[1]) / 1000
 
 
 def call_seconds(call: Callable[[], object], calls: int, prepare: Callable[[], object] = tuple) -> float:

@@ -125,9 +125,9 @@ class _Child:
             if function.name != "llvm.func":
                 entry.describe(function)
             lowering = lowering_for_run(unit)
-            StepRunner(unit, self._report, self._supervisor).lower(
-                lowering and "check-accesses," * checks_bounds + lowering
-            )
+            if lowering and checks_bounds:
+                lowering = f"check-accesses,{lowering}"
+            StepRunner(unit, self._report, self._supervisor).lower(lowering)
             heap.fill_fresh_memory(filler)
             runner, execution = Runner(self._code, self._report, self._supervisor), Execution(signature.entry, [])
             program = runner.compile(unit.module, execution)

@@ -47,8 +47,8 @@ def paired(original: Behaviour, changed: Behaviour) -> Iterator[tuple[str, Seen,
 
 def first(original: Behaviour, changed: Behaviour, alternatives: Alternatives, tolerance: Tolerance) -> str:
     """The first difference, in words. Empty if there is none."""
-    if not (found := _first(original, changed, (), tolerance)) or not original.had_choice:
-        return found
+    if not (difference := _first(original, changed, (), tolerance)) or not original.had_choice:
+        return difference
     others = alternatives()
     return "" if others is None else _first(original, changed, others, tolerance)
 
@@ -56,8 +56,8 @@ def first(original: Behaviour, changed: Behaviour, alternatives: Alternatives, t
 def _first(original: Behaviour, changed: Behaviour, others: Sequence[Behaviour], tolerance: Tolerance) -> str:
     versions = [{name: seen.value for name, seen, _ in paired(other, changed)} for other in others]
     for name, (wanted, kind), got in paired(original, changed):
-        if found := _difference(wanted, got, [each.get(name) for each in versions], kind, tolerance):
-            return name + found
+        if difference := _difference(wanted, got, [each.get(name) for each in versions], kind, tolerance):
+            return name + difference
     if original.events is None or changed.events is None:
         return _in_text(original, changed, others)
     return _in_events(original.events, changed.events, [other.events or [] for other in others], tolerance)
@@ -150,15 +150,19 @@ def _is_excused(wanted: Value, got: Value, others: Sequence[Value], bound: float
 
 
 def _in_events(wanted: list[Event], got: list[Event], others: Sequence[list[Event]], tolerance: Tolerance) -> str:
-    if not (found := _in_sequence(wanted, got, others, tolerance)):
+    if not (difference := _in_sequence(wanted, got, others, tolerance)):
         return ""
     if any([event.name for event in other] != [event.name for event in wanted] for other in others):
         return ""
     if all(event.is_in_order for event in (*wanted, *got)):
-        return found
+        return difference
     # Where the order is open, events can only be matched by their values, so those have to be exact.
     if any(_has_poison(event) for event in wanted) or any(_tally(other) != _tally(wanted) for other in others):
         return ""
+    return _in_any_order(wanted, got) or _among_calls(wanted, got, tolerance)
+
+
+def _in_any_order(wanted: list[Event], got: list[Event]) -> str:
     before, after = _tally(wanted), _tally(got)
     for events, own, other, words in (
         (got, after, before, "it {}, which it did not"),
@@ -168,10 +172,15 @@ def _in_events(wanted: list[Event], got: list[Event], others: Sequence[list[Even
             key = _key(event)
             if not other[key] or (own[key] > other[key] and not event.is_of_unknown_op):
                 return words.format(showing.event(event))
-    if all(event.is_in_order or event.is_of_unknown_op for event in (*wanted, *got)):
-        calls_before, calls_after = ([event for event in events if event.is_in_order] for events in (wanted, got))
-        return _in_sequence(calls_before, calls_after, (), tolerance)
     return ""
+
+
+def _among_calls(wanted: list[Event], got: list[Event], tolerance: Tolerance) -> str:
+    """Calls keep their order even where unknown ops may move."""
+    if not all(event.is_in_order or event.is_of_unknown_op for event in (*wanted, *got)):
+        return ""
+    calls_before, calls_after = ([event for event in events if event.is_in_order] for events in (wanted, got))
+    return _in_sequence(calls_before, calls_after, (), tolerance)
 
 
 def _in_sequence(wanted: list[Event], got: list[Event], others: Sequence[list[Event]], tolerance: Tolerance) -> str:

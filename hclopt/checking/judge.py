@@ -99,11 +99,7 @@ class Judge:
             return proved
         pools = Pools(baseline.functions[path] for path in reached if path in baseline.functions)
         search = Search(self.parameters, pools)
-        tests = self._as_before(pair, pools) if pair else None
-        if tests is None:
-            tests = testing.run(original, pair, search, given)
-            if tests.compared and testing.can_be_repeated(tests):
-                self._precedent = _Precedent(original, tests.passed, pools.telling_numbers)
+        tests = self._tested(original, pair, pools, search, given)
         deferred = [case for case in tests.deferred if not case.original.used_stand_ins]
         if tests.compared or tests.finding:
             late = self._by_compiling(original, deferred) if deferred and not tests.finding else Verdict()
@@ -116,6 +112,16 @@ class Judge:
             self._start_from(snapshot)
             return Verdict(obstacle=f"no input was found on which it is defined: {located(tests.obstacle)}")
         return self._by_compiling_both(original, search, given, tests.obstacle_in_changed or tests.obstacle)
+
+    def _tested(
+        self, original: Original, pair: Pair | None, pools: Pools, search: Search, given: list[Input]
+    ) -> testing.Tests:
+        if pair and (tests := self._as_before(pair, pools)):
+            return tests
+        tests = testing.run(original, pair, search, given)
+        if tests.compared and testing.can_be_repeated(tests):
+            self._precedent = _Precedent(original, tests.passed, pools.telling_numbers)
+        return tests
 
     def _as_before(self, pair: Pair, pools: Pools) -> testing.Tests | None:
         """The earlier inputs will do unless the function has new numbers in it. A failure is left to a full test."""

@@ -61,17 +61,19 @@ class Pools:
             if isinstance(type_, ir.ShapedType) and type_.has_rank:
                 self.extents += [extent for extent in type_.shape if extent > 0]
         for name in op.attributes:
-            attribute = ops.attribute(op, name)
-            if name == "value" and isinstance(attribute, ir.DenseElementsAttr) and attribute.is_splat:
-                attribute = attribute.get_splat_value()
-            if name in ("value", "step") and isinstance(attribute, ir.IntegerAttr):
-                self.integers.append(constants.scalar(attribute))
-            elif isinstance(attribute, ir.FloatAttr) and isinstance(attribute.type, ir.FloatType):
-                self._reals.append(attribute.value)
-            elif isinstance(attribute, ir.DenseI64ArrayAttr):
-                self.integers += [number for number in attribute if abs(number) < 1 << 32]
-            elif isinstance(attribute, ir.AffineMapAttr):
-                self.integers += [number for each in attribute.value.results for number in _numbers_in(each)]
+            self._gather_attribute(name, ops.attribute(op, name))
+
+    def _gather_attribute(self, name: str, attribute: ir.Attribute) -> None:
+        if name == "value" and isinstance(attribute, ir.DenseElementsAttr) and attribute.is_splat:
+            attribute = attribute.get_splat_value()
+        if name in ("value", "step") and isinstance(attribute, ir.IntegerAttr):
+            self.integers.append(constants.scalar(attribute))
+        elif isinstance(attribute, ir.FloatAttr) and isinstance(attribute.type, ir.FloatType):
+            self._reals.append(attribute.value)
+        elif isinstance(attribute, ir.DenseI64ArrayAttr):
+            self.integers += [number for number in attribute if abs(number) < 1 << 32]
+        elif isinstance(attribute, ir.AffineMapAttr):
+            self.integers += [number for each in attribute.value.results for number in _numbers_in(each)]
 
     def _notable(self, kind: Kind) -> list[list[Value]]:
         """In groups, each of which is as likely as any other."""

@@ -14,6 +14,9 @@ from hclopt.interpreter.values import Array, Lanes, Poison, Value
 from hclopt.ir import ops
 from hclopt.native.bindings import ir
 
+_Extents = tuple[int | None, ...] | None
+"""None for a dynamic extent, and in place of them all for an unknown rank."""
+
 
 class Incomparable(Exception):
     pass
@@ -66,7 +69,7 @@ class _LaidOut(_Conversion):
         return value if isinstance(value, Poison) else value.part(*self._places())
 
 
-def _whole_shape(type_: Type) -> tuple[int | None, ...] | None:
+def _whole_shape(type_: Type) -> _Extents:
     return None if type_.extents is None else (*type_.extents, *type_.cell)
 
 
@@ -77,21 +80,26 @@ def _conversion(old: Type, new: Type) -> _Conversion | None:
         return _Halves(old, new)
     if old.element.name != new.element.name and not (are_integers and old.element.width == new.element.width):
         return None
-    is_static = before is not None and after is not None and None not in (*before, *after)
-    is_applied = old.map is not None and new.map is None and len(old.map.results) == len(new.extents or ())
-    if is_applied and old.extents:
-        return _LaidOut(old, new) if is_static and old.map is not None and not old.map.n_symbols else None
-    if before is None or after is None:
-        return _Conversion(old, new)
-    fits = len(before) == len(after) and all(a == b or None in (a, b) for a, b in zip(before, after, strict=True))
-    return _Conversion(old, new) if fits else None
+    if old.map is not None and new.map is None and old.extents and len(old.map.results) == len(new.extents or ()):
+        return _LaidOut(old, new) if _is_static(before) and _is_static(after) and not old.map.n_symbols else None
+    return _Conversion(old, new) if _may_be_equal(before, after) else None
+
+
+def _is_static(shape: _Extents) -> bool:
+    return shape is not None and None not in shape
+
+
+def _may_be_equal(first: _Extents, second: _Extents) -> bool:
+    if first is None or second is None:
+        return True
+    return len(first) == len(second) and all(a == b or None in (a, b) for a, b in zip(first, second, strict=True))
 
 
 def _conversions(old: Sequence[Type], new: Sequence[Type]) -> list[_Conversion]:
-    found = [_conversion(a, b) for a, b in zip(old, new, strict=False)]
-    if len(old) != len(new) or None in found:
+    conversions = [_conversion(a, b) for a, b in zip(old, new, strict=False)]
+    if len(old) != len(new) or None in conversions:
         raise Incomparable("the pass has changed its signature")
-    return [each for each in found if each]
+    return [each for each in conversions if each]
 
 
 class Adapter:
@@ -148,8 +156,8 @@ def check_declaration(old: ir.Operation | None, new: ir.Operation | None) -> Non
         return
     if (before := ops.function_type(old)) != (after := ops.function_type(new)):
         for olds, news in ((before.inputs, after.inputs), (before.results, after.results)):
-            found = [_conversion(types.read(a), types.read(b)) for a, b in zip(olds, news, strict=False)]
-            if len(olds) != len(news) or any(type(each) is not _Conversion for each in found):
+            conversions = [_conversion(types.read(a), types.read(b)) for a, b in zip(olds, news, strict=False)]
+            if len(olds) != len(news) or any(type(each) is not _Conversion for each in conversions):
                 raise Incomparable(
                     f"the pass has changed the signature of {ops.symbol_path(old)}, which is only declared"
                 )

@@ -63,11 +63,11 @@ class Snapshot:
 
     @functools.cached_property
     def callers(self) -> dict[str, set[str]]:
-        found: dict[str, set[str]] = {}
+        callers: dict[str, set[str]] = {}
         for path, named in self.references.items():
             for each in named:
-                found.setdefault(each, set()).add(path)
-        return found
+                callers.setdefault(each, set()).add(path)
+        return callers
 
     def reachable(self, path: str) -> set[str]:
         return _closure({path}, self.references)
@@ -94,9 +94,9 @@ def _holds_functions(op: ir.Operation) -> bool:
 
 
 def _closure(start: set[str], edges: dict[str, set[str]]) -> set[str]:
-    found, waiting = set(start), list(start)
+    reached, waiting = set(start), list(start)
     while waiting:
-        new = edges.get(waiting.pop(), set()) - found
-        found |= new
+        new = edges.get(waiting.pop(), set()) - reached
+        reached |= new
         waiting += new
-    return found
+    return reached

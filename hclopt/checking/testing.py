@@ -90,7 +90,7 @@ def _elements(given: Input) -> int:
 class _Cases:
     def __init__(self, original: Original, search: Search) -> None:
         self._original, self._search = original, search
-        self._spent = self._found = 0
+        self._spent = self._usable = 0
         self._steps, self._too_long = _FIRST_STEPS, 0
         self.obstacle: Stop | None = None
 
@@ -100,12 +100,12 @@ class _Cases:
         has_choice = bool(self._original.version.parameters)
         for tries in range(_MOST_TRIES):
             spent = self._spent + self._original.cost + (pair.cost if pair else 0)
-            if not any(self._found < inputs and spent < steps for inputs, steps in _EFFORT):
+            if not any(self._usable < inputs and spent < steps for inputs, steps in _EFFORT):
                 return
-            is_worth_repeating = self._original.version.machine.made_up_values or (self._too_long and not self._found)
+            is_worth_repeating = self._original.version.machine.made_up_values or (self._too_long and not self._usable)
             if tries and not (has_choice or (is_worth_repeating and tries < 16)):
                 return
-            if not self._found and (self._too_long > 3 or (isinstance(self.obstacle, Unsupported) and tries > 8)):
+            if not self._usable and (self._too_long > 3 or (isinstance(self.obstacle, Unsupported) and tries > 8)):
                 return
             yield from self._next_of_search()
 
@@ -117,7 +117,7 @@ class _Cases:
         except Stop as stop:
             self._note(stop)
             self._too_long += isinstance(stop, TooLong)
-            self._steps = MOST_STEPS if self._too_long == 3 and not self._found else self._steps
+            self._steps = MOST_STEPS if self._too_long == 3 and not self._usable else self._steps
             self._search.failed(plan, stop, self._spent - before)
         else:
             self._search.succeeded(plan)
@@ -127,7 +127,7 @@ class _Cases:
 
     def take_back(self) -> None:
         """The last case has proved to be of no use."""
-        self._found -= 1
+        self._usable -= 1
         self._search.take_back()
         self._note(Undefined("the script does not allow it"))
 
@@ -149,7 +149,7 @@ class _Cases:
             case = self._original.case(given, steps)
         finally:
             self._spent += steps - max(self._original.version.machine.steps_left, 0)
-        self._found += 1
+        self._usable += 1
         return case
 
     def _note(self, stop: Stop) -> None:
@@ -193,9 +193,9 @@ def smallest(pair: Pair, finding: Finding) -> Finding:
         nonlocal best
         if next(tries) * (cost + _COST_OF_A_TRY) + pair.cost + pair.original.cost - start > 500_000:
             return None
-        found = _finding(pair, given, 2 * cost + 1000)
-        best = found or best
-        return found is not None
+        smaller = _finding(pair, given, 2 * cost + 1000)
+        best = smaller or best
+        return smaller is not None
 
     shrinking.shrunk(finding.case.given, pair.original.version.parameters, fails)
     return best

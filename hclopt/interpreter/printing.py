@@ -86,11 +86,11 @@ def _buffer(machine: Machine, buffer: Value, kind: Kind, as_characters: bool) ->
     def rows(part: Lanes, depth: int) -> None:
         text(machine, "[")
         for row in range(part.shape[0]):
+            if row:
+                text(machine, (", \n" if len(part.shape) > 1 else ", ") + " " * depth)
             if len(part.shape) > 1:
-                text(machine, (", \n" + " " * depth) * bool(row))
                 rows(part.part(row), depth + 1)
             else:
-                text(machine, (", " + " " * depth) * bool(row))
                 element(part.scalar(row))
         text(machine, "]")
 

@@ -18,7 +18,9 @@ class Slice(NamedTuple):
     def check_within(self, shape: Shape) -> None:
         if min(self.sizes, default=0) < 0:
             raise Undefined(f"is given the sizes {spelt(self.sizes)}")
-        for offset, size, stride, extent in zip(*self, shape, strict=True) if 0 not in self.sizes else ():
+        if 0 in self.sizes:
+            return
+        for offset, size, stride, extent in zip(*self, shape, strict=True):
             ends = (offset, offset + (size - 1) * stride)
             if min(ends) < 0 or max(ends) >= extent:
                 taken = f"offsets {spelt(self.offsets)}, sizes {spelt(self.sizes)} and strides {spelt(self.strides)}"

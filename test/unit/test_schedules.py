@@ -230,6 +230,13 @@ def test_a_float_sum_is_reordered_only_if_marked():
     assert "rounds differently" in refusal(program(marked.replace(", reduction", "", 1), SWAP, element="f32"))
 
 
+@pytest.mark.parametrize(("exact", "open_"), [("maximumf", "maxnumf"), ("minimumf", "minnumf")])
+def test_an_extreme_of_floats_is_reordered_unmarked_unless_a_zero_s_sign_is_open(exact, open_):
+    total = stage(TOTAL, ("i 7", "j 5"), element="f32")
+    assert_keeps_results(total.replace("addf", exact), SWAP, element="f32")
+    assert "rounds differently" in refusal(program(total.replace("addf", open_), SWAP, element="f32"))
+
+
 def test_dependences_are_followed_into_callees():
     def callee(text):
         return CALLEE.replace("STATEMENT", statement(text))

@@ -35,12 +35,14 @@ class Space:
         """For each subscript, the loop that it merely counts with, if any."""
 
     def extents(self, shapes: Sequence[Shape]) -> list[int]:
-        found: dict[int, int] = {}
+        by_loop: dict[int, int] = {}
         for loops, shape in zip(self.loops, shapes, strict=True):
             for loop, extent in zip(loops, shape, strict=True):
-                if loop is not None and found.setdefault(loop, extent) != extent:
-                    raise Undefined(f"is given both {found[loop]} and {extent} for loop {loop}", (extent, found[loop]))
-        return [found[loop] for loop in range(self.rank)]
+                if loop is not None and by_loop.setdefault(loop, extent) != extent:
+                    raise Undefined(
+                        f"is given both {by_loop[loop]} and {extent} for loop {loop}", (extent, by_loop[loop])
+                    )
+        return [by_loop[loop] for loop in range(self.rank)]
 
     def index(self, operand: int, point: Sequence[Value]) -> tuple[Value, ...]:
         return tuple(subscript(point) for subscript in self.subscripts[operand])
@@ -62,6 +64,21 @@ def _check_reach(index: list[int], shape: Shape) -> None:
         raise
 
 
+def _body_takes_lanes(op: Op) -> bool:
+    inside = ops.ops_in(ops.body(op.operation))[:-1]
+    return all((known := meaning_of(each.name)) and known.takes_lanes for each in inside)
+
+
+def _racing_loops(op: Op, written: Sequence[Sequence[int | None]]) -> list[int]:
+    """Those that are said to be parallel, and yet write one element again and again."""
+    stated = [str(each) for each in op.attribute("iterator_types") or ()]
+    return [
+        number
+        for number, kind in enumerate(stated)
+        if "parallel" in kind and any(None not in loops and number not in loops for loops in written)
+    ]
+
+
 class _Structured:
     def __init__(self, op: Op) -> None:
         maps = linalg_maps.of(op.operation)
@@ -73,17 +90,9 @@ class _Structured:
         self._outputs = range(len(maps) - len(op.terminator().operands), len(maps))
         written = [self._space.loops[number] for number in self._outputs]
         self._parallel = [loop for loop in range(self._space.rank) if all(loop in loops for loops in written)]
-        inside = ops.ops_in(ops.body(op.operation))[:-1]
-        self._takes_lanes = all((known := meaning_of(each.name)) and known.takes_lanes for each in inside) and all(
-            None not in loops and len(set(loops)) == len(loops) for loops in written
-        )
-        # A loop that is said to be parallel, and yet writes one element again and again, is a race.
-        stated = [str(each) for each in op.attribute("iterator_types") or ()]
-        self._racing = [
-            n
-            for n, kind in enumerate(stated)
-            if "parallel" in kind and any(None not in loops and n not in loops for loops in written)
-        ]
+        is_written_once = all(None not in loops and len(set(loops)) == len(loops) for loops in written)
+        self._takes_lanes = is_written_once and _body_takes_lanes(op)
+        self._racing = _racing_loops(op, written)
         is_reduction = len(self._parallel) < self._space.rank
         self._loosen: list[Behaviour] = [
             scf.in_any_order(op, op.operand_kind(number)) if is_reduction else (lambda value: value)
@@ -92,8 +101,9 @@ class _Structured:
 
     def __call__(self, *operands: Value) -> list[Value]:
         op, space = self._op, self._space
-        is_shaped = [type_.form != "scalar" for type_ in op.operands]
-        shapes = [each.shape if shaped else () for each, shaped in zip(operands, is_shaped, strict=True)]
+        shapes = [
+            () if type_.form == "scalar" else each.shape for each, type_ in zip(operands, op.operands, strict=True)
+        ]
         extents = space.extents(shapes)
         if 0 in extents:
             return [
@@ -108,14 +118,7 @@ class _Structured:
         is_whole = self._takes_lanes and at_once >= _FEWEST_AT_ONCE and not (is_tangled or op.machine.is_symbolic)
         op.machine.expect(math.prod(extents) // (100 if is_whole else 1))
         space.check_ranges(shapes, extents)
-        data = [
-            contents_of(op, each) if shaped and is_whole else each
-            for each, shaped in zip(operands, is_shaped, strict=True)
-        ]
-        for number in self._outputs:
-            if isinstance(data[number], Lanes):
-                op.machine.spend_on(shapes[number])
-                data[number] = data[number].copy()
+        data = self._working_copies(operands, shapes, is_whole)
         outer = op.machine.iteration
         (self._whole_tensors if is_whole else self._point_by_point)(data, extents)
         op.machine.iteration = outer
@@ -123,6 +126,19 @@ class _Structured:
             if isinstance(operands[number], MemRef) and is_whole:
                 operands[number].write(data[number])
         return [data[number] for number in self._outputs if op.results]
+
+    def _working_copies(self, operands: Sequence[Value], shapes: Sequence[Shape], reads_buffers: bool) -> list[Value]:
+        """The operands, with outputs that may be written in place."""
+        op = self._op
+        data = [
+            contents_of(op, each) if reads_buffers and type_.form != "scalar" else each
+            for each, type_ in zip(operands, op.operands, strict=True)
+        ]
+        for number in self._outputs:
+            if isinstance(data[number], Lanes):
+                op.machine.spend_on(shapes[number])
+                data[number] = data[number].copy()
+        return data
 
     def _is_tangled(self, operands: Sequence[Value]) -> bool:
         """Whether one iteration writes what another reads, so that the order of the iterations would show."""
@@ -150,8 +166,7 @@ class _Structured:
         )
         counters = {loop: Lanes(array.astype(object)) for loop, array in grid.items()}
         others = [loop for loop in range(space.rank) if loop not in grid]
-        is_carried = {n: set(space.loops[n]) == set(grid) for n in self._outputs}
-        carried = {n: self._aligned(data[n], n) for n in self._outputs if is_carried[n]}
+        carried = {n: self._aligned(data[n], n) for n in self._outputs if set(space.loops[n]) == set(grid)}
         for rest in itertools.product(*(range(extents[loop]) for loop in others)):
             fixed = dict(zip(others, rest, strict=True))
             point = [(grid | fixed)[loop] for loop in range(space.rank)]

@@ -71,8 +71,9 @@ def _place(index: Sequence[Value], shape: Shape) -> tuple[int, ...]:
 
 
 def _places(subscripts: Sequence[Array], shape: Shape) -> tuple[Array, ...]:
-    for pick in (np.min, np.max) if all(each.size for each in subscripts) else ():
-        check_index([int(pick(each)) for each in subscripts], shape)
+    if all(each.size for each in subscripts):
+        for pick in (np.min, np.max):
+            check_index([int(pick(each)) for each in subscripts], shape)
     return tuple(each.astype(np.int64) for each in subscripts)
 
 

@@ -163,7 +163,7 @@ def _shuffle(op: Op) -> Behaviour:
 
     def run(first: Lanes, second: Lanes) -> Lanes:
         gap = op.filled((1, *first.shape[1:]), op.poison("whose mask has -1"))
-        parts = [first, second, *[gap] * (-1 in chosen)]
+        parts = [first, second, gap] if -1 in chosen else [first, second]
         return Lanes.joined(parts, lambda arrays: np.concatenate([np.atleast_1d(each) for each in arrays])).part(chosen)
 
     return run

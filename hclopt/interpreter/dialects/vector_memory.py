@@ -57,8 +57,8 @@ class _Access:
         index, base = self._active_index(), self._base
         if not self.is_active.any():
             return otherwise
-        found = base.read_at(base.places(index)) if isinstance(base, MemRef) else base.part(*index)
-        return otherwise.replaced(self.is_active, found)
+        loaded = base.read_at(base.places(index)) if isinstance(base, MemRef) else base.part(*index)
+        return otherwise.replaced(self.is_active, loaded)
 
     def write(self, vector: Lanes) -> Lanes | None:
         index, base, given = self._active_index(), self._base, vector.part(self.is_active)
