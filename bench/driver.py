@@ -38,6 +38,13 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
         yield f"`{flag}` / importing click", [HCLOPT, flag], [sys.executable, "-c", "import click"]
     yield "One small file / importing the bindings", [*ours, one], [sys.executable, "-c", ONLY_THE_BINDINGS]
     yield "One small file / mlir-opt", [*ours, one], [*theirs(range(1)), one]
+    for title, passes in (
+        ("One pass", "affine-scalrep"),
+        ("Four passes", f"{FUNCTION_PASSES},canonicalize,cse"),
+        ("Eight passes, down to LLVM,", f"{FUNCTION_PASSES},{MODULE_PASSES}"),
+    ):
+        unchecked = [HCLOPT, f"--pipeline={passes}", "--quiet", one]
+        yield f"{title} with `--check-each` / without", [*unchecked, "--check-each"], unchecked
     many = [file(f"many{number}.mlir", generate.functions(number, 1)) for number in range(200)]
     loop = 'for f in "$0"/many*.mlir; do "$@" "$f" -o "$f.out" || exit; done'
     yield (

@@ -2,7 +2,8 @@
 
 import operator
 from collections.abc import Callable
-from typing import NamedTuple, NoReturn
+from dataclasses import dataclass
+from typing import NoReturn
 
 from hclopt.interpreter import stand_ins
 from hclopt.interpreter.faults import Stop, Unsupported
@@ -28,7 +29,8 @@ _SHAPED_COST = 12
 _Step = Callable[[], Value]
 
 
-class _Block(NamedTuple):
+@dataclass(slots=True)
+class _Block:
     arguments: list[int]
     steps: list[_Step]
     ops: list[Op]
@@ -78,8 +80,11 @@ class Body:
         def run(*arguments: Value) -> list[Value]:
             block, passed = blocks[0], arguments
             while True:
-                for number, argument in zip(block.arguments, passed, strict=False):
-                    registers[number] = argument
+                if len(block.arguments) == 1 and passed:  # As for most loops. `zip` takes as long as an op.
+                    registers[block.arguments[0]] = passed[0]
+                elif passed:
+                    for number, argument in zip(block.arguments, passed, strict=False):
+                        registers[number] = argument
                 spend(block.cost)
                 try:
                     for step in block.steps:
@@ -92,7 +97,7 @@ class Body:
                     gap.site = block.ops[block.steps.index(step)].site
                     raise gap from error
                 if not block.successors:
-                    return [registers[number] for number in block.yielded]
+                    return [registers[number] for number in block.yielded] if block.yielded else []
                 block, passed = blocks[block.successors[jump.successor]], jump.arguments
 
         return run
@@ -163,9 +168,20 @@ def _wired(behaviour: Behaviour, sources: list[int], targets: list[int], registe
 
     if len(targets) < 2 and len(sources) > 2:
         return _wired_to_many(behaviour, operator.itemgetter(*sources), targets, registers)
-    if len(targets) != 1 or not sources:
+    if not targets and len(sources) == 2:
+        first, second = sources
+        return lambda: behaviour(registers[first], registers[second])
+    if len(targets) != 1:
         return any_form
-    target, first, second = targets[0], sources[0], sources[-1]
+    (target,) = targets
+
+    def nullary() -> None:
+        result = behaviour()
+        registers[target] = result[0] if type(result) is list else result
+
+    if not sources:
+        return nullary
+    first, second = sources[0], sources[-1]
 
     def unary() -> None:
         result = behaviour(registers[first])

@@ -20,10 +20,20 @@ def lanewise(*names: str) -> Callable[[Reader], Reader]:
     """As `meaning`, for a behaviour that takes and gives numbers: scalars, numpy arrays or symbols."""
 
     def register(read: Reader) -> Reader:
-        meaning(*names, takes_lanes=True)(lambda op: of_one_shape(op, lifted(op, read(op))))
+        meaning(*names, takes_lanes=True)(lambda op: _on_any_operands(op, read(op)))
         return read
 
     return register
+
+
+def _on_any_operands(op: Op, compute: Behaviour) -> Behaviour:
+    general = of_one_shape(op, lifted(op, compute))
+
+    def on_two(first: Value, second: Value) -> Value:
+        are_plain = type(first) is type(second) and (type(first) is float or type(first) is int)
+        return compute(first, second) if are_plain else general(first, second)
+
+    return on_two if len(op.operands) == 2 else general
 
 
 def of_one_shape(op: Op, behaviour: Behaviour) -> Behaviour:

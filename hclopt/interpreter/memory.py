@@ -54,6 +54,8 @@ class Allocation:
             contents.values[place] = scalar
         else:
             contents.put(place, scalar)
+            if self.size == 1 and contents.poison is not None and not contents.poison.item():
+                contents.poison = None  # A local variable has been written, and takes the quick way from now on.
 
     def read(self, places: Array) -> Lanes:
         self.check_alive()
@@ -120,12 +122,15 @@ class MemRef:
 
     def place(self, index: Sequence[int]) -> int:
         place, shape, strides = self.offset, self.shape, self.strides
-        # This is the interpreter's hottest loop, and `zip` would double its time.
-        for dimension, position in enumerate(index):
+        # This is the interpreter's hottest loop, and `zip` or `enumerate` would add half to its time.
+        dimension = 0
+        for position in index:
             if not 0 <= position < shape[dimension]:
                 check_index(index, shape)
             place += position * strides[dimension]
-        place = int(place)
+            dimension += 1  # noqa: SIM113
+        if type(place) is not int:
+            place = int(place)
         if not 0 <= place < self.allocation.size:
             raise Undefined("reaches outside its allocation", (self.allocation.size, place + 1))
         return place

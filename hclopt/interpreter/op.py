@@ -4,6 +4,7 @@ import functools
 import importlib
 import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -24,7 +25,8 @@ Region = Callable[..., list[Value]]
 Reader = Callable[["Op"], Behaviour]
 
 
-class Jump(NamedTuple):
+@dataclass(slots=True)
+class Jump:
     """What the behaviour of a branch returns."""
 
     successor: int

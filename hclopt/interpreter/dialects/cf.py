@@ -13,11 +13,10 @@ def _branch(_: Op) -> Behaviour:
 
 @meaning("cf.cond_br")
 def _conditional_branch(op: Op) -> Behaviour:
-    group = op.grouping()
+    _, if_true, _ = op.integers("operandSegmentSizes")
 
-    def run(*operands: Value) -> Jump:
-        (condition,), if_true, if_false = group(operands)
-        return Jump(0, if_true) if condition else Jump(1, if_false)
+    def run(condition: Value, *passed: Value) -> Jump:
+        return Jump(0, passed[:if_true]) if condition else Jump(1, passed[if_true:])
 
     return run
 
