@@ -40,7 +40,6 @@ def comparisons(folder: Path, peer: str) -> Iterator[tuple[str, list[str], list[
     yield "One small file / mlir-opt", [*ours, one], [*theirs(range(1)), one]
     for title, passes in (
         ("One pass", "affine-scalrep"),
-        ("Four passes", f"{FUNCTION_PASSES},canonicalize,cse"),
         ("Eight passes, down to LLVM,", f"{FUNCTION_PASSES},{MODULE_PASSES}"),
     ):
         unchecked = [HCLOPT, f"--pipeline={passes}", "--quiet", one]

@@ -42,7 +42,7 @@ def comparisons(wanted: argparse.Namespace, scratch: Path) -> Iterator[tuple[str
     flags = [f"--pass-pipeline=builtin.module(func.func({FUNCTION_PASSES}),{MODULE_PASSES})", str(one)]
     yield "One small file, served / mlir-opt", 8, [HCLOPT, *flags], [wanted.peer, *flags]
 
-    yield "The same with `--check-each` / without", 8, [HCLOPT, *flags, "--check-each"], [HCLOPT, *flags]
+    yield "The same with `--check-each` / without", 8, [HCLOPT, *flags, "--check-each", "--quiet"], [HCLOPT, *flags]
 
     if wanted.lit:
         ours, theirs = (

@@ -66,8 +66,10 @@ class _Writer:
 
     def _element(self, op: ir.Operation, operands: list[ir.Value]) -> str:
         buffer, *indices = operands
-        found = self._map(op.attributes["map"].value, indices) if "map" in op.attributes else map(self.name, indices)
-        return self.name(buffer) + ("".join(f"[{index}]" for index in found) or "[0]")
+        subscripts = (
+            self._map(op.attributes["map"].value, indices) if "map" in op.attributes else map(self.name, indices)
+        )
+        return self.name(buffer) + ("".join(f"[{index}]" for index in subscripts) or "[0]")
 
     def _loop(self, op: ir.Operation) -> str:
         operands, body = list(op.operands), ops.body(op)

@@ -99,9 +99,9 @@ def values(data: bytes) -> None:
 
 def configuration(data: bytes) -> None:
     with contextlib.suppress(HcloptError), open_context(lambda _: None):
-        if found := config.parse("pyproject.toml" if b"tool" in data else "hclopt.toml", data):
-            definitions.check_names(found)
-            resolve.Resolver(found).steps([PassRequest("flag", name) for name in found.pipelines])
+        if parsed := config.parse("pyproject.toml" if b"tool" in data else "hclopt.toml", data):
+            definitions.check_names(parsed)
+            resolve.Resolver(parsed).steps([PassRequest("flag", name) for name in parsed.pipelines])
 
 
 TARGETS = {each.__name__.replace("_", "-"): each for each in (reader, pipeline, command_line, values, configuration)}

@@ -25,6 +25,13 @@ Mend = Callable[[ir.Operation], bool]
 """Given invalid IR, mends it or raises. Returns False if it finds no fault that it knows."""
 
 
+def _parsed(source: Source) -> ir.Module | HcloptError:
+    try:
+        return native.parse(source)
+    except HcloptError as error:
+        return error
+
+
 class Reading:
     def __init__(self, source: Source, report: Report, mend: Mend | None) -> None:
         self._source, self._report, self._mend = source, report, mend
@@ -60,24 +67,18 @@ class Reading:
         if source.is_verbatim and not translator.has_hcl:
             return native.parse(source)
         if failure is None and not (translator.has_hcl or translator.would_be_misread):
-            try:
-                module = native.parse(source)
-            except HcloptError as error:
-                failure = error
-            else:
-                return self._look_for_captures(module)
+            if not isinstance(parsed := _parsed(source), HcloptError):
+                return self._look_for_captures(parsed)
+            failure = parsed
         if ignored_lines:
             source.maps.append(without_log)
             span = f"from line {ignored_lines[0]} to line {ignored_lines[-1]}"
             self._report(note(f"ignored {count(len(ignored_lines), 'line')} around the IR, {span}"))
         self._adopt_translation(translator)
         if source.maps or failure is None:
-            try:
-                module = native.parse(source)
-            except HcloptError as error:
-                failure = error
-            else:
-                return self._look_for_captures(module)
+            if not isinstance(parsed := _parsed(source), HcloptError):
+                return self._look_for_captures(parsed)
+            failure = parsed
         return self._read_faulty(failure)
 
     def _without_log(self) -> tuple[SourceMap, list[int]]:
