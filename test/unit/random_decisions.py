@@ -1,8 +1,8 @@
 """Stands in for the planner, and takes legal decisions whether they pay or not."""
 
 import contextlib
+import itertools
 import random
-from collections import Counter
 
 from hclopt.kernels import tree
 from hclopt.kernels.transforms import script
@@ -47,28 +47,31 @@ def arguments(name, loop, draw):
 
 
 class RandomPlanner:
-    def __init__(self, seed):
-        self.draw, self.applied, self.log = random.Random(seed), Counter(), []
+    def __init__(self, seed, applied):
+        """`applied` counts the decisions of this planner and of those before it."""
+        self.draw, self.applied, self.log = random.Random(seed), applied, []
 
     def __call__(self, machine, threads, journal):
         self.journal = journal
         return self
 
     def improve(self, context, body):
-        left = self.draw.randint(1, 4)
-        for _ in range(30):
-            if not left or not tree.loops(body) or len(tree.stores(body)) > MOST_STORES:
-                break
-            # What has seldom been legal is tried most often.
-            (name,) = self.draw.choices([*script.DECISIONS], [1 / (2 + self.applied[n]) for n in script.DECISIONS])
-            named = self.draw.choice(tree.loops(body)).name
-            loop = next(each for each in tree.loops(body) if each.name == named)
+        for _ in range(self.draw.randint(1, 4)):
+            if len(tree.stores(body)) <= MOST_STORES:
+                body = self.after_one_decision(context, body)
+        self.log.append("|")
+        return body
+
+    def after_one_decision(self, context, body):
+        """What has seldom been legal tends to be tried first, and on every loop, since few suit it."""
+        names = sorted(script.DECISIONS, key=lambda name: self.draw.expovariate(1 / (1 + self.applied[name])))
+        loops = list({loop.name: loop for loop in reversed(tree.loops(body))}.values())
+        for name, loop in itertools.product(names, self.draw.sample(loops, len(loops))):
             decision = script.DECISIONS[name](loop.name, *arguments(name, loop, self.draw))
             with contextlib.suppress(Illegal):
                 body = script.apply(decision, context, body)
-                left -= 1
                 self.applied[name] += 1
                 self.log.append(script.spelt(decision))
                 self.journal.did(loop, decision.remark)
-        self.log.append("|")
+                break
         return body

@@ -109,10 +109,9 @@ def test_random_nests_agree_with_their_model(monkeypatch):
 def test_random_decisions_keep_the_results(monkeypatch):
     applied = Counter()
     for seed in range(FIRST_SEED, FIRST_SEED + SEEDS, PROGRAMS_IN_A_MODULE):
-        chaos = RandomPlanner(seed)
+        chaos = RandomPlanner(seed, applied)
         monkeypatch.setattr(optimize_loops, "Planner", chaos)
         check_module(seed, monkeypatch, chaos.log)
-        applied += chaos.applied
     print(applied)
     assert set(applied) == set(script.DECISIONS)
 
