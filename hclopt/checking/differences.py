@@ -13,6 +13,7 @@ from hclopt.checking import showing
 from hclopt.checking.behaviour import Behaviour, Seen
 from hclopt.interpreter.kinds import Complex, Kind, Real
 from hclopt.interpreter.machine import Event
+from hclopt.interpreter.numbers import magnitude
 from hclopt.interpreter.values import Array, Lanes, Poison, Struct, Symbol, Value
 
 # Other choices of the original give only a sample of what it may do, so a real may be this many times as far off.
@@ -142,11 +143,11 @@ def _is_excused(wanted: Value, got: Value, others: Sequence[Value], bound: float
     varies = not all(is_same(wanted, each) for each in others)
     if not isinstance(wanted, float | complex | Symbol) or isinstance(got, Poison):
         return varies and not isinstance(got, Poison)
-    spreads = [abs(each - wanted) for each in others if not is_same(wanted, each)]
+    spreads = [magnitude(each - wanted) for each in others if not is_same(wanted, each)]
     if not all(spread < math.inf for spread in spreads):
         return True
     bound += _MARGIN * float(max(spreads, default=0))
-    return bool(0 < bound < math.inf and abs(wanted - got) <= bound)
+    return bool(0 < bound < math.inf and magnitude(wanted - got) <= bound)
 
 
 def _in_events(wanted: list[Event], got: list[Event], others: Sequence[list[Event]], tolerance: Tolerance) -> str:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from hclopt.interpreter.kinds import Complex, Integer, Kind, Real
-from hclopt.interpreter.numbers import where
+from hclopt.interpreter.numbers import larger, magnitude, where
 from hclopt.interpreter.values import Lanes, Poison, Shape, Value
 
 # MLIR states no accuracy for its functions. This many units in the last place is about what libraries promise.
@@ -62,7 +62,7 @@ class Latitude:
         if not self.variant or self.is_exact:
             return x
         real = kind.part if isinstance(kind, Complex) else kind
-        error = units * max(real.epsilon, 2.0**-52) * where(abs(x) > least_size, abs(x), 1.0 * least_size)
+        error = units * max(real.epsilon, 2.0**-52) * larger(magnitude(x), 1.0 * least_size)
         error = where(error < np.inf, error, 0.0) * (1 if self.takes_other() else -1)
         if self._random is not None and self._random.random() < 0.25:
             # Were every zero's sign turned, two steps would always turn it back.

@@ -73,6 +73,11 @@ def forbid(condition: Value, why: str) -> None:
         raise Undefined(why)
 
 
+def magnitude(x: Value) -> Value:
+    """As `abs`, which raises for a complex number whose size is no double."""
+    return math.hypot(x.real, x.imag) if isinstance(x, complex) else abs(x)
+
+
 def is_nan(x: Value) -> Value:
     return x != x
 

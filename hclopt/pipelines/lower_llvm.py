@@ -187,6 +187,7 @@ def _to_llvm(inventory: Inventory) -> Iterator[str]:
         yield in_each_module(inventory, "convert-async-to-llvm")
     yield from to_branches(inventory)
     if inventory.has("vector", "x86vector"):
+        yield from workarounds_before("vectors", inventory)
         x86 = " enable-x86vector" if inventory.has("x86vector") else ""
         yield f"convert-vector-to-llvm{{force-32bit-vector-indices=false{x86}}}"
     yield from after_all_folding(inventory)

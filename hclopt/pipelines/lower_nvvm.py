@@ -95,6 +95,7 @@ def _to_nvvm(inventory: Inventory) -> Iterator[str]:
         yield from workarounds_before("branches", inventory)
         yield "convert-scf-to-cf"
     if inventory.has("vector"):
+        yield from workarounds_before("vectors", inventory)
         yield "convert-vector-to-llvm{force-32bit-vector-indices=false}"
     yield from after_all_folding(inventory)
     if inventory.has("gpu.module"):

@@ -95,6 +95,20 @@ def test_what_the_original_leaves_open_may_change(signature, before, after):
     assert found.finding is None and found.inputs > 20
 
 
+@pytest.mark.parametrize("op", ["add", "sub", "mul", "div", "pow", "atan2"])
+def test_complex_numbers_whose_size_is_no_double(op):
+    text = f"""func.func @f(%x: f64) -> complex<f64> {{
+      %largest = complex.constant [1.7e308, 1.7e308] : complex<f64>
+      %one = arith.constant 1.0 : f64
+      %z = complex.create %one, %x : complex<f64>
+      %r = complex.{op} %largest, %z fastmath<reassoc> : complex<f64>
+      return %r : complex<f64>
+    }}"""
+    assert verdict(text, text).inputs == 250
+    exact = text.replace("fastmath<reassoc>", "")
+    assert bool(verdict(exact, exact.replace("1.7e308", "1.0")).finding) == (op in ("add", "sub"))
+
+
 def test_extents_that_have_to_agree_are_found():
     text = """func.func @f(%a: tensor<?x7xf32>, %b: tensor<?x?xf32>, %c: tensor<11x?xf32>) -> tensor<11x?xf32> {
       %r = linalg.matmul ins(%a, %b : tensor<?x7xf32>, tensor<?x?xf32>) outs(%c : tensor<11x?xf32>) -> tensor<11x?xf32>

@@ -23,7 +23,7 @@ from hclopt.runtime.options import Invocation
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 16)))
-ONCE_FAILING = [9, 36, 835, 10097, 10099, 10130, 20800, 21110, 21144, 21730, 30158, 30366]
+ONCE_FAILING = [9, 36, 835, 10097, 10099, 10130, 20800, 21110, 21144, 21730, 30158, 30366, 41007, 41057]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 STYLES = [Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN]
 DTYPES = [f"{element[0]}{int(element[1:]) // 8}" for element, _ in whole_programs.ARGUMENTS.values()]

@@ -227,8 +227,8 @@ def reordered(op: Op, kind: Real | Complex, result: Value, *met: Value) -> Value
     format = (kind.part if isinstance(kind, Complex) else kind).format
     is_extreme = False
     for x in (result, *met):
-        is_tiny = (x != 0) & (abs(x) < 2.0 ** (0.75 * format.least_exponent))
-        is_extreme = is_extreme | is_tiny | negation(abs(x) < format.largest**0.75)
+        is_tiny = (x != 0) & (numbers.magnitude(x) < 2.0 ** (0.75 * format.least_exponent))
+        is_extreme = is_extreme | is_tiny | negation(numbers.magnitude(x) < format.largest**0.75)
     return op.poison_if(is_extreme, shaken, "whose order is open")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hclopt.interpreter import constants
 from hclopt.interpreter.dialects import arith
 from hclopt.interpreter.lanewise import lanewise
-from hclopt.interpreter.numbers import negation, truth
+from hclopt.interpreter.numbers import magnitude, negation, truth
 from hclopt.interpreter.op import Behaviour, Op, meaning
 from hclopt.interpreter.values import Value
 
@@ -63,7 +63,7 @@ def _approximate(op: Op) -> Behaviour:
         if op.name == "complex.pow":  # It is exp(y * log(x)), which magnifies the error of that product.
             operands = (operands[0], op.machine.latitude.approximated(operands[1], kind))
         result = kind.round(np.asarray(compute(*operands))[()])
-        is_open = negation(abs(result) < np.inf)
+        is_open = negation(magnitude(result) < np.inf)
         for z in operands:
             size = abs(z.real) + abs(z.imag)
             is_open = is_open | negation(size < _TAME) | ((size != 0) & (size < 1 / _TAME))

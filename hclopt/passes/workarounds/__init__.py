@@ -97,5 +97,8 @@ BEFORE = {
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),
+    "vectors": (
+        Workaround("zero_sums", ("vector.reduction", "vector.contract"), rb"vector\.(reduction <add>|contract)"),
+    ),
 }
 """The workarounds for each step that would go wrong, in the order in which a lowering meets them."""

@@ -19,10 +19,13 @@ def has_kind(op: ir.Operation, kind: str) -> bool:
     return bool(op.attributes["kind"] == ir.Attribute.parse(f"#vector.kind<{kind}>"))
 
 
+def neutral(build: Builder, op: ir.Operation, element: ir.Type) -> ir.Value:
+    """The scalar that changes nothing in `op`."""
+    value = arithmetic.neutral(f"arith.{combiner(op, element)}", element)
+    return build.value("arith.constant", [], element, value=value)
+
+
 def with_neutral_lanes(build: Builder, op: ir.Operation, vector: ir.Value, mask: ir.Value) -> ir.Value:
     """`vector`, with a value that changes nothing in `op` wherever the mask is off."""
-    element = vector.type.element_type
-    neutral = build.value(
-        "arith.constant", [], element, value=arithmetic.neutral(f"arith.{combiner(op, element)}", element)
-    )
-    return build.select(mask, vector, build.value("vector.broadcast", [neutral], vector.type))
+    scalar = neutral(build, op, vector.type.element_type)
+    return build.select(mask, vector, build.value("vector.broadcast", [scalar], vector.type))
