@@ -44,7 +44,7 @@ def vector(machine: Machine, lanes: Lanes, kind: Kind) -> None:
     text(machine, PUNCTUATION["open"])
     rows = lanes if lanes.shape else lanes.reshape((1,))
     for row in range(rows.shape[0]):
-        text(machine, PUNCTUATION["comma"] * bool(row))
+        text(machine, PUNCTUATION["comma"] if row else "")
         if len(rows.shape) > 1:
             vector(machine, rows.part(row), kind)
         else:

@@ -165,10 +165,10 @@ def computation(value):
     return [op, *(inner for operand in op.operands for inner in computation(operand))]
 
 
-def is_delicate(found):
+def is_delicate(computing):
     """Whether these ops divide, or read the buffer that the program writes, so that where they stand matters."""
     return any(
-        op.name == "arith.divui" or (op.name == "memref.load" and ops.defining_op(op.operands[0])) for op in found
+        op.name == "arith.divui" or (op.name == "memref.load" and ops.defining_op(op.operands[0])) for op in computing
     )
 
 
@@ -200,8 +200,8 @@ def value_from_another_branch(root, random):
 
 
 def _movable(root):
-    found = ops.walk(root, ["arith.addi", "arith.muli", "arith.xori", "arith.divui", "memref.load"])
-    return [op for op in found if ops.is_used(op.result) and ops.uses(op.result)[0][0].block == op.block]
+    candidates = ops.walk(root, ["arith.addi", "arith.muli", "arith.xori", "arith.divui", "memref.load"])
+    return [op for op in candidates if ops.is_used(op.result) and ops.uses(op.result)[0][0].block == op.block]
 
 
 def use_before_definition(root, random):

@@ -8,7 +8,7 @@ from loop_nests import END, FIRST, MATRICES, SIDE, Program, python_of
 TEMPORARY = MATRICES
 
 
-class Kernel(Program):
+class RealisticProgram(Program):
     def __init__(self, seed, element):
         self.is_flat, self.is_narrow, self.calls = seed % 7 == 3, seed % 3 == 1, seed % 5 == 1
         super().__init__(seed, element)

@@ -49,8 +49,8 @@ def program(body, schedule="", element="i32", shape="16x16", before=""):
     """@top takes the arrays %A, %B and %C. In the schedule `$s` is a stage, and `$s/i` one of its loops."""
     handles = {}
 
-    def handle(found):
-        stage, _, loop = found[1].partition("/")
+    def handle(match):
+        stage, _, loop = match[1].partition("/")
         handles[f"%stage.{stage}"] = f'hcl.create_op_handle "{stage}"'
         if loop:
             handles[f"%loop.{stage}.{loop}"] = f'hcl.create_loop_handle %stage.{stage}, "{loop}"'

@@ -91,8 +91,8 @@ def test_a_wrong_rewrite_is_found(signature, before, after, difference):
     ],
 )
 def test_what_the_original_leaves_open_may_change(signature, before, after):
-    found = verdict(function(signature, before), function(signature, after))
-    assert found.finding is None and found.inputs > 20
+    judged = verdict(function(signature, before), function(signature, after))
+    assert judged.finding is None and judged.inputs > 20
 
 
 @pytest.mark.parametrize("op", ["add", "sub", "mul", "div", "pow", "atan2"])

@@ -39,8 +39,13 @@ def test_no_output_overwrites_another_or_an_input(tmp_path):
 
 def test_json_and_github_messages():
     text = 'func.func private @"a,%\\0A::error::b"()\nfunc.func private @"a,%\\0A::error::b"()'
-    [found] = map(json.loads, error(text, "--diagnostics=json").splitlines())
-    assert (found["severity"], found["file"], found["line"], found["notes"][0]["line"]) == ("error", "<stdin>", 2, 1)
+    [message] = map(json.loads, error(text, "--diagnostics=json").splitlines())
+    assert (message["severity"], message["file"], message["line"], message["notes"][0]["line"]) == (
+        "error",
+        "<stdin>",
+        2,
+        1,
+    )
     [line] = error(text, "--diagnostics=github").splitlines()
     assert line.startswith("::error file=<stdin>,line=2,col=1::redefinition of symbol named 'a,%25%0A::error::b'")
 

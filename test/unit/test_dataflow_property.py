@@ -34,9 +34,9 @@ def test_sized_depths_suffice_and_none_can_be_lowered(seed):
     network = Network(seed)
     is_curable = network.run([AMPLE] * len(network.depths)) is not None
     sized = command(network.text(), "--size-streams", "-O0", status=int(not is_curable)).stdout
-    found = dict(re.findall(r'(?:name = "|global @)s(\d)\W+!allo.stream<i32, (\d+)>', sized))
-    assert len(found) == len(network.depths) * is_curable
-    depths = [int(found[str(stream)]) for stream in range(len(found))]
+    sized_to = dict(re.findall(r'(?:name = "|global @)s(\d)\W+!allo.stream<i32, (\d+)>', sized))
+    assert len(sized_to) == len(network.depths) * is_curable
+    depths = [int(sized_to[str(stream)]) for stream in range(len(sized_to))]
     used = {stream for steps in network.kernels for _, stream, _ in steps}
     for stream in used if is_curable else ():
         assert network.run(depths)

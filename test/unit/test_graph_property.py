@@ -19,8 +19,8 @@ SEEDS = int(os.environ.get("HCLOPT_SEEDS", 30))
 
 def results(graph, pipeline, opt_level=0):
     kernel = hclopt.parse(graph.text()).compile(pipeline=pipeline, opt_level=opt_level)
-    found = kernel(*(each.array.astype(graph.dtype if each.array.dtype == float else "i8") for each in graph.inputs))
-    return found if isinstance(found, tuple) else (found,)
+    results = kernel(*(each.array.astype(graph.dtype if each.array.dtype == float else "i8") for each in graph.inputs))
+    return results if isinstance(results, tuple) else (results,)
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
@@ -35,8 +35,8 @@ def test_a_random_graph(seed, monkeypatch):
     plain, exact = results(graph, ""), results(graph, f"optimize{{{options}}}", level)
     fast = results(graph, f"optimize{{fast-math {options}}}", level)
     scale = max(1, *(abs(each.array).max() for each in graph.values))
-    for wanted, *found in zip(graph.results, plain, exact, fast, strict=True):
-        assert found[0].tobytes() == found[1].tobytes()
+    for wanted, *arrays in zip(graph.results, plain, exact, fast, strict=True):
+        assert arrays[0].tobytes() == arrays[1].tobytes()
         # In 16 bits a long sum is mostly rounding, so there the model says nothing.
         tolerance = scale * {"f32": 3e-4, "f64": 1e-11}.get(graph.element, math.inf)
-        assert abs(found[2] - wanted.array).max() <= tolerance
+        assert abs(arrays[2] - wanted.array).max() <= tolerance

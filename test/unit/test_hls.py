@@ -15,7 +15,7 @@ import schedules
 import test_hcl_model
 import test_schedule_property
 from hypothesis import settings
-from loop_kernels import Kernel
+from loop_kernels import RealisticProgram
 from support import PROJECT, arg_flags, error, hclopt
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
@@ -110,7 +110,7 @@ def test_fixed_point_and_bits(name, tmp_path, monkeypatch):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_loops(seed, tmp_path):
     element = random.Random(seed).choice(["i32", "i64", "i16", "f32", "f64"])
-    text = loop_nests.module([(Kernel if seed % 2 else loop_nests.Program)(seed, element)])
+    text = loop_nests.module([(RealisticProgram if seed % 2 else loop_nests.Program)(seed, element)])
     symbols, _ = next(loop_nests.inputs(seed))
     simulate(text, tmp_path, "--rtol=0", "--atol=0", *arg_flags([0, *symbols, *["random"] * loop_nests.MATRICES]))
 

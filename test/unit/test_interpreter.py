@@ -194,9 +194,12 @@ def test_poison_that_nothing_depends_on_does_no_harm():
 
 def test_a_failure_has_the_calls_and_the_loops():
     flags = ["--run", "--interpret", "--arg=random", "--diagnostics=json"]
-    found = json.loads(error("", PROJECT / "examples/past_the_end.mlir", *flags))
-    notes = [(each["line"], each["message"]) for each in found["notes"]]
-    assert (found["line"], notes) == (3, [(9, "in @at, called from here"), (8, "in the iteration for 4 of this loop")])
+    message = json.loads(error("", PROJECT / "examples/past_the_end.mlir", *flags))
+    notes = [(each["line"], each["message"]) for each in message["notes"]]
+    assert (message["line"], notes) == (
+        3,
+        [(9, "in @at, called from here"), (8, "in the iteration for 4 of this loop")],
+    )
 
 
 def test_limits_and_what_it_lacks():

@@ -15,9 +15,9 @@ def kernel(signature, body):
     types = dict(re.findall(r"%(\w+): (memref<[^>]*>)", signature))
     body = re.sub(r"for (\w+) (\S+) (\S+) \{", r"affine.for %\1 = \2 to \3 {", body)
 
-    def access(found):
-        indices = re.sub("(?=[a-z])", "%", found[3])
-        return f"affine.{found[1]}%{found[2]}[{indices}] : {types[found[2]]}"
+    def access(match):
+        indices = re.sub("(?=[a-z])", "%", match[3])
+        return f"affine.{match[1]}%{match[2]}[{indices}] : {types[match[2]]}"
 
     body = re.sub(r"(load |store %\w+, )([A-Z])\[(.*?)\]", access, body)
     return f"#same = affine_map<(d) -> (d)>\nfunc.func @main({signature}) {{\n{body}\nreturn\n}}"

@@ -12,7 +12,7 @@ from collections import Counter
 import loop_nests
 import numpy as np
 import pytest
-from loop_kernels import Kernel
+from loop_kernels import RealisticProgram
 from loop_nests import MATRICES, SIDE
 from random_decisions import RandomPlanner
 
@@ -67,7 +67,10 @@ def check_module(first_seed, monkeypatch, decisions=None):
     """Returns the notes of the remarks."""
     chosen = random.Random(first_seed)
     element = chosen.choice(["i32", "i32", "i64", "i16", "f32", "f64", "f64"])
-    programs = [(Kernel if n % 2 else loop_nests.Program)(first_seed + n, element) for n in range(PROGRAMS_IN_A_MODULE)]
+    programs = [
+        (RealisticProgram if n % 2 else loop_nests.Program)(first_seed + n, element)
+        for n in range(PROGRAMS_IN_A_MODULE)
+    ]
     # Small caches and cheap threads make small nests go the way of large ones.
     target = machine.Machine(
         chosen.choice([16, 32, 64]), chosen.choice([16, 32]), 2 << 10, chosen.choice([4, 16]) << 10

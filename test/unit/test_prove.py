@@ -70,12 +70,12 @@ def claims_and_truths(ops, operands, type_, inputs, count):
             )
             for _ in "ab"
         ]
-        found = verdict(*texts, proves=True)
-        if found.is_judged:
+        judged = verdict(*texts, proves=True)
+        if judged.is_judged:
             yield (
-                (found.proof == "proved", found.finding is not None),
+                (judged.proof == "proved", judged.finding is not None),
                 differ_somewhere(*texts, inputs),
-                [found.obstacle, *texts],
+                [judged.obstacle, *texts],
             )
 
 
@@ -129,5 +129,5 @@ def test_each_function_gets_its_claim():
 
 
 def test_what_fast_math_allows_is_not_refuted():
-    found = verdict(function(REALS, LEFT.format("fastmath<reassoc>")), function(REALS, RIGHT), proves=True)
-    assert (found.finding, found.proof) == (None, "") and found.inputs
+    judged = verdict(function(REALS, LEFT.format("fastmath<reassoc>")), function(REALS, RIGHT), proves=True)
+    assert (judged.finding, judged.proof) == (None, "") and judged.inputs

@@ -76,12 +76,12 @@ def is_alive(pid):
 
 
 def children(pid):
-    found = []
+    pids = []
     for status in Path("/proc").glob("[0-9]*/stat"):
         with contextlib.suppress(OSError):
             state, parent = status.read_text().rpartition(") ")[2].split()[:2]
-            found += [int(status.parent.name)] * (int(parent) == pid and state != "Z")
-    return sorted(found)
+            pids += [int(status.parent.name)] * (int(parent) == pid and state != "Z")
+    return sorted(pids)
 
 
 def test_a_served_run_is_like_a_cold_one(start, tmp_path):

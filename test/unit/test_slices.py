@@ -62,19 +62,19 @@ SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 24)))
 
 
 def members(chosen, count, may_nest=True):
-    found = [UNRANKED, *(f'memref.global "private" constant @g{n} : memref<8xf32> = dense<{n}.0>' for n in range(3))]
+    texts = [UNRANKED, *(f'memref.global "private" constant @g{n} : memref<8xf32> = dense<{n}.0>' for n in range(3))]
     for n in range(count):
         wrapped = " attributes {llvm.emit_c_interface}" * (chosen.random() < 0.2)
         body = chosen.choice(RARE if chosen.random() < 0.04 else USUAL)
         body = body.format(n=n, other=chosen.randrange(count), table=chosen.randrange(3))
         if chosen.random() < 0.1:
-            found.append(f"func.func private @f{n}{SIGNATURE}{wrapped}")
+            texts.append(f"func.func private @f{n}{SIGNATURE}{wrapped}")
         else:
-            found.append(f"func.func @f{n}(%m: memref<8xf32>, %x: f32) -> f32{wrapped} {{\n{body}\nreturn %y : f32 }}")
+            texts.append(f"func.func @f{n}(%m: memref<8xf32>, %x: f32) -> f32{wrapped} {{\n{body}\nreturn %y : f32 }}")
         if may_nest and chosen.random() < 0.03:
-            found.append(f"module @inner{n} {{ {members(chosen, 4, may_nest=False)} }}")
-    chosen.shuffle(found)
-    return "\n".join(found)
+            texts.append(f"module @inner{n} {{ {members(chosen, 4, may_nest=False)} }}")
+    chosen.shuffle(texts)
+    return "\n".join(texts)
 
 
 def both_ways(text, passes):
@@ -159,12 +159,12 @@ ON_VALUES = [
 
 
 def design(chosen, count, more=""):
-    found = ['memref.global "private" @table : memref<2xi64> = dense<3>', "memref.global @cell : memref<FIXED>"]
+    texts = ['memref.global "private" @table : memref<2xi64> = dense<3>', "memref.global @cell : memref<FIXED>"]
     for n in range(count):
         body = chosen.choice(ON_VALUES).format(n=n, other=chosen.randrange(count))
-        found.append(f"func.func @h{n}(%x: FIXED) -> FIXED {{\n{body}\nreturn %y : FIXED }}")
-    chosen.shuffle(found)
-    return "\n".join([*found, more]).replace("FIXED", FIXED).replace("PAIR", PAIR)
+        texts.append(f"func.func @h{n}(%x: FIXED) -> FIXED {{\n{body}\nreturn %y : FIXED }}")
+    chosen.shuffle(texts)
+    return "\n".join([*texts, more]).replace("FIXED", FIXED).replace("PAIR", PAIR)
 
 
 @pytest.mark.parametrize("seed", SEEDS[::4])
@@ -172,8 +172,8 @@ def test_hcl_lowered_in_slices(seed):
     chosen, texts, answers = random.Random(seed), [], []
     source = design(chosen, chosen.randint(24, 80)).encode()
 
-    def shortcut(steps, found):
-        answers.append(lowering.run(unit, Supervisor(Printer()), steps, found))
+    def shortcut(steps, inventory):
+        answers.append(lowering.run(unit, Supervisor(Printer()), steps, inventory))
         return answers[-1]
 
     for way in (shortcut, None):

@@ -23,8 +23,8 @@ def wrong_seeds(seeds, pipeline):
     kernel(first.copy(), second.copy(), sums)
     return [
         each.seed
-        for each, found in zip(programs, sums.view(np.uint32), strict=True)
-        if found != each.checksum(first, second)
+        for each, checksum in zip(programs, sums.view(np.uint32), strict=True)
+        if checksum != each.checksum(first, second)
     ]
 
 

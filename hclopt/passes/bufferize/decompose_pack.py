@@ -71,8 +71,8 @@ def _fetch_for_pack(source: ir.Type, tiled: list[int], outer_order: list[int], p
         return [*lines, f"%element = {fetch}"]
     return [
         *lines,
-        f"%element = scf.if {inside} -> {element} {{ %found = {fetch}",
-        f"scf.yield %found : {element} }} else {{ scf.yield %padding : {element} }}",
+        f"%element = scf.if {inside} -> {element} {{ %fetched = {fetch}",
+        f"scf.yield %fetched : {element} }} else {{ scf.yield %padding : {element} }}",
     ]
 
 

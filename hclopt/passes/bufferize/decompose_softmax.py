@@ -8,8 +8,8 @@ from hclopt.passes import Pass
 from hclopt.support.diagnostics import Report
 
 _DECOMPOSE = """
-%found = transform.structured.match ops{["linalg.softmax"]} in %root : (!transform.any_op) -> !transform.any_op
-%parts = transform.structured.decompose_interface %found : (!transform.any_op) -> !transform.any_op
+%softmaxes = transform.structured.match ops{["linalg.softmax"]} in %root : (!transform.any_op) -> !transform.any_op
+%parts = transform.structured.decompose_interface %softmaxes : (!transform.any_op) -> !transform.any_op
 """
 
 

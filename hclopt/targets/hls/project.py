@@ -29,12 +29,12 @@ inline bool agree(double got, double wanted) {
 }
 
 template <class T, class Compared> int differences(const char *name, const T *got, const T *wanted, long count) {
-  int found = 0;
+  int wrong = 0;
   for (long i = 0; i < count; i++) {
-    if (!agree((Compared)got[i], (Compared)wanted[i]) && found++ < 10)
+    if (!agree((Compared)got[i], (Compared)wanted[i]) && wrong++ < 10)
       std::printf("%s, element %ld: %.17g instead of %.17g\\n", name, i, (double)got[i], (double)wanted[i]);
   }
-  return found;
+  return wrong;
 }
 """
 _MAKEFILE = """# C simulation. AP_TYPES is the folder of ap_int.h: Vitis has one, and so has the hls4ml package.

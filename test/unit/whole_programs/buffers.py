@@ -10,10 +10,12 @@ STATEMENTS, statement = statements()
 
 
 def buffer(p, least_rank=0, is_plain=False):
-    found = p.existing(
+    earlier = p.existing(
         lambda each: each.form == "memref" and len(each.shape) >= least_rank and not (is_plain and each.layout)
     )
-    return found if found and p.chance(0.85) else _filled(p, Value("", p.element(), "memref", p.shape(3, least_rank)))
+    return (
+        earlier if earlier and p.chance(0.85) else _filled(p, Value("", p.element(), "memref", p.shape(3, least_rank)))
+    )
 
 
 def _filled(p, like):

@@ -65,16 +65,16 @@ def typed(values):
 
 def statements():
     """A list, and a decorator that adds to it. A statement that is not for hardware has no form in HLS."""
-    found = []
+    listed = []
 
     def statement(weight=1, for_hardware=True, nests=False):
         def add(write):
-            found.append((write, weight, for_hardware, nests))
+            listed.append((write, weight, for_hardware, nests))
             return write
 
         return add
 
-    return found, statement
+    return listed, statement
 
 
 class Program:
@@ -194,13 +194,13 @@ class Program:
         return self.define("index", f"arith.addi {zero}, {self.index(number)} : index", False)
 
     def existing(self, fits):
-        found = [value for value in self.scope if fits(value)]
-        return self.pick(found[-4:] if self.chance(0.6) else found) if found else None
+        fitting = [value for value in self.scope if fits(value)]
+        return self.pick(fitting[-4:] if self.chance(0.6) else fitting) if fitting else None
 
     def scalar(self, element):
-        found = self.existing(lambda value: value.type == element)
-        if found and self.chance(0.7):
-            return found
+        earlier = self.existing(lambda value: value.type == element)
+        if earlier and self.chance(0.7):
+            return earlier
         if self.chance(0.35):
             return self.constant(element)
         source = self.arguments[is_real(element)]
@@ -211,9 +211,9 @@ class Program:
         """A value of the same type, whose extents are static."""
         if like.form == "scalar":
             return self.scalar(like.element)
-        found = self.existing(lambda value: value.type == like.type)
-        if found and self.chance(0.7):
-            return found
+        earlier = self.existing(lambda value: value.type == like.type)
+        if earlier and self.chance(0.7):
+            return earlier
         if self.chance(0.25):
             return self.constant(like)
         count = math.prod(like.shape)
@@ -236,9 +236,9 @@ class Program:
                 value.form == form and element in (None, value.element) and least_rank <= len(value.shape) <= most_rank
             )
 
-        found = self.existing(fits)
-        if found and self.chance(0.75):
-            return found
+        earlier = self.existing(fits)
+        if earlier and self.chance(0.75):
+            return earlier
         return self.like(Value("", element or self.element(), form, self.shape(most_rank, least_rank)))
 
     def converted(self, value, element):
