@@ -11,7 +11,7 @@ from pathlib import Path
 import hclopt.passes.repair
 import hclopt.reader
 from hclopt.command import flags, hcl_opt, parsing
-from hclopt.engine import config, definitions, listing, plugins, registry, resolve, tree
+from hclopt.engine import config, definitions, listing, python_passes, registry, resolve, tree
 from hclopt.engine.options import PassRequest
 from hclopt.hcl import boundary
 from hclopt.ir import printing
@@ -37,7 +37,7 @@ for _package in (hclopt.reader, hclopt.hcl, hclopt.passes.repair):
 with open_context(print):
     _NAMES = listing.names()
 listing.names = lambda: _NAMES[:20]
-plugins.load_installed = lambda _: None
+python_passes.load_installed = lambda _: None
 
 
 def reader(data: bytes) -> None:

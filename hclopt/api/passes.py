@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar, overload
 
-from hclopt.engine import plugins
+from hclopt.engine import python_passes
 from hclopt.ir.context import report_in_context, warning_at
 from hclopt.native.bindings import ir
 
@@ -24,7 +24,7 @@ def define_pass(
     """
 
     def register(given: Function) -> Function:
-        plugins.define(given, name, anchor)
+        python_passes.define(given, name, anchor)
         return given
 
     return register if function is None else register(function)

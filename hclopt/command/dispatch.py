@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Sequence
 
-from hclopt.command import about, parsing
+from hclopt.command import about, hcl_opt, parsing
 from hclopt.command.words import diagnostics_form, expand_response_files, flags_typed, values_given
 from hclopt.engine import config, installed
-from hclopt.process.launch import HandOver, launch, names_of_passes
+from hclopt.engine.options import Extensions
+from hclopt.process.launch import HandOver, launch, loaded_among
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, UsageError
 from hclopt.support.printer import Printer
@@ -47,10 +48,17 @@ def dispatch(words: Sequence[str], hand_over: HandOver | None = None) -> int:
 
 
 def _loaded_names(words: Sequence[str], typed: set[str], supervisor: Supervisor) -> list[str]:
-    """Asking means running the files once more, so it is done only where they mention a flag as they would a pass."""
-    if not (paths := values_given(words, "load")):
+    """Asking means loading everything once more, so it is done only where a flag may well be the name of a pass."""
+    extensions = Extensions(*(tuple(values_given(words, name)) for name in Extensions.flag_names()))
+    if not extensions.files:
         return []
+    # hcl-opt's flags are named like passes.
+    is_likely = not typed.isdisjoint(hcl_opt.FLAGS) or _mentions(extensions.load, typed)
+    return loaded_among(typed, extensions, supervisor) if is_likely else []
+
+
+def _mentions(paths: Sequence[str], typed: set[str]) -> bool:
     spellings = "|".join(name.replace("-", "[-_]") for name in typed)
     mention = re.compile(rf"""def\s+({spellings})\b|["']({spellings})["']""".encode())
     texts = (files.as_utf8(path, files.read(path).data) for path in paths if os.path.isfile(path))
-    return names_of_passes(paths, supervisor) if any(map(mention.search, texts)) else []
+    return any(map(mention.search, texts))

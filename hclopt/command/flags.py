@@ -121,6 +121,11 @@ FURTHER_SECTIONS = {
         Flag("--target-triple", "TRIPLE", "Generate code for this target. Default: the module's, or the host's."),
         _choice("--completion", "SHELL", "Print a completion script for {}.", ("bash", "zsh", "fish")),
     ],
+    "Your own dialect": [
+        Flag("--load-dialect-plugin dialect_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
+        Flag("--load-pass-plugin pass_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
+        _switch("--plugin-flags", "Print the C++ compiler's flags for compiling and linking a plugin."),
+    ],
     "Dataflow and GPU kernels": [
         _switch("--unbounded-streams", "Let every stream grow past its depth."),
         _switch("--size-streams", "Run with --arg, and print the design with the least depths."),
@@ -201,8 +206,6 @@ BY_NAME = {
 
 REFUSED = (
     "elide-resource-data-from-bytecode",
-    "load-dialect-plugin",
-    "load-pass-plugin",
     "log-actions-to",
     "log-mlir-actions-filter",
     "mlir-debug-counter",

@@ -144,10 +144,8 @@ class CheckEach(Observer):
         words = [
             "hclopt",
             "-" if source.name == "<stdin>" else source.name,
-            *(f"--load={path}" for path in task.passes.load),
+            *task.flags_for_replay,
         ]
-        if task.reading.allow_unregistered_dialect:
-            words.append("--allow-unregistered-dialect")
         if task.reading.repair:
             words.append("--repair")
         words += ["-p", f"{self._snapshot.unit.root.name}({','.join(map(str, self._steps))})"]

@@ -60,19 +60,9 @@ def explain(
     if not ending.is_explained:
         supervisor.printer.show(ending.crash_diagnostic(given.name))
     if path:
-        command = shlex.join(["hclopt", path, "--run-reproducer", *_flags_for_reading(task)])
+        command = shlex.join(["hclopt", path, "--run-reproducer", *task.flags_for_replay])
         supervisor.printer.show(note(f"to replay just that pass: {command}"))
     return ending.exit_status
-
-
-def _flags_for_reading(task: Task) -> Iterator[str]:
-    if task.reading.allow_unregistered_dialect:
-        yield "--allow-unregistered-dialect"
-    if task.reading.no_implicit_module:
-        yield "--no-implicit-module"
-    if task.reading.irdl_file is not None:
-        yield f"--irdl-file={task.reading.irdl_file}"
-    yield from (f"--load={path}" for path in task.passes.load)
 
 
 def _keep(reproducer: bytes, path: str | None) -> str:

@@ -11,7 +11,6 @@ from hclopt.ir.context import native_errors
 from hclopt.native.bindings import ir
 from hclopt.reader import Source, read, resources
 from hclopt.reader.unit import Unit
-from hclopt.support import files
 from hclopt.support.diagnostics import Diagnostic, Report
 
 _LOWERING_PIPELINES = {"lower-llvm", "lower-nvvm", "bufferize", "optimize"}
@@ -23,7 +22,9 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
     options, external = task.reading, resources.read(source.code)
     passes = _with_reproducer(task.passes, external, report) if task.passes.run_reproducer else task.passes
     if options.irdl_file:
-        _load_irdl(options.irdl_file)
+        from hclopt.extensions import irdl
+
+        irdl.load(options.irdl_file)
     if options.no_implicit_module:
         with native_errors("the input is not valid MLIR"):
             parsed = ir.Operation.parse(source.data.decode(errors="replace"), source_name=source.name)
@@ -32,11 +33,9 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         steps = plan.make(passes)
         source.is_verbatim = bool(task.messages.verify_diagnostics) and not options.repair
         names = {call.name for call in tree.calls(steps)}
-        foreign = (
-            _converted(source, report)
-            if compiles or task.emitting.emit == "hls" or names & _LOWERING_PIPELINES
-            else None
-        )
+        source.allows_unregistered = ir.Context.current.allow_unregistered_dialects
+        source.is_for_lowering = compiles or task.emitting.emit == "hls" or bool(names & _LOWERING_PIPELINES)
+        foreign = _converted(source, report) if source.is_for_lowering else None
         parsed = _read_module(source, options, names, report) if foreign is None else foreign
     plan.refuse_unheeded_tuning(steps, passes.tuning)
     unit = Unit(source, parsed, external)
@@ -84,14 +83,3 @@ def _read_module(source: Source, options: ReadOptions, pass_names: Collection[st
 
         contradictions.warn(module.operation, pass_names, report)
     return module
-
-
-def _load_irdl(path: str) -> None:
-    from mlir.dialects import irdl
-
-    files.read(path)  # For the message, if it cannot be read.
-    with native_errors(f"cannot load the dialects of {path}"):
-        try:
-            irdl.load_dialects(ir.Module.parseFile(path))
-        except RuntimeError as error:
-            raise ValueError from error

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hclopt.engine.options import PassOptions
+from hclopt.engine.options import Extensions, PassOptions
 from hclopt.runtime.options import CodeOptions, Invocation, RunOptions
 from hclopt.targets import EmitOptions
 
@@ -32,6 +32,7 @@ class Task(NamedTuple):
     invocation: Invocation = Invocation()
     running: RunOptions = RunOptions()
     messages: MessageOptions = MessageOptions()
+    extensions: Extensions = Extensions()
 
     run: bool = False
     size_streams: bool = False
@@ -43,6 +44,17 @@ class Task(NamedTuple):
     @property
     def compiles(self) -> bool:
         return self.run or self.emitting.form.is_compiled
+
+    @property
+    def flags_for_replay(self) -> list[str]:
+        """Those without which the same IR could not be read, or the same passes not be found."""
+        reading = self.reading
+        wanted = {
+            "--allow-unregistered-dialect": reading.allow_unregistered_dialect,
+            "--no-implicit-module": reading.no_implicit_module,
+            f"--irdl-file={reading.irdl_file}": reading.irdl_file,
+        }
+        return [*(flag for flag, is_given in wanted.items() if is_given), *self.extensions.flags]
 
     def writing_to(self, path: str) -> "Task":
         return self._replace(emitting=self.emitting._replace(output=path))

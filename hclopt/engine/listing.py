@@ -7,7 +7,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hclopt.engine import installed, plugins, registry, tree, upstream
+from hclopt.engine import installed, python_passes, registry, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.ir.context import native_errors
 from hclopt.native.bindings import PassManager, ir
@@ -72,7 +72,7 @@ def passes(word: str) -> str:
     native = _upstream_entries()
     for name in installed.names():
         if name not in registry.USERS:
-            plugins.load_installed(name)
+            python_passes.load_installed(name)
     ours = {name: registry.built_in(name) for name in registry.PASSES} | registry.USERS
     entries = [*map(_entry, ours.values()), *(native or {}).get("Passes", [])]
     entries += [entry for entry in (native or {}).get("Pass Pipelines", []) if entry.name == word]
@@ -133,7 +133,25 @@ def _upstream_entries() -> dict[str, list[_Entry]] | None:
     tool = installed_file("bin", "mlir-opt") or shutil.which("mlir-opt")
     if tool is None:
         return None
-    text = subprocess.run([tool, "--help"], capture_output=True, text=True, check=False).stdout
+    sections = _sections(subprocess.run([tool, "--help"], capture_output=True, text=True, check=False).stdout)
+    if upstream.has_plugins():
+        sections["Passes"] = _sections(textwrap.indent(_registered_passes(), "    ")).get("Passes", [])
+    # That mlir-opt may be of another build than the bindings.
+    return {title: [e for e in listed if upstream.exists(e.name)] for title, listed in sections.items()}
+
+
+def _registered_passes() -> str:
+    from hclopt.native import plugins
+    from hclopt.support.forks import Fork
+
+    def say() -> bytes:
+        plugins.print_passes()
+        return b""
+
+    return Fork(say).wait().noise.decode(errors="replace")
+
+
+def _sections(text: str) -> dict[str, list[_Entry]]:
     sections: dict[str, list[_Entry]] = {}
     entries: list[_Entry] = []
     for line in text.splitlines():
@@ -143,5 +161,4 @@ def _upstream_entries() -> dict[str, list[_Entry]] | None:
             entries.append(_Entry(match[2], match[4]))
         elif match and len(match[1]) == 8 and entries:
             entries[-1].options.append((match[2] + (match[3] or ""), match[4]))
-    # That mlir-opt may be of another build than the bindings.
-    return {title: [e for e in listed if upstream.exists(e.name)] for title, listed in sections.items()}
+    return sections

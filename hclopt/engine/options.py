@@ -53,10 +53,31 @@ class Tuning(NamedTuple):
     triple: str | None = None
 
 
+class Extensions(NamedTuple):
+    """The code that is loaded before any input is read."""
+
+    load: tuple[str, ...] = ()
+    dialect_plugins: tuple[str, ...] = ()
+    pass_plugins: tuple[str, ...] = ()
+
+    @staticmethod
+    def flag_names() -> tuple[str, ...]:
+        """One for each field."""
+        return "load", "load-dialect-plugin", "load-pass-plugin"
+
+    @property
+    def files(self) -> tuple[str, ...]:
+        return (*self.dialect_plugins, *self.pass_plugins, *self.load)
+
+    @property
+    def flags(self) -> list[str]:
+        """For a command that replays this one."""
+        return [f"--{name}={value}" for name, values in zip(self.flag_names(), self, strict=True) for value in values]
+
+
 class PassOptions(NamedTuple):
     requests: tuple[PassRequest, ...] = ()
     config: Config = Config()
-    load: tuple[str, ...] = ()
     run_reproducer: bool = False
     start_at: str | None = None
     stop_after: str | None = None

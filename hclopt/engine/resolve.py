@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from hclopt import dynamic
-from hclopt.engine import former_names, installed, pipeline_text, registry, tree, upstream
+from hclopt.engine import former_names, installed, own_names, pipeline_text, registry, tree, upstream
 from hclopt.engine.config import Config
 from hclopt.engine.options import PassRequest
 from hclopt.engine.pipeline_text import Element
@@ -30,9 +30,9 @@ def exists(name: str) -> bool:
 
 def _is_users(name: str) -> bool:
     if name not in registry.USERS and name in installed.names() and not upstream.exists(name):
-        from hclopt.engine import plugins
+        from hclopt.engine import python_passes
 
-        plugins.load_installed(name)
+        python_passes.load_installed(name)
     return name in registry.USERS
 
 
@@ -98,7 +98,7 @@ class Resolver:
         name, options = element.name, element.options
         if not self._is_own_text and _is_users(name):
             created = registry.USERS[name].create(options)
-        elif registry.is_built_in(name):
+        elif registry.is_built_in(name) and (self._is_own_text or not own_names.is_loaded(name)):
             created = registry.built_in(name).create(options)
         elif not upstream.exists(name):
             raise self._unknown(name)
@@ -121,10 +121,8 @@ class Resolver:
         known = [*listing.names(), *self._config.pipelines, *flags]
         nearest = difflib.get_close_matches(name, known, n=3) or [each for each in known if name and name in each][:3]
         help = f"did you mean {', '.join(nearest)}?" if nearest else "see hclopt --list-passes and --list-pipelines."
-        return UnknownPass(
-            f"unknown {'flag, ' if flags else ''}pass or pipeline '{name}'",
-            help=f"{help} A pass of your own needs --load, and a pipeline of your own --config or an hclopt.toml",
-        )
+        help += " A pass of your own needs --load or --load-pass-plugin, and a pipeline --config or an hclopt.toml"
+        return UnknownPass(f"unknown {'flag, ' if flags else ''}pass or pipeline '{name}'", help=help)
 
 
 def _misplaced(name: str, wanted: tuple[str, ...], anchor: str) -> UsageError:

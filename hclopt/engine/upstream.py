@@ -9,7 +9,7 @@ from hclopt.engine import pipeline_text
 from hclopt.engine.tree import NativePass
 from hclopt.ir import ops
 from hclopt.ir.context import collected_errors
-from hclopt.native.bindings import PassManager, ir
+from hclopt.native.bindings import PLUGINS, PassManager, ir
 from hclopt.native.capture import native_stderr
 from hclopt.support.diagnostics import UsageError
 
@@ -30,16 +30,33 @@ ON_ANY_FUNCTION = {
 _WITHOUT_DIALECTS = ("canonicalize", "cse")
 
 
+def has_plugins() -> bool:
+    """Their passes count among upstream's here."""
+    return bool(PLUGINS)
+
+
+def forget() -> None:
+    """Is due when a plugin has been loaded."""
+    exists.cache_clear()
+    anchors.cache_clear()
+
+
 @functools.cache
 def exists(name: str) -> bool:
+    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+        return False
     try:
-        return bool(re.fullmatch(r"[\w-]+", name, re.ASCII) and PassManager.parse(f"any({name})"))
+        return bool(PassManager.parse(f"any({name})"))
     except ValueError:
         return False
 
 
 def is_pipeline(name: str) -> bool:
     """Told by name, because printing a pass to see what it is made of aborts for some. A test keeps this true."""
+    if has_plugins():
+        from hclopt.native import plugins
+
+        return plugins.has_pipeline(name)
     return (name == "sparsifier" or name.endswith("-pipeline")) and exists(name)
 
 
@@ -66,7 +83,17 @@ def anchors(name: str) -> tuple[str, ...]:
         PassManager.parse(f"no.such({name})")
     except ValueError as error:
         return tuple(re.findall(r"restricted to '(.*?)'", str(error))[:1])
-    return ()
+    return ops.FUNCTIONS if has_plugins() and not can_run_on(name, "builtin.module") else ()
+
+
+def can_run_on(name: str, op_name: str) -> bool:
+    """A pass manager checks that before it starts, and here has no op to start on. The op has to be loaded."""
+    try:
+        with collected_errors() as errors:
+            PassManager.parse(f"builtin.module({op_name}({name}))").run(ir.Module.create().operation)
+    except (ir.MLIRError, ValueError):
+        return not any("unable to schedule" in error.message for error in errors)
+    return True
 
 
 def load_dialects_of(passes: Iterable[NativePass]) -> None:

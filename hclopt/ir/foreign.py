@@ -24,5 +24,10 @@ _REMEDIES = {
 }
 
 
+def how_to_load(dialect: str) -> str:
+    routes = "--load FILE.td, --load-dialect-plugin FILE.so or --irdl-file FILE"
+    return f"'{dialect}' is not an upstream dialect; bring it with {routes}"
+
+
 def dialect_remedy(dialect: str) -> str | None:
     return f"the '{dialect}' dialect {_REMEDIES[dialect]}" if dialect in _REMEDIES else None

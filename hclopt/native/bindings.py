@@ -3,13 +3,16 @@
 from hclopt.native.installation import REMEDY, llvm_major, too_old_for
 from hclopt.support.diagnostics import HcloptError
 
-__all__ = ["IS_OLDER", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
+__all__ = ["IS_OLDER", "PLUGINS", "PassManager", "ir", "skip_op_classes", "use_op_classes"]
 
 try:
     from mlir import ir
     from mlir.passmanager import PassManager
 except ImportError as error:
     raise HcloptError(f"cannot load MLIR's Python bindings: {error}", help=REMEDY) from None
+
+PLUGINS: list[str] = []
+"""The paths of the plugins in this process, none of which can be unloaded."""
 
 IS_OLDER = not hasattr(ir.Location, "is_a_file")
 if IS_OLDER:

@@ -80,8 +80,8 @@ def run(request: Request, supervisor: Supervisor) -> int:
 def _groups(tasks: Sequence[Request], workers: int) -> list[Group]:
     def shares_a_process(task: Request) -> bool:
         # A user's pass may keep state, and the others need a process to end.
-        options = task.debugging
-        is_simple = not (options.timeout or options.check_each or options.crash_reproducer or registry.USERS)
+        options, has_users_code = task.debugging, registry.USERS or task.task.extensions.files
+        is_simple = not (options.timeout or options.check_each or options.crash_reproducer or has_users_code)
         return is_simple and os.path.isfile(path := task.inputs[0]) and os.path.getsize(path) < files.LARGE_BYTES
 
     size = min(_MOST_IN_A_GROUP, -(-len(tasks) // workers))

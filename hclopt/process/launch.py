@@ -2,8 +2,9 @@
 
 import functools
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 
+from hclopt.engine.options import Extensions
 from hclopt.native import quick_start
 from hclopt.process.request import Request
 from hclopt.support import files, heap
@@ -37,17 +38,19 @@ def launch(request: Request, supervisor: Supervisor, hand_over: HandOver | None 
         return stop.end_process(supervisor.printer)
 
 
-def names_of_passes(paths: Sequence[str], supervisor: Supervisor) -> list[str]:
-    """Those that the files define, asked of a child. What goes wrong there is told when they are loaded for use."""
+def loaded_among(names: Iterable[str], extensions: Extensions, supervisor: Supervisor) -> list[str]:
+    """Which of the names are those of users' passes, asked of a child. What goes wrong there is told later."""
 
     def load(_: Supervisor) -> int:
         quick_start.load_bindings()
 
-        from hclopt.engine import plugins, registry
+        from hclopt.engine import own_names
+        from hclopt.extensions import loading
+        from hclopt.ir.context import open_context
 
-        for path in paths:
-            plugins.load_file(path)
-        answer.write(" ".join(registry.USERS).encode())
+        loading.load(extensions)
+        with open_context(lambda _: None):
+            answer.write(" ".join(filter(own_names.is_loaded, names)).encode())
         return 0
 
     with files.scratch_file() as answer, open(os.devnull, "r+b") as silence:
@@ -94,7 +97,7 @@ def _without_input(request: Request, supervisor: Supervisor) -> int:
 
     from hclopt.process import batch
 
-    work.note_own_names(request, supervisor.printer)
+    work.show_notes(request, supervisor.printer)
     return batch.run(request, supervisor)
 
 
@@ -104,7 +107,7 @@ def _one_file(given: files.Input, request: Request, supervisor: Supervisor, hand
 
         from hclopt.process import work
 
-        work.note_own_names(request, inner.printer)
+        work.show_notes(request, inner.printer)
         return work.drive(given, request, inner)
 
     sequel = functools.partial(_conclude, given, request, supervisor)

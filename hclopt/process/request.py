@@ -11,6 +11,7 @@ class Listings(NamedTuple):
     list_passes: str | None = None
     show_dialects: bool = False
     completion: str | None = None
+    plugin_flags: bool = False
 
 
 class Request(NamedTuple):
@@ -30,7 +31,7 @@ class Request(NamedTuple):
         """What may be a file that is read, apart from the IR."""
         task = self.task
         single = (task.running.expect, task.reading.irdl_file, task.passes.config.path)
-        many = (*task.invocation.arguments, *task.passes.load, *task.code.shared_libs, *self.response_files)
+        many = (*task.invocation.arguments, *task.extensions.files, *task.code.shared_libs, *self.response_files)
         return [*filter(None, single), *many]
 
     @property

@@ -6,26 +6,30 @@ import os
 
 from hclopt import debug
 from hclopt.driver import parts
-from hclopt.engine import own_names, plan, registry, resolve
+from hclopt.engine import own_names, plan, resolve
 from hclopt.ir.context import open_context
 from hclopt.process.request import Request
 from hclopt.support import files
-from hclopt.support.diagnostics import UsageError
+from hclopt.support.diagnostics import Diagnostic, UsageError
 from hclopt.support.printer import Printer
 from hclopt.support.supervisor import Supervisor
+
+_notes: list[Diagnostic] = []
+"""What `set_up` has to say of the user's own dialects, passes and pipelines."""
 
 
 def set_up(request: Request) -> None:
     """Loads the user's passes, and raises for what is wrong whatever the input."""
     passes, emitting = request.task.passes, request.task.emitting
-    for path in passes.load:
-        from hclopt.engine import plugins
+    _notes.clear()
+    if any(request.task.extensions):
+        from hclopt.extensions import loading
 
-        plugins.load_file(path)
-    for name in sorted(registry.USERS.keys() & request.flags_in_use):
-        help = "give the name in the file of --load itself, as in define_pass(name=...), or rename the pass"
-        raise UsageError(f"--{name} was taken for hclopt's flag before your pass of that name was known", help=help)
+        _notes.extend(loading.load(request.task.extensions))
     with open_context(lambda _: None):
+        for name in sorted(filter(own_names.is_loaded, request.flags_in_use)):
+            help = f"write --pipeline={name}, or rename the pass"
+            raise UsageError(f"--{name} was taken for hclopt's flag before your pass of that name was known", help=help)
         if passes.config.pipelines:
             from hclopt.engine import definitions
 
@@ -35,6 +39,7 @@ def set_up(request: Request) -> None:
         for name in (*passes.instruments.print_before, *passes.instruments.print_after):
             if not resolve.exists(name):
                 raise UsageError(f"cannot print the IR around '{name}': there is no such pass")
+        _notes.extend(own_names.notes(passes, request.known_flags))
     if emitting.form.is_binary and emitting.output == "-" and not request.is_batch and os.isatty(1):
         raise UsageError(f"--emit={emitting.emit} is binary and standard output is a terminal", help="add -o FILE")
     if request.debugging.prove and importlib.util.find_spec("z3") is None:
@@ -45,9 +50,9 @@ def set_up(request: Request) -> None:
         process.prepare()
 
 
-def note_own_names(request: Request, printer: Printer) -> None:
+def show_notes(request: Request, printer: Printer) -> None:
     if not request.task.messages.quiet:
-        for note in own_names.notes(request.task.passes, request.known_flags):
+        for note in _notes:
             printer.show(note)
 
 
@@ -87,5 +92,11 @@ def list_what_exists(request: Request, supervisor: Supervisor) -> int:
             texts.append(listing.dialects())
         if wanted.completion:
             texts.append(listing.completion(wanted.completion, request.known_flags))
+    if wanted.plugin_flags:
+        import shlex
+
+        from hclopt.extensions import toolchain
+
+        texts.append(shlex.join(toolchain.plugin_flags()) + "\n")
     files.write(request.task.emitting.output, "".join(texts).encode())
     return 0

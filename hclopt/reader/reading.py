@@ -5,7 +5,6 @@ from collections.abc import Callable
 from hclopt.hcl import dialect, signedness, streams, types, verifier
 from hclopt.ir import ops, printing
 from hclopt.ir.context import error_at, verify
-from hclopt.ir.foreign import dialect_remedy
 from hclopt.ir.inventory import count_ops
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
@@ -14,6 +13,7 @@ from hclopt.reader import dumps, hcl_2022, native
 from hclopt.reader.dumps import losses, pasted
 from hclopt.reader.dumps.unverified import Unbuildable
 from hclopt.reader.rehearsal import Crash, rehearsed
+from hclopt.reader.remedies import unknown_dialect_remedy
 from hclopt.reader.scanner import Refusal
 from hclopt.reader.source import Source
 from hclopt.reader.source_map import SourceMap
@@ -172,7 +172,7 @@ class Reading:
         unknown = {name for name in names if name not in dialect.OPS and not root.context.is_registered_operation(name)}
         if unknown and not self._allow_unregistered:
             op = ops.walk(root, unknown)[0]
-            help = dialect_remedy(op.name.partition(".")[0]) or "--allow-unregistered-dialect accepts it"
+            help = unknown_dialect_remedy(op.name.partition(".")[0], self._source)
             raise error_at(op, f"'{op.name}' is of an unregistered dialect", help)
         hcl_ops = ops.walk(root, dialect.OPS) if names & dialect.OPS.keys() else []
         if names & hcl_2022.CANDIDATES and (upgrades := hcl_2022.upgrade(root, hcl_ops)):

@@ -3,8 +3,9 @@
 import re
 import unicodedata
 
-from hclopt.ir.foreign import CONVERTED_WITH_EXTRA, ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy
+from hclopt.ir.foreign import CONVERTED_WITH_EXTRA, ELIDED_WEIGHTS_REMEDY, OLD_TOSA_REMEDY, dialect_remedy, how_to_load
 from hclopt.native.installation import llvm_major
+from hclopt.reader import limits
 from hclopt.reader.source import BYTECODE_MAGIC, Source
 from hclopt.support.diagnostics import Diagnostic
 
@@ -24,9 +25,7 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
     if dialect := _unknown_dialect(diagnostic, line):
         # Upstream's text goes on to list every registered dialect and to advise on C++.
         message = re.split(r"\. If this is intended", diagnostic.message)[0].strip()
-        generic = "--allow-unregistered-dialect accepts it in generic form, though it cannot be lowered"
-        help = dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; {generic}"
-        return diagnostic._replace(message=message, notes=(), help=help)
+        return diagnostic._replace(message=message, notes=(), help=unknown_dialect_remedy(dialect, source))
     if producer := newer_producer(source):
         return diagnostic._replace(
             help=f"this bytecode is from a newer LLVM ({producer}) than hclopt's ({llvm_major()}); "
@@ -45,6 +44,14 @@ def explain(diagnostic: Diagnostic, source: Source) -> Diagnostic:
     ):
         return diagnostic._replace(help=OLD_TOSA_REMEDY)
     return diagnostic
+
+
+def unknown_dialect_remedy(dialect: str, source: Source) -> str:
+    custom_op = rb"(?:^|[=\s{])(%s\.\w)|" % re.escape(dialect.encode()) + limits.LITERAL
+    has_custom_syntax = not source.is_bytecode and any(match[1] for match in re.finditer(custom_op, source.code))
+    would_do = not (source.allows_unregistered or source.is_for_lowering or has_custom_syntax)
+    otherwise = "; or --allow-unregistered-dialect accepts it without knowing it" if would_do else ""
+    return dialect_remedy(dialect) or how_to_load(dialect) + otherwise
 
 
 def newer_producer(source: Source) -> str | None:

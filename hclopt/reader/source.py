@@ -41,6 +41,9 @@ class Source:
         self.stand_ins: StandIns | None = None
         self.is_verbatim = False
         """Whether MLIR's errors are wanted exactly as they are."""
+        self.allows_unregistered = False
+        self.is_for_lowering = False
+        """With either of these, allowing unregistered dialects is no remedy."""
         self.skips_rehearsal = False
         """Whether translated text is parsed without a rehearsal, which takes as long again."""
         self.has_crashed = False

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from hclopt.ir import layouts, ops
 from hclopt.ir.builder import CAST
 from hclopt.ir.context import error_at, position
-from hclopt.ir.foreign import dialect_remedy
+from hclopt.ir.foreign import dialect_remedy, how_to_load
 from hclopt.ir.inventory import CONTAINERS, count_ops
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
@@ -60,7 +60,7 @@ def _cause(op: ir.Operation, for_device: bool) -> str:
     if for_device and _CAUSES.get(dialect) == _DEVICE:
         return "upstream has no lowering for this form of the op, or in this place"
     if not op.context.is_registered_operation(op.name):
-        return dialect_remedy(dialect) or f"'{dialect}' is not an upstream dialect; lower it with its own tool first"
+        return dialect_remedy(dialect) or f"{how_to_load(dialect)}, and lower it"
     types = [value.type for value in (*op.operands, *op.results)]
     if op.name == "func.func":
         types = [*ops.function_type(op).inputs, *ops.function_type(op).results]

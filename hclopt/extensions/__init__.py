@@ -1,0 +1,1 @@
+"""Users' dialects, patterns and plugins: how each kind of file is built, kept and loaded."""
