@@ -13,8 +13,10 @@ from hclopt.checking.signatures import Incomparable
 from hclopt.checking.snapshot import Snapshot
 from hclopt.checking.verdict import Verdict, located
 from hclopt.interpreter.faults import Stop, TooLong, Undefined, Unsupported
+from hclopt.interpreter.kinds import Integer
 from hclopt.interpreter.types import Type
 from hclopt.ir import ops
+from hclopt.native.bindings import ir
 from hclopt.runtime.options import CodeOptions, Invocation
 from hclopt.support.diagnostics import HcloptError
 from hclopt.support.supervisor import Supervisor
@@ -36,6 +38,19 @@ class _Precedent(NamedTuple):
     original: Original
     cases: list[Case]
     numbers: set[str]
+
+
+def _has_parallel_loops(functions: Sequence[ir.Operation]) -> bool:
+    """A proof takes them in one order only."""
+    return any(ops.walk(each, ("scf.parallel", "scf.forall", "affine.parallel")) for each in functions)
+
+
+def _has_open_sizes(parameters: Sequence[Type]) -> bool:
+    """Whether an argument may decide how long a loop runs."""
+    return any(
+        isinstance(each.element, Integer) if each.form == "scalar" else each.extents is None or None in each.extents
+        for each in parameters
+    )
 
 
 class Judge:
@@ -89,15 +104,15 @@ class Judge:
         self.parameters = original.version.parameters
         if self._compiled_cases is not None:
             return self._by_compiling(original, self._compiled_cases)
-        reached = sorted(baseline.reachable(self._path))
-        for path in reached:
+        for path in sorted(baseline.reachable(self._path)):
             signatures.check_declaration(baseline.symbols.get(path), snapshot.symbols.get(path))
         pair, given = self._pair(original, snapshot), self._given(original.version)
         proved = self._proved(pair, snapshot) if self._settings.proves else Verdict()
-        if proved.finding or (proved.proof == "proved" and not given):
+        changed = snapshot.functions_reached_from(self._path)
+        if proved.finding or (proved.proof == "proved" and not given and not _has_parallel_loops(changed)):
             self._start_from(snapshot)
             return proved
-        pools = Pools(baseline.functions[path] for path in reached if path in baseline.functions)
+        pools = Pools(baseline.functions_reached_from(self._path), changed if _has_open_sizes(self.parameters) else ())
         search = Search(self.parameters, pools)
         tests = self._tested(original, pair, pools, search, given)
         deferred = [case for case in tests.deferred if not case.original.used_stand_ins]

@@ -95,15 +95,18 @@ class Pair:
 
     def compare(self, case: Case) -> Finding | None:
         """Raises `Stop` if the changed version is beyond the interpreter, and `Excluded`."""
-        finding = self._compare(case)
+        finding = self._compare(case, Role.CHANGED)
+        may_have_raced = finding is None and self.changed.machine.may_have_raced
+        if may_have_raced and (finding := self._compare(case, Role.CHANGED_BACKWARDS)):
+            finding = finding._replace(difference=f"{finding.difference}, if its parallel loops run backwards")
         if finding and self._promises.exclude(self.changed.machine):
             raise Excluded("is not among the inputs that the script allows")
         return finding
 
-    def _compare(self, case: Case) -> Finding | None:
+    def _compare(self, case: Case, role: Role) -> Finding | None:
         steps = min(MOST_STEPS, 200_000 + 300 * case.original.cost)
         try:
-            changed = self.changed.run(self.adapter.input(case.given, case.original), Role.CHANGED, steps)
+            changed = self.changed.run(self.adapter.input(case.given, case.original), role, steps)
         except Undefined as fault:
             return self.original.judge(case, fault)
         finally:

@@ -8,15 +8,17 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hclopt.checking.behaviour import Input
-from hclopt.checking.pools import Pools, Style
+from hclopt.checking.pools import CORNERS, Pools, Style
 from hclopt.interpreter.faults import Stop, TooLong, Undefined
 from hclopt.interpreter.kinds import Integer
 from hclopt.interpreter.types import Type
-from hclopt.interpreter.values import Shape, Value
+from hclopt.interpreter.values import Lanes, Shape, Value
 
 MOST_ELEMENTS = 1 << 24
 _MOST_REPAIRS = 12
 _LARGEST_GUESS = 1 << 12
+# It fills no vector and no tile.
+_SMALL_EXTENT = 3
 _STYLES = (Style.SIGNED, Style.EXTREME, Style.ANY, Style.PLAIN, Style.SIGNED, Style.SUBSCRIPTS)
 
 
@@ -31,11 +33,17 @@ class Plan(NamedTuple):
     repairs: int = 0
     rank: int = 2
     """Of the arguments that have none."""
+    corners: tuple[Value, ...] = ()
+    """For each argument, a value for all of its elements, or None. It overrides the rest."""
 
 
 class Search:
     def __init__(self, parameters: Sequence[Type], pools: Pools) -> None:
-        self._parameters, self._pools, self._random = parameters, pools, random.Random(0)
+        self._parameters, self._pools, self._random = (
+            parameters,
+            pools,
+            random.Random(0),
+        )
         self._kinds = [type_.element for type_ in parameters if type_.form == "scalar"]
         # An argument without a rank has room for three extents.
         self._open = sum(3 if type_.extents is None else type_.extents.count(None) for type_ in parameters)
@@ -53,7 +61,10 @@ class Search:
     def _uniform(self) -> Iterator[Plan]:
         """Every extent alike, and every integer."""
         own = [n for n in (*self._pools.extents, *self._pools.integers) if 1 < n <= _LARGEST_GUESS]
-        extents = list(dict.fromkeys((4, 3, 8, *own[:6], 16, 1, 2))) if self._open else [4]
+        beyond = [n + 3 for n in self._pools.thresholds]
+        extents = (
+            list(dict.fromkeys((4, _SMALL_EXTENT, *beyond, 8, *own[:6], 16, 1, 2))) if self._open else [4, *beyond]
+        )
         for style, integer, extent in itertools.product((Style.PLAIN, Style.SUBSCRIPTS), (2, 0, 1, None), extents):
             scalars = (
                 kind.wrap(extent if integer is None else integer)
@@ -62,6 +73,32 @@ class Search:
                 for kind in self._kinds
             )
             yield Plan((extent,) * self._open, tuple(scalars), style)
+
+    def sweep(self) -> Iterator[Plan]:
+        """Variations on a small plan that chance would often miss: one buffer with room to spare, `max(0.0, -0.0)`."""
+        if not self._defined:
+            return
+        plan = min(self._defined, key=lambda each: sum(abs(extent - _SMALL_EXTENT) for extent in each.extents))
+        for place in range(self._open):
+            yield plan._replace(extents=tuple(n + (each == place) for each, n in enumerate(plan.extents)))
+        # Apart, since most subscripts leave the function undefined.
+        for both in itertools.zip_longest(*map(self._pairs_of_corners, (False, True))):
+            yield from (plan._replace(corners=corners) for corners in both if corners)
+
+    def _pairs_of_corners(self, of_subscripts: bool) -> Iterator[tuple[Value, ...]]:
+        pools, kinds = self._pools, [type_.element for type_ in self._parameters]
+        columns = [pools.corners(kind) if pools.is_subscript(kind) == of_subscripts else None for kind in kinds]
+        places = list(itertools.accumulate(int(column is not None) for column in columns))
+        count = max(places, default=0)
+        if count == 1:  # An argument that is alone has the time for all that is notable.
+            notable = pools.notable(kinds[places.index(1)])
+            for value in {repr(each): each for group in notable for each in group}.values():
+                yield tuple(column and value for column in columns)
+        for stride, first in itertools.product(range(CORNERS if count > 1 else 0), range(CORNERS)):
+            yield tuple(
+                column and column[(first + stride * place) % CORNERS]
+                for place, column in zip(places, columns, strict=True)
+            )
 
     def next(self) -> Plan:
         turn = next(self._count)
@@ -94,7 +131,7 @@ class Search:
 
     def _near_own_numbers(self) -> list[int]:
         own = [n for n in (*self._pools.extents, *self._pools.integers) if 1 < n <= 256][:6]
-        return [*own, *(n + 1 for n in own)]
+        return [*own, *(n + 1 for n in own), *(n + more for n in self._pools.thresholds for more in (3, n + 1))]
 
     def _scalar(self, place: int, scalars: list[Value], extents: list[int], is_tame: bool) -> Value:
         draw, kind = self._random, self._kinds[place]
@@ -155,8 +192,12 @@ class Search:
         shapes, scalars, generator = self.shapes(plan), iter(plan.scalars), random.Random(plan.seed)
         if sum(map(math.prod, shapes)) > most_elements:
             raise TooLong(f"its arguments have more than {most_elements:,} elements")
-        values = (
+        values = [
             next(scalars) if type_.form == "scalar" else self._pools.lanes(type_.element, shape, generator, plan.style)
             for type_, shape in zip(self._parameters, shapes, strict=True)
-        )
+        ]
+        for place, (corner, type_) in enumerate(zip(plan.corners, self._parameters, strict=False)):
+            if corner is not None:
+                is_scalar = type_.form == "scalar"
+                values[place] = corner if is_scalar else Lanes.full(shapes[place], corner, type_.element.dtype)
         return Input(tuple(values), plan.seed)

@@ -72,6 +72,9 @@ class Snapshot:
     def reachable(self, path: str) -> set[str]:
         return _closure({path}, self.references)
 
+    def functions_reached_from(self, path: str) -> list[ir.Operation]:
+        return [self.functions[each] for each in sorted(self.reachable(path)) if each in self.functions]
+
     def is_root(self, path: str) -> bool:
         """A pass may fit a private function to its callers, so that is judged through them."""
         return ops.is_public(self.functions[path]) or path not in self.callers

@@ -1,5 +1,6 @@
 """Compares two versions of a function on many inputs."""
 
+import contextlib
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,6 +16,7 @@ from hclopt.ir import marks
 # Testing goes on while there are fewer inputs than one of these, and the steps that it allows are not used up.
 _EFFORT = ((250, 60_000), (24, 300_000), (6, 1_500_000), (2, 6_000_000))
 _MOST_TRIES = 600
+_BEFORE_THE_SWEEP, _STEPS_FOR_THE_SWEEP = 40, 20_000
 # Only if a few inputs have all taken longer than this does one get all the steps.
 _FIRST_STEPS = 150_000
 _COST_OF_A_TRY = 60
@@ -91,15 +93,35 @@ class _Cases:
     def __init__(self, original: Original, search: Search) -> None:
         self._original, self._search = original, search
         self._spent = self._usable = 0
-        self._steps, self._too_long = _FIRST_STEPS, 0
+        self._steps, self._too_long, self._is_sweeping = _FIRST_STEPS, 0, False
         self.obstacle: Stop | None = None
 
     def of(self, given: Sequence[Input], pair: Pair | None) -> Iterator[Case]:
         for each in given:
             yield from self._attempt(each)
+        searched = self._searched(pair)
+        yield from itertools.islice(searched, _BEFORE_THE_SWEEP)
+        yield from self._swept(pair)
+        yield from searched
+
+    def _total_cost(self, pair: Pair | None) -> int:
+        return self._spent + self._original.cost + (pair.cost if pair else 0)
+
+    def _swept(self, pair: Pair | None) -> Iterator[Case]:
+        """It has steps of its own, and so takes none from the search."""
+        start, usable, self._is_sweeping = self._total_cost(pair), self._usable, True
+        for plan in self._search.sweep():
+            if self._total_cost(pair) - start > _STEPS_FOR_THE_SWEEP:
+                break
+            with contextlib.suppress(Stop):
+                yield self._run(self._search.input(plan, 20 * _STEPS_FOR_THE_SWEEP), _STEPS_FOR_THE_SWEEP)
+        self._spent -= self._total_cost(pair) - start
+        self._usable, self._is_sweeping = usable, False
+
+    def _searched(self, pair: Pair | None) -> Iterator[Case]:
         has_choice = bool(self._original.version.parameters)
         for tries in range(_MOST_TRIES):
-            spent = self._spent + self._original.cost + (pair.cost if pair else 0)
+            spent = self._total_cost(pair)
             if not any(self._usable < inputs and spent < steps for inputs, steps in _EFFORT):
                 return
             is_worth_repeating = self._original.version.machine.made_up_values or (self._too_long and not self._usable)
@@ -127,6 +149,8 @@ class _Cases:
 
     def take_back(self) -> None:
         """The last case has proved to be of no use."""
+        if self._is_sweeping:
+            return
         self._usable -= 1
         self._search.take_back()
         self._note(Undefined("the script does not allow it"))

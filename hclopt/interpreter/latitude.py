@@ -25,6 +25,12 @@ class Role(enum.Enum):
     """Run for its own sake."""
     ORIGINAL = enum.auto()
     CHANGED = enum.auto()
+    CHANGED_BACKWARDS = enum.auto()
+    """With the iterations of its parallel loops in reverse, so that a race shows."""
+
+    @property
+    def is_changed(self) -> bool:
+        return self in (Role.CHANGED, Role.CHANGED_BACKWARDS)
 
 
 class Latitude:
@@ -73,7 +79,7 @@ class Latitude:
 
     def unwritten(self, kind: Kind, shape: Shape, poison: Poison) -> Lanes:
         """Fresh memory. A changed program may read it and mask it away, so there it holds something."""
-        if self.role is not Role.CHANGED:
+        if not self.role.is_changed:
             return Lanes.full(shape, poison, kind.dtype)
         junk: Any = poison
         if isinstance(kind, Integer):

@@ -67,8 +67,8 @@ class Machine(ABC):
     def start(self, steps: int, latitude: Latitude | None = None, stand_ins: StandIns | None = None) -> None:
         """Forgets the last run."""
         self.steps_left, self.latitude, self.stand_ins = steps, latitude or Latitude(), stand_ins
-        self.is_original, self.is_changed = (self.latitude.role is role for role in (Role.ORIGINAL, Role.CHANGED))
-        self.used_stand_ins = self.made_up_values = self.has_clamped_mask = False
+        self.is_original, self.is_changed = self.latitude.role is Role.ORIGINAL, self.latitude.role.is_changed
+        self.used_stand_ins = self.made_up_values = self.has_clamped_mask = self.may_have_raced = False
         self.is_restricted = False
         """Whether the program has said that some buffer is reached in one way only."""
         self.events: list[Event] = []

@@ -1,3 +1,4 @@
+import itertools
 import os
 import re
 import shlex
@@ -104,9 +105,74 @@ def test_complex_numbers_whose_size_is_no_double(op):
       %r = complex.{op} %largest, %z fastmath<reassoc> : complex<f64>
       return %r : complex<f64>
     }}"""
-    assert verdict(text, text).inputs == 250
+    assert verdict(text, text).inputs > 20
     exact = text.replace("fastmath<reassoc>", "")
     assert bool(verdict(exact, exact.replace("1.7e308", "1.0")).finding) == (op in ("add", "sub"))
+
+
+def test_every_pair_of_special_reals_is_tried():
+    specials = ["0x00000000", "0x80000000", "0x7F800000", "0xFF800000", "0xBF800000"]
+    for first, second in itertools.product(specials, specials):
+        is_that_pair = f"""%k = arith.constant {first} : i32
+        %l = arith.constant {second} : i32
+        %x = arith.bitcast %a : f32 to i32
+        %y = arith.bitcast %c : f32 to i32
+        %p = arith.cmpi eq, %x, %k : i32
+        %q = arith.cmpi eq, %y, %l : i32
+        %r = arith.andi %p, %q : i1"""
+        signature = "(%a: f32, %b: f32, %c: f32) -> i1"
+        assert verdict(function(signature, "%r = arith.constant false"), function(signature, is_that_pair)).finding
+
+
+SKEWED = """func.func @f(%a: memref<?x?xi32>, %n: index) {
+  affine.for %i = 1 to %n { affine.for %j = 1 to %n {
+    %x = affine.load %a[%i - 1, %j] : memref<?x?xi32>
+    affine.store %x, %a[%i, %j - 1] : memref<?x?xi32>
+  } }
+  return
+}"""
+THROUGH_A_VIEW = """func.func @f(%a: memref<5xi32>) {
+  %later = memref.subview %a[1][4][1] : memref<5xi32> to memref<4xi32, strided<[1], offset: 1>>
+  affine.for %i = 0 to 4 {
+    %x = affine.load %a[%i] : memref<5xi32>
+    affine.store %x, %later[%i] : memref<4xi32, strided<[1], offset: 1>>
+  }
+  return
+}"""
+SWITCH = """%r = scf.index_switch %n -> i32 case 77 { scf.yield %a : i32 } default { scf.yield %b : i32 }"""
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "shown"),
+    [
+        (SKEWED, "-affine-loop-tile=tile-size=32", ", 31] is "),
+        (THROUGH_A_VIEW, "-affine-parallelize", "if its parallel loops run backwards"),
+        (function("(%n: index, %a: i32, %b: i32) -> i32", SWITCH), "-convert-scf-to-cf", f"@f({2**32 + 77}, "),
+        (function("(%x: f32) -> f32", "%r = math.round %x : f32"), "-math-expand-ops", "@f(0.49999997)"),
+        (function("(%x: f32) -> f32", "%r = math.cosh %x : f32"), "-math-expand-ops", "is Infinity instead of"),
+        (
+            function("(%n: i64) -> f32", "%r = arith.uitofp %n : i64 to f32"),
+            "-arith-emulate-wide-int=widest-int-supported=32",
+            "result0 is",
+        ),
+    ],
+    ids=["beyond a tile", "race", "upper bits", "below a half", "overflow on the way", "rounded twice"],
+)
+def test_upstream_faults_that_few_inputs_show(text, flag, shown):
+    said = error(text, flag, "--check-each")
+    assert BLAME in said and shown in said
+
+
+def test_a_race_is_not_proved_away_and_a_sum_in_parallel_is_none():
+    assert BLAME in error(THROUGH_A_VIEW, "-affine-parallelize", "--prove")
+    total = """%zero = arith.constant 0.0 : f32
+    %r = affine.for %i = 0 to 9 iter_args(%s = %zero) -> f32 {
+      %x = affine.load %a[%i] : memref<9xf32>
+      %t = arith.addf %s, %x : f32
+      affine.yield %t : f32
+    }"""
+    flags = ["-affine-parallelize=parallel-reductions", "--check-each", "--werror"]
+    assert "affine.parallel" in hclopt(function("(%a: memref<9xf32>) -> f32", total), *flags).stdout
 
 
 def test_extents_that_have_to_agree_are_found():

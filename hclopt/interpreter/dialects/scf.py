@@ -8,6 +8,7 @@ from hclopt.interpreter.dialects import arith
 from hclopt.interpreter.faults import Stop, Undefined
 from hclopt.interpreter.kinds import Complex, Kind, Real
 from hclopt.interpreter.lanewise import lifted
+from hclopt.interpreter.latitude import Role
 from hclopt.interpreter.op import Behaviour, Op, Region, meaning, mixed
 from hclopt.interpreter.values import Poison, Value
 from hclopt.ir import ops
@@ -26,6 +27,11 @@ def points(op: Op, lower: Sequence[Value], upper: Sequence[Value], steps: Sequen
     """Those of a parallel loop."""
     ranges = [list(op.machine.counting(*bounds)) for bounds in zip(lower, upper, steps, strict=True)]
     op.machine.expect(count := math.prod(map(len, ranges)))
+    # In another order a reduction would round otherwise, which is no race.
+    if count > 1 and (op.name == "scf.forall" or not op.results):
+        op.machine.may_have_raced = True
+        if op.machine.latitude.role is Role.CHANGED_BACKWARDS:
+            ranges = [each[::-1] for each in ranges]
     return op.machine.paced(op.machine.in_any_order(itertools.product(*ranges)), count)
 
 
