@@ -39,7 +39,10 @@ class Kernel:
         """Returns None, the one result, or a tuple of them. An array that is given for a memref is updated in place."""
         try:
             with self._one_at_a_time:
-                results = [each if each.ndim else each[()] for each in self._call(arguments)]
+                arrays = self._program.call_directly(arguments)
+                results = [
+                    each if each.ndim else each[()] for each in (self._call(arguments) if arrays is None else arrays)
+                ]
         except HcloptError as error:
             raise HcloptError(map(self._locate, error.diagnostics)) from None
         return tuple(results) if len(results) > 1 else results[0] if results else None

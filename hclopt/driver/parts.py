@@ -53,7 +53,7 @@ def explain_crash_in_reading(given: Input, task: Task, printer: Printer) -> bool
 def _parts(given: Input, marker: str | None, show: Callable[[Diagnostic, LineLookup], None]) -> Iterator[Source]:
     """Each part is preceded by blanks, so that its lines and columns are those of the whole file."""
     whole = Source(*given)
-    if not marker or whole.is_bytecode or marker[:-2].encode() not in given.data:
+    if not marker or whole.is_bytecode or whole.is_onnx or marker[:-2].encode() not in given.data:
         yield whole
         return
     data, start, spans = given.data, 0, []

@@ -25,7 +25,11 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         from hclopt.extensions import irdl
 
         irdl.load(options.irdl_file)
-    if options.no_implicit_module:
+    if source.is_onnx:
+        from hclopt.reader import frontends
+
+        parsed, steps = frontends.from_onnx(source, report), plan.make(passes)
+    elif options.no_implicit_module:
         with native_errors("the input is not valid MLIR"):
             parsed = ir.Operation.parse(source.data.decode(errors="replace"), source_name=source.name)
         steps = plan.make(passes, parsed.operation.name)

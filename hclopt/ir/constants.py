@@ -53,7 +53,13 @@ def to_attribute(values: Array, type_: ir.RankedTensorType) -> ir.Attribute:
         return ir.Attribute.parse(f"dense<{str(values.tolist()).lower()}> : {type_}")
     if values.size <= _MOST_INLINE:
         return from_array(values, type_.element_type)
-    return weights.make_resource(np.ascontiguousarray(values).data, type_, "folded")
+    return to_resource(values, type_, "folded")
+
+
+def to_resource(values: Array, type_: ir.RankedTensorType, name: str) -> ir.Attribute:
+    return weights.make_resource(
+        np.require(values, requirements=["C", "A"]).reshape(-1).view(np.uint8).data, type_, name
+    )
 
 
 def to_numbers(value: ir.DenseElementsAttr) -> list[int | float]:

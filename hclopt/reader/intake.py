@@ -3,7 +3,7 @@
 import re
 
 from hclopt.reader import limits
-from hclopt.reader.source import BYTECODE_MAGIC
+from hclopt.reader.source import BYTECODE_MAGIC, is_onnx
 from hclopt.support import files
 from hclopt.support.diagnostics import HcloptError, Position
 
@@ -14,7 +14,7 @@ _SPACE = rb"\xc2\xa0|\xe2\x80[\x80-\x8a\xaf]|\xe2\x81\x9f|\xe3\x80\x80"
 def prepare(given: files.Input) -> files.Input:
     """The input as MLIR expects it. Raises if it is past the limits."""
     name, data = given.name, given.data
-    if data.startswith(BYTECODE_MAGIC):
+    if data.startswith(BYTECODE_MAGIC) or is_onnx(name, data):
         return given
     data = files.as_utf8(name, data)
     if data[:64].count(0) >= 8 and 0 in data[:2]:

@@ -31,6 +31,11 @@ def without_weights(data: bytes) -> bytes:
     return b"".join([*pieces, data[kept_from:]]) if pieces else data
 
 
+def is_onnx(name: str, data: bytes) -> bool:
+    """Such a file begins with the tag of its version, which is no character of any text."""
+    return name.lower().endswith(".onnx") or data.startswith(b"\x08")
+
+
 class Source:
     def __init__(self, name: str, data: bytes, can_reopen: bool = False, start: tuple[int, int] = (0, 0)) -> None:
         """`start` is where this part of a split file begins, which MLIR takes for the place of its implicit module."""
@@ -60,10 +65,14 @@ class Source:
     def is_bytecode(self) -> bool:
         return self.data.startswith(BYTECODE_MAGIC)
 
+    @property
+    def is_onnx(self) -> bool:
+        return is_onnx(self.name, self.data)
+
     @functools.cached_property
     def code(self) -> bytes:
         """The input without its weights, for searches that need no position."""
-        return self.data if self.is_bytecode else without_weights(self.data)
+        return b"" if self.is_onnx else self.data if self.is_bytecode else without_weights(self.data)
 
     @functools.cached_property
     def _lines(self) -> Lines:
@@ -84,7 +93,7 @@ class Source:
         return Position(self.name, *self._lines.line_and_column(offset))
 
     def line_at(self, position: Position) -> bytes | None:
-        if position.file != self.name or self.is_bytecode or not 0 < position.line <= len(self._lines):
+        if position.file != self.name or self.is_bytecode or self.is_onnx or not 0 < position.line <= len(self._lines):
             return None
         return self.data[slice(*self._lines.span(position.line))].rstrip(b"\r")
 

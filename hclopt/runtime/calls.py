@@ -7,9 +7,11 @@ import re
 import threading
 import time
 import warnings
+import weakref
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from hclopt.runtime import marshal, notices
+from hclopt.runtime import direct_calls, marshal, notices
+from hclopt.runtime.direct_calls import DirectFrame
 from hclopt.runtime.elements import Array
 from hclopt.runtime.heap_log import HeapLog
 from hclopt.runtime.notices import Request
@@ -44,40 +46,59 @@ class Compiled:
         """Is given the address of the `Watch` of a program with streams, before each call."""
         self.returns_on_failure = False
         """Whether `on_failure` is passed over wherever `call` can raise."""
+        self._caller, self._process, self._failures = 0, 0, list[Diagnostic]()
+        # A callback must not keep this alive.
+        program = weakref.proxy(self)
+        self._listener = notices.Listener(lambda warning: program.on_warning(warning))
+        self._hook = _HOOK(lambda subject, request: program._answer(subject, request))
+        self._direct = DirectFrame(entry, notices.address_of(self._hook)) if direct_calls.suits(entry) else None
 
     def _enter(self, table: int) -> None:
         """Calls the thunk."""
         raise NotImplementedError
 
-    def _run(self, parameters: Sequence[bytes]) -> marshal.Frame:
-        caller, process, failures = threading.get_ident(), os.getpid(), []
-        listener = notices.Listener(self.on_warning)
+    def _answer(self, subject: int, request: int) -> bool:
+        """The hook."""
+        if os.getpid() != self._process:
+            os._exit(0)  # A trial of deeper streams has failed.
+        is_caller, listener = threading.get_ident() == self._caller, self._listener
+        if request in (Request.ATTACH_HOST, Request.ATTACH_WATCH):
+            (listener.attach if request == Request.ATTACH_HOST else self.watch)(subject)
+            return False
+        if request == Request.LEAVE:
+            return is_caller
+        libc.flush_streams()
+        self._failures.append(listener.take_error() if request == Request.STOP else self._assertion(subject, request))
+        listener.flush()
+        if not self.returns_on_failure or not is_caller:
+            self._on_failure(self._failures[-1])
+        return is_caller
 
-        def answer(subject: int, request: int) -> bool:
-            if os.getpid() != process:
-                os._exit(0)  # A trial of deeper streams has failed.
-            if request in (Request.ATTACH_HOST, Request.ATTACH_WATCH):
-                (listener.attach if request == Request.ATTACH_HOST else self.watch)(subject)
-                return False
-            if request == Request.LEAVE:
-                return threading.get_ident() == caller
-            libc.flush_streams()
-            failures.append(listener.take_error() if request == Request.STOP else self._assertion(subject, request))
-            listener.flush()
-            if not self.returns_on_failure or threading.get_ident() != caller:
-                self._on_failure(failures[-1])
-            return threading.get_ident() == caller
-
-        hook = _HOOK(answer)
-        frame = marshal.Frame(notices.address_of(hook), parameters, list(map(marshal.result_size, self._entry.results)))
+    def _run(self, table: int) -> None:
+        self._caller, self._process, self._failures = threading.get_ident(), os.getpid(), []
         start = time.perf_counter()
-        self._enter(frame.table)
+        self._enter(table)
         self.seconds.append(time.perf_counter() - start)
         libc.flush_streams()
-        listener.flush()
-        if failures:
-            raise HcloptError(failures)
-        return frame
+        self._listener.flush()
+        if self._failures:
+            raise HcloptError(self._failures)
+
+    def call_directly(self, arguments: Sequence[object]) -> list[Array] | None:
+        """None unless the arguments and the results are tensors that need no copy."""
+        if self._direct is None or self._heap is None or not self._direct.takes(arguments):
+            return None
+        allocated = set[int]()
+        try:
+            self._heap.begin(())
+            try:
+                self._run(self._direct.table)
+            finally:
+                self._heap.end(set(), allocated)
+            return self._direct.results(allocated)
+        finally:
+            for block in allocated:
+                marshal.release(block)
 
     def _assertion(self, message: int, site: int) -> Diagnostic:
         check = _RUNTIME_CHECK.match(text := notices.text_at(message).rstrip())
@@ -98,8 +119,13 @@ class Compiled:
                 marshal.lend(value) if number in borrowed else marshal.pass_argument(slot, value, allocate)
                 for number, (slot, value) in enumerate(zip(entry.arguments, values, strict=True))
             ]
-            with self._heap.updating(copies, allocated) if self._heap else contextlib.nullcontext():
-                frame = self._run([data for parameters, _ in passed for data in parameters])
+            words, sizes = [data for each, _ in passed for data in each], list(map(marshal.result_size, entry.results))
+            frame = marshal.Frame(notices.address_of(self._hook), words, sizes)
+            with contextlib.ExitStack() as ending:
+                if self._heap:
+                    self._heap.begin(copies)
+                    ending.callback(self._heap.end, copies, allocated)
+                self._run(frame.table)
             places = list(zip(entry.results, frame.results, strict=True))
             buffers = [(slot, place) for slot, place in places if slot.form in ("memref", "tensor")]
             returned = {block: slot for slot, place in buffers for block in marshal.blocks_of(slot, place)}

@@ -1,9 +1,8 @@
 """Knows which blocks of the C heap a call has left behind, from the log of heap.mlir. Nothing here imports MLIR."""
 
-import contextlib
 import ctypes
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from hclopt.runtime import notices
 
@@ -40,18 +39,16 @@ class HeapLog:
         self._drain, self._callback = drain, _DRAIN(drain)
         self._callback_address = notices.address_of(self._callback)
 
-    @contextlib.contextmanager
-    def updating(self, given: set[int], allocated: set[int]) -> Iterator[None]:
-        """Adds to `allocated` what the program allocates meanwhile, and removes from both what it frees."""
+    def begin(self, given: Iterable[int]) -> None:
         record = self._record
         self._given.update(given)
         record.count, record.caller, record.drain = 0, threading.get_ident(), self._callback_address
-        try:
-            yield
-        finally:
-            record.drain = 0
-            self._drain(record.count)
-            given.intersection_update(self._given)
-            allocated.update(self._live)
-            self._given.clear()
-            self._live.clear()
+
+    def end(self, given: set[int], allocated: set[int]) -> None:
+        """Adds to `allocated` what the program has allocated since `begin`, and removes from both what it has freed."""
+        self._record.drain = 0
+        self._drain(self._record.count)
+        given.intersection_update(self._given)
+        allocated.update(self._live)
+        self._given.clear()
+        self._live.clear()

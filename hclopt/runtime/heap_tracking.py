@@ -13,6 +13,7 @@ from hclopt.runtime.slots import Kept
 _ALLOCATORS = ("malloc", "aligned_alloc", "realloc", "free")
 _SUPPORT = "hclopt."
 """Begins the names of hclopt's run-time support, which frees its own memory."""
+_KEEP_NOTHING = ("hclopt.arena.", "hclopt.pool.", "hclopt.stages.")
 _ONLY_LOOKS = re.compile(r"(_mlir_ciface_)?(print|verifyMemref|memrefCopy|puts$|mem(cpy|move|set|cmp)$)")
 _TAKES_ADDRESSES = ("memref.extract_aligned_pointer_as_index", "ptr", "llvm.ptrtoint")
 
@@ -24,13 +25,17 @@ def add(root: ir.Operation, defines_log: bool) -> bool:
     for op in ops.walk(root, ("llvm.call", "llvm.mlir.addressof")):
         if (name := _symbol_of(op)) not in _ALLOCATORS:
             continue
-        function = ops.enclosing(op, ("llvm.func",))
-        if name == "free" or function is None or not ops.symbol_name(function).startswith(_SUPPORT):
+        if name == "free" or not _is_in(op, (_SUPPORT,)):
             op.attributes[_holder(op)] = ir.FlatSymbolRefAttr.get(f"hclopt.heap.{name}")
     linking.link(root, "heap")
     if not defines_log:
         del ir.SymbolTable(root)[heap_log.SYMBOL].attributes["value"]
     return True
+
+
+def _is_in(op: ir.Operation, prefixes: tuple[str, ...]) -> bool:
+    function = ops.enclosing(op, ("llvm.func",))
+    return function is not None and ops.symbol_name(function).startswith(prefixes)
 
 
 def _holder(op: ir.Operation) -> str:
@@ -60,7 +65,8 @@ def kept(inventory: Inventory) -> Kept:
             return Kept.ANYTHING
     if inventory.has("async", "llvm.intr.coro.id"):
         return Kept.IN_TASKS
-    called = {ops.string_attribute(call, "callee") for call in inventory.all("func.call", "llvm.call")}
+    calls = (call for call in inventory.all("func.call", "llvm.call") if not _is_in(call, _KEEP_NOTHING))
+    called = {ops.string_attribute(call, "callee") for call in calls}
     for function in find(inventory.root, ops.FUNCTIONS):
         name = ops.symbol_name(function)
         is_foreign = ops.is_declaration(function) and name not in _ALLOCATORS and not _ONLY_LOOKS.match(name)

@@ -33,7 +33,7 @@ from hclopt.runtime.slots import Entry
 from hclopt.support import heap
 from hclopt.support.diagnostics import Diagnostic
 
-_THUNK = "hclopt_call"
+_THUNK, _RELEASE_ARENA = "hclopt_call", "hclopt.arena.release"
 
 
 class Program(Compiled):
@@ -70,7 +70,10 @@ class Program(Compiled):
         entries = [assertions.guard(thunk)]
         if destructor is not None:
             entries.append(destructor)
-        _keep_only_what_runs(root, entries)
+        arenas = [op for op in ops.children(root) if ops.symbol_name(op).startswith(_RELEASE_ARENA)]
+        for op in arenas:
+            op.attributes["linkage"] = ir.Attribute.parse("#llvm.linkage<external>")
+        _keep_only_what_runs(root, [*entries, *arenas])
         if uses_openmp := Inventory(root).has("omp"):
             from hclopt.runtime import openmp
 
@@ -95,6 +98,8 @@ class Program(Compiled):
                 self._engine.raw_register_runtime("exit", ctypes.cast(self._exit_hook, ctypes.c_void_p))
             address = self._engine.raw_lookup(_THUNK) or fail()
             self._destructor = None if destructor is None else self._engine.raw_lookup(destructors.FUNCTION)
+        releases = [self._engine.raw_lookup(ops.symbol_name(op)) for op in arenas]
+        weakref.finalize(self, _call_each, releases, self._engine if releases else None).atexit = False
         if functions:
             perf_map.write(functions, self._engine.raw_lookup(perf_map.LISTER))
         names = list(map(ops.symbol_name, ops.children(root)))
@@ -121,6 +126,12 @@ class Program(Compiled):
             self._engine.initialize()
         # The engine's wrapper takes an array of pointers to the arguments.
         self._thunk(ctypes.byref(ctypes.pointer(ctypes.c_void_p(table))))
+
+
+def _call_each(addresses: Sequence[int], engine: object) -> None:
+    """The `engine` holds their code."""
+    for address in addresses:
+        ctypes.CFUNCTYPE(None, ctypes.c_void_p)(address)(None)
 
 
 def _keep_only_what_runs(root: ir.Operation, entries: Sequence[ir.Operation]) -> None:

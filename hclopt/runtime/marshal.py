@@ -6,7 +6,7 @@ import mmap
 import struct
 from collections.abc import Callable, Sequence
 from types import EllipsisType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -160,17 +160,22 @@ def pass_argument(slot: Slot, values: Array, allocate: Callable[[int, int], int]
     return [words(field) for field in view.fields()], view
 
 
+def plain_dtype(slot: Slot) -> np.dtype[Any] | None:
+    """If the slot is laid out as a numpy array is."""
+    element = slot.element
+    kind = "f" if element.llvm_type in ("f16", "f32", "f64") else ""
+    if isinstance(element, Integer) and element.width in (8, 16, 32, 64):
+        kind = "i" if element.signed else "u"
+    is_plain = kind and slot.shape is not None and not slot.strided and not slot.mapped
+    return np.dtype(f"{kind}{element.size}") if is_plain else None
+
+
 def can_lend(slot: Slot, values: Array) -> bool:
     """Whether the array's own memory is laid out as the program expects."""
-    element = slot.element
-    kinds = "f" if element.llvm_type in ("f16", "f32", "f64") else ""
-    if isinstance(element, Integer) and element.width in (8, 16, 32, 64):
-        kinds = "i" if element.signed else "u"
     may_use = slot.is_only_read or (slot.form == "memref" and values.flags.writeable)
-    is_plain = may_use and slot.shape is not None and not slot.strided and not slot.mapped
-    has_type = values.dtype.kind in kinds and values.itemsize == element.size and values.dtype.isnative
+    has_type = (dtype := plain_dtype(slot)) is not None and values.dtype == dtype
     is_aligned = values.flags.aligned and (slot.alignment == 1 or values.ctypes.data % slot.alignment == 0)
-    return is_plain and has_type and values.flags.c_contiguous and is_aligned
+    return may_use and has_type and values.flags.c_contiguous and is_aligned
 
 
 def lend(values: Array) -> tuple[list[bytes], View]:

@@ -49,7 +49,7 @@ def position_of(site: str) -> Position | None:
 
 
 class Listener:
-    """Serves one call. A message is passed on once its notes have come."""
+    """Serves one call at a time. A message is passed on once its notes have come."""
 
     def __init__(self, on_warning: Report) -> None:
         self._on_warning, self._callback = on_warning, _LISTENER(self._hear)

@@ -127,3 +127,32 @@ def test_attention_weighs_each_row_alone(kernel, real, dtype, length, pipeline):
     expected = weights @ keys / np.maximum(weights.sum(1, keepdims=True), 1e-300)
     actual = kernel(text, pipeline)(queries[None], keys[None], mask[None])
     np.testing.assert_allclose(actual[0], expected, rtol=4 * np.finfo(dtype).eps)
+
+
+SORT = """func.func @main(%x: tensor<?x?xi32>, %places: tensor<?x?xi64>) -> (tensor<?x?xi32>, tensor<?x?xi64>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %rows = tensor.dim %x, %c0 : tensor<?x?xi32>
+  %columns = tensor.dim %x, %c1 : tensor<?x?xi32>
+  %r:2 = tm_tensor.sort dimension(0) outs(%x, %places : tensor<?x?xi32>, tensor<?x?xi64>) {
+  ^bb0(%a: i32, %b: i32, %i: i64, %j: i64):
+    %in_order = arith.cmpi sge, %a, %b : i32
+    tm_tensor.yield %in_order : i1
+  } -> tensor<?x?xi32>, tensor<?x?xi64>
+  %top = tensor.extract_slice %r#0[0, 0] [COUNT, %columns] [1, 1] : tensor<?x?xi32> to tensor<SHOWNx?xi32>
+  %from = tensor.extract_slice %r#1[0, 0] [COUNT, %columns] [1, 1] : tensor<?x?xi64> to tensor<SHOWNx?xi64>
+  %first = tensor.cast %top : tensor<SHOWNx?xi32> to tensor<?x?xi32>
+  %second = tensor.cast %from : tensor<SHOWNx?xi64> to tensor<?x?xi64>
+  return %first, %second : tensor<?x?xi32>, tensor<?x?xi64>
+}"""
+
+
+@needs_tools
+@pytest.mark.parametrize("count", [None, 5])
+def test_a_sort_and_a_top_k_keep_equals_in_order(kernel, count):
+    sort = kernel(SORT.replace("COUNT", str(count or "%rows")).replace("SHOWN", str(count or "?")), "optimize")
+    for rows in (5, 8, 37, 100_000) if count else (1, 2, 3, 37, 100_000):
+        x = np.random.default_rng(rows).integers(0, rows // 2 + 1, (rows, 2), "i4")
+        values, places = sort(x, np.indices(x.shape)[0])
+        wanted = np.argsort(-x, 0, kind="stable")[:count]
+        assert (places == wanted).all() and (values == np.take_along_axis(x, wanted, 0)).all()

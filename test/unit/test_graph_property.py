@@ -18,25 +18,27 @@ SEEDS = int(os.environ.get("HCLOPT_SEEDS", 30))
 
 
 def results(graph, pipeline, opt_level=0):
-    kernel = hclopt.parse(graph.text()).compile(pipeline=pipeline, opt_level=opt_level)
-    results = kernel(*(each.array.astype(graph.dtype if each.array.dtype == float else "i8") for each in graph.inputs))
-    return results if isinstance(results, tuple) else (results,)
+    returned = hclopt.parse(graph.text()).compile(pipeline=pipeline, opt_level=opt_level)(*graph.arguments())
+    return returned if isinstance(returned, tuple) else (returned,)
+
+
+def any_machine(chosen, host):
+    """Small caches make small tensors go the way of large ones. The host's dot products serve its own vectors."""
+    width, registers, level_2 = chosen.choice([16, 32, 64]), chosen.choice([16, 32]), chosen.choice([2, 8, 512]) << 10
+    dots = host.dots if width <= host.vector_bytes and chosen.random() < 0.6 else frozenset()
+    return host._replace(vector_bytes=width, registers=registers, level_1=1 << 10, level_2=level_2, dots=dots)
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS))
 def test_a_random_graph(seed, monkeypatch):
-    graph, chosen = Graph(seed), random.Random(-seed)
-    # Small caches make small tensors go the way of large ones.
-    target = machine.Machine(
-        chosen.choice([16, 32, 64]), chosen.choice([16, 32]), 1 << 10, chosen.choice([8, 512]) << 10
-    )
-    monkeypatch.setattr(machine, "describe", lambda *_: target)
+    graph, chosen, describe = Graph(seed), random.Random(-seed), machine.describe
+    monkeypatch.setattr(machine, "describe", lambda *given: any_machine(random.Random(seed), describe(*given)))
     options, level = f"threads={chosen.choice([1, 1, 3])}", chosen.choice([0, 0, 2])
     plain, exact = results(graph, ""), results(graph, f"optimize{{{options}}}", level)
     fast = results(graph, f"optimize{{fast-math {options}}}", level)
     scale = max(1, *(abs(each.array).max() for each in graph.values))
-    for wanted, *arrays in zip(graph.results, plain, exact, fast, strict=True):
-        assert arrays[0].tobytes() == arrays[1].tobytes()
+    for wanted, unoptimised, optimised, approximate in zip(graph.results, plain, exact, fast, strict=True):
+        assert unoptimised.tobytes() == optimised.tobytes()
         # In 16 bits a long sum is mostly rounding, so there the model says nothing.
-        tolerance = scale * {"f32": 3e-4, "f64": 1e-11}.get(graph.element, math.inf)
-        assert abs(arrays[2] - wanted.array).max() <= tolerance
+        tolerance = scale * {"f32": 3e-4, "f64": 1e-11}.get(graph.element, math.inf) if wanted.element[0] == "f" else 0
+        assert approximate.shape == wanted.shape and abs(approximate - wanted.array).max() <= tolerance

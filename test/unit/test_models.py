@@ -1,10 +1,15 @@
 """Graphs of every element type, and libraries that Python loads."""
 
+import ctypes
+import gc
 import mmap
+import os
 import resource
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +17,7 @@ from support import error, run
 from support import hclopt as command
 
 import hclopt
+from hclopt.runtime import marshal
 
 ROWS = "affine_map<(i, j) -> (i, j)>"
 LOOK_UP = """func.func @main(%rows: tensor<2xi64>) -> tensor<2x64xf32> {
@@ -124,3 +130,71 @@ def test_an_object_file_holds_its_weights(tmp_path):
     command(text, "--emit=obj", "-o", tmp_path / "m.o")
     subprocess.run(["cc", "-shared", "-Wl,--no-undefined", "m.o", "-o", "m.so"], cwd=tmp_path, check=True)
     assert np.arange(100, 25000, dtype="f4").tobytes() in (tmp_path / "m.so").read_bytes()
+
+
+TWO_PRODUCTS = """func.func @main(%x: tensor<?x64xf32>, %w: tensor<64x64xf32>, %limit: tensor<f32>)
+    -> tensor<?x64xf32> {
+  %c0 = arith.constant 0 : index
+  %zero = arith.constant 0.0 : f32
+  %rows = tensor.dim %x, %c0 : tensor<?x64xf32>
+  %zeros = tensor.splat %zero[%rows] : tensor<?x64xf32>
+  %y = linalg.matmul ins(%x, %w : tensor<?x64xf32>, tensor<64x64xf32>) outs(%zeros : tensor<?x64xf32>)
+      -> tensor<?x64xf32>
+  %checked = linalg.generic {indexing_maps = [ROWS, affine_map<(i, j) -> ()>, ROWS],
+      iterator_types = ["parallel", "parallel"]} ins(%y, %limit : tensor<?x64xf32>, tensor<f32>)
+      outs(%zeros : tensor<?x64xf32>) {
+  ^bb0(%element: f32, %most: f32, %unused: f32):
+    %fits = arith.cmpf ole, %element, %most : f32
+    cf.assert %fits, "too large"
+    linalg.yield %element : f32
+  } -> tensor<?x64xf32>
+  %z = linalg.matmul ins(%checked, %w : tensor<?x64xf32>, tensor<64x64xf32>) outs(%zeros : tensor<?x64xf32>)
+      -> tensor<?x64xf32>
+  return %z : tensor<?x64xf32>
+}""".replace("ROWS", ROWS)
+SWAP = np.eye(64, dtype="f4")[::-1].copy()
+"""Twice over, it changes nothing."""
+
+
+@needs_cc
+def test_the_arena_is_kept_safely_for_threads_forks_and_failures(tmp_path):
+    command(TWO_PRODUCTS, "--pipeline=optimize", "--emit=shared", "-o", path := tmp_path / "kept.so")
+    x, high = np.arange(64 * 3000, dtype="f4").reshape(-1, 64), np.array(1e9, "f4")
+    kernel = hclopt.load(path)
+    with pytest.raises(hclopt.Error, match="too large"):
+        kernel(x, SWAP, np.array(5, "f4"))
+    assert all((kernel(x[:rows], SWAP, high) == x[:rows]).all() for rows in (3, 0, 3000, 1))
+
+    # Callers in C have no lock around the library.
+    def in_c(shift):
+        given, library = x + shift, ctypes.CDLL(path)
+        for _ in range(40):
+            result = (ctypes.c_int64 * 7)()
+            words = [each for array in (given, SWAP, high) for each in marshal.lend(array)[1].fields()]
+            library.main(result, *map(ctypes.c_int64, words))
+            is_right = ctypes.string_at(result[1], given.nbytes) == given.tobytes()
+            marshal.release(result[0])
+            if not is_right:
+                return False
+        return True
+
+    with ThreadPoolExecutor(3) as pool:
+        outcomes = [pool.submit(in_c, shift) for shift in range(3)]
+        if not (child := os.fork()):
+            os._exit(not in_c(7))
+        assert all(each.result() for each in outcomes) and os.waitpid(child, 0)[1] == 0
+
+
+def test_a_kernel_gives_its_arena_back_and_its_results_outlive_it():
+    def mapped():
+        return int(Path("/proc/self/statm").read_text().split()[0]) * mmap.PAGESIZE
+
+    x, kernel = np.ones((200_000, 64), "f4"), hclopt.parse(TWO_PRODUCTS).compile(pipeline="optimize")
+    result = kernel(x, SWAP, np.array(2, "f4"))
+    before = mapped()
+    del kernel
+    gc.collect()
+    assert before - mapped() > x.nbytes and (result == x).all()
+    before = mapped()
+    del result
+    assert before - mapped() >= x.nbytes

@@ -131,7 +131,7 @@ def test_a_strided_convolution_and_softmax_on_tensors(bits):
 def test_sizes_known_only_at_run_time_on_threads():
     sizes = [(0, 5, 5), (5, 0, 5), (1, 1, 1), (4, 1, 4), (7, 300, 33), (700, 9, 17)]
     shapes = [[(rows, depth), (depth, columns), (rows, columns)] for rows, depth, columns in sizes]
-    assert "on 3 threads" in remarks_if_same(DYNAMIC, "threads=3", shapes)
+    assert "results in registers" in remarks_if_same(DYNAMIC, "threads=3", shapes)
 
 
 def test_parallel_loops_and_tiled_bounds_are_read():

@@ -29,6 +29,7 @@ def functions(
     writer = _Function(symbols, {key: Held("", type_) for key, type_ in parameters.items()}, {})
     used = {name for node in tree.walk(body) for name in _variables(node)}.union(*(each.variables for each in results))
     used |= {name for buffer in parameters if isinstance(buffer, Buffer) for each in buffer.products for name in each}
+    used |= {name for buffer in parameters if isinstance(buffer, Buffer) for name in buffer.scales}
     givens = [Given(name, type_) for name, type_ in parameters.items() if isinstance(name, str)]
     verifier.verify(body, [given.as_index for given in givens])
     for given in givens:

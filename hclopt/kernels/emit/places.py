@@ -11,6 +11,7 @@ from hclopt.kernels.emit.code import Code, Held
 from hclopt.kernels.tree import POINTER, Cell
 
 _LARGEST_INLINE_OFFSET = 1 << 27
+_STORED = {"i1": "i8", "f16": "i16", "bf16": "i16"}
 
 
 class InMemref:
@@ -57,21 +58,25 @@ class InMemref:
 
 
 class BehindPointer:
-    """An `i1` is kept as a byte."""
+    """An `i1` is kept as a byte. Reals of 16 bits move as integers, since LLVM cannot always mask them."""
 
     def __init__(self, code: Code, cell: Cell, computed: Mapping[int, Held]) -> None:
         self._code, self._element = code, cell.type
-        self._stored = "i8" if cell.type == "i1" else cell.type
-        plain = [each for n, each in enumerate(cell.indices) if n not in computed]
-        address = sum(plain, ZERO)
+        self._stored = _STORED.get(cell.type, cell.type)
+        scales = dict(zip(reversed(range(len(cell.indices) - 1)), reversed(cell.buffer.scales), strict=False))
+        rows = {n: cell.indices[n] for n in scales if n not in computed}
+        address = sum((each for n, each in enumerate(cell.indices) if n not in computed and n not in rows), ZERO)
         if code.now.lanes.starts_at_zero:
             address = address.substitute(code.now.lanes.at(0))
         # Where it is known to be large, LLVM loads a vector of an odd length with one instruction.
-        size, steps = BYTES[cell.type], (address.constant, *address.terms.values(), 1 if computed else 0)
-        self._alignment = math.gcd(cell.buffer.alignment or size, *(step * size for step in steps))
+        size, steps = (
+            BYTES[cell.type],
+            [n for each in (address, *rows.values()) for n in (each.constant, *each.terms.values())],
+        )
+        self._alignment = size if computed else math.gcd(cell.buffer.alignment or size, *(n * size for n in steps))
         self._pointer = code.now.names[cell.buffer].name
-        for offset in computed.values():
-            self._advance(offset)
+        for n, offset in {**computed, **{n: indices.of_first_lane(code, row) for n, row in rows.items()}}.items():
+            self._advance(code.arith("muli", offset, code.now.names[scales[n]]) if n in scales else offset)
         # The constant comes last, so that neighbouring accesses share the rest.
         if address.terms:
             self._advance(indices.of_first_lane(code, Linear(address.terms)))
@@ -96,10 +101,14 @@ class BehindPointer:
         else:
             text = f"llvm.load {self._pointer} {{alignment = {self._alignment}}} : {POINTER} -> {held.type}"
         held = held._replace(name=code.op(text))
-        return code.apply("arith.trunci", "i1", [held]) if self._element == "i1" else held
+        return self._converted(held, self._element, "trunci")
+
+    def _converted(self, held: Held, element: str, of_truth: str) -> Held:
+        name = of_truth if self._element == "i1" else "bitcast"
+        return held if held.element == element else self._code.apply(f"arith.{name}", element, [held])
 
     def store(self, held: Held, mask: Held | None = None) -> None:
-        held = self._code.apply("arith.extui", "i8", [held]) if self._element == "i1" else held
+        held = self._converted(held, self._stored, "extui")
         if mask:
             text = f"llvm.intr.masked.store {held.name}, {self._pointer}, {mask.name}"
             text += f" {{alignment = {self._alignment} : i32}} : {held.type}, {mask.type} into {POINTER}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from hclopt.kernels import tree
-from hclopt.kernels.emit import indices, memory
+from hclopt.kernels.emit import dots, indices, memory
 from hclopt.kernels.emit.code import Code, Held
 from hclopt.kernels.tree import Apply, Assertion, Cell, Fold, Given, Index, Store, Value
 
@@ -49,6 +49,8 @@ def _applied(code: Code, op: Apply, held: Callable[[Value], Held]) -> Held:
         dimensions = map(int, op.attributes.split())
         return memory.gather(code, like, dict(zip(dimensions, map(held, op.operands[1:]), strict=True)))
     operands = list(map(held, op.operands))
+    if op.name in dots.NAMES:
+        return dots.write(code, op.name, operands)
     if op.name == tree.SHIFT:
         first, rest = (code.widened(each, lanes.width) for each in operands)
         return code.shuffled(first, rest, [0, *range(lanes.width, 2 * lanes.width - 1)])

@@ -31,7 +31,7 @@ def share(code: Code, loop: Loop, number: Held) -> tuple[Held, Held, Held]:
     start, end = indices.extreme(code, "max", loop.lower), indices.extreme(code, "min", loop.upper)
     own, step = code.apply("arith.index_cast", "index", [number]), code.number(loop.step)
     # Where iterations differ in length, dealing them out in turn evens the load.
-    if tree.steers(loop.name, loop.body):
+    if tree.steers(loop.name, loop.body) and not loop.is_final:
         return code.arith("addi", start, code.arith("muli", own, step)), end, code.number(loop.step * loop.threads)
     length = code.arith("maxsi", code.arith("subi", end, start), code.number(0))
     trips = code.arith("ceildivui", length, step)

@@ -6,6 +6,7 @@ import sys
 from typing import NamedTuple
 
 from hclopt.ir import ops
+from hclopt.kernels.emit import dots
 from hclopt.kernels.plan.settings import Settings
 from hclopt.kernels.tree import BYTES
 from hclopt.native import llvm_api
@@ -23,12 +24,27 @@ class Machine(NamedTuple):
     level_2: int = 512 << 10
     least_masked_bytes: int = 0
     """The narrowest element that it can load and store under a mask, if any."""
+    dots: frozenset[str] = frozenset()
+    """The ops of `emit/dots.py` that it has an instruction for."""
+    is_little_endian: bool = True
+    is_usual_linux: bool = False
+    """Of 64 bits, with the common numbers for the flags of `mmap`."""
 
     def can_mask(self, element: str) -> bool:
         return 0 < self.least_masked_bytes <= BYTES.get(element, 0)
 
     def lanes(self, element: str) -> int:
         return self.vector_bytes // BYTES[element]
+
+
+def _dots(target: llvm_api.TargetMachine, bits: int) -> frozenset[str]:
+    if bits > target.vector_bits():
+        return frozenset()
+    names = list(dots.FEATURES)
+    present = (
+        [name for name in names if f"+{name}" in target.features] if target.is_host else target.has_features(names)
+    )
+    return frozenset(dots.FEATURES[name] for name in present)
 
 
 def describe(settings: Settings, root: ir.Operation) -> Machine:
@@ -39,7 +55,10 @@ def describe(settings: Settings, root: ir.Operation) -> Machine:
     target = llvm_api.TargetMachine(cpu, 0, triple)
     bits = settings.vector_bits or target.vector_bits()
     machine = Machine(bits // 8, 16 if target.is_x86 and bits < 512 else 32)
+    is_usual_linux = "linux" in target.triple and target.pointer_bits == 64 and not target.triple.startswith("mips")
+    machine = machine._replace(is_little_endian=not target.data_layout.startswith(b"E"), is_usual_linux=is_usual_linux)
     if target.is_x86:
+        machine = machine._replace(dots=_dots(target, bits))
         machine = machine._replace(least_masked_bytes={512: 1, 256: 4}.get(target.vector_bits(), 0))
     if target.is_host and sys.platform == "linux":
         with contextlib.suppress(OSError, ValueError):

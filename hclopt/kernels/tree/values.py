@@ -43,6 +43,8 @@ class Buffer:
     """If the memref is flat but has several indices here, the parameters that each is multiplied by."""
     alignment: int = 0
     """Of a `POINTER`, in bytes, if it is more than an element's."""
+    scales: tuple[str, ...] = ()
+    """Of a `POINTER`: the parameters that the indices just before the last are multiplied by."""
 
 
 class Cell(NamedTuple):

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 
-from hclopt.analysis.linear import Axis, points
 from hclopt.ir import arithmetic
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.costs import cycles
@@ -13,6 +12,8 @@ from hclopt.kernels.plan.tiles import LATENCY
 from hclopt.kernels.plan.widths import LEAST_REUSE
 from hclopt.passes.graph import loops
 from hclopt.passes.graph.expressions import Accumulator, Apply, Expression, Formula, Load, axes_of, loads, parts
+from hclopt.passes.graph.indices import Axis, work
+from hclopt.passes.graph.sizes import typical
 from hclopt.passes.graph.tables import is_table
 
 LONGEST_SIDE = 16
@@ -41,7 +42,7 @@ def weight(expressions: Sequence[Expression]) -> float:
 
 
 def reuse(operand: Load, formula: Formula) -> int:
-    return points(axis for axis in formula.axes if axis not in operand.address.variables)
+    return work(axis for axis in formula.axes if axis not in operand.address.variables)
 
 
 def vector_axis(formula: Formula, machine: Machine, fast_math: bool, may_lead: Sequence[Axis]) -> Axis | None:
@@ -56,7 +57,7 @@ def _cost_in_vectors(formula: Formula, axis: Axis | None, lanes: int, may_lead: 
     """For one element of the result."""
     length = _contiguous_length(formula, axis) if axis else 1
     busy = length / math.ceil(length / lanes)
-    steps, target = points(formula.reduced), formula.target
+    steps, target = work(formula.reduced), formula.target
     inner = (0.5 + weight(formula.inner)) / busy
     for operand in loads(formula.inner):
         times = reuse(operand, formula)
@@ -82,10 +83,10 @@ def transposed_along(formula: Formula, vector: Axis, side: int) -> Axis | None:
     crossing = [each for each in operands if _is_scattered(each, vector)]
     if not crossing or formula.steps or formula.checks or any(each.operands for each in operands):
         return None
-    if not 4 <= side <= vector.extent or side * len(formula.outer) > MOST_OPS_IN_A_SQUARE or loops.unrolled(formula):
+    if not 4 <= side <= vector.length or side * len(formula.outer) > MOST_OPS_IN_A_SQUARE or loops.unrolled(formula):
         return None
     along = (axis for axis in formula.axes if all(each.address.coefficient(axis) == 1 for each in crossing))
-    return next((axis for axis in along if axis.extent >= side), None)
+    return next((axis for axis in along if axis.length >= side), None)
 
 
 def _is_scattered(operand: Load, axis: Axis) -> bool:
@@ -103,4 +104,4 @@ def _contiguous_length(formula: Formula, axis: Axis) -> int:
         is_alike = all((axis in each.address.variables) == (other in each.address.variables) for each in accesses)
         if other != axis and is_alike and loops.continues(other, axis, length, addresses):
             length *= other.extent
-    return length
+    return typical(length)

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
-from hclopt.analysis.linear import Axis, Linear
 from hclopt.ir.arithmetic import Modifiers
 from hclopt.ir.constants import Array
 from hclopt.ir.sizes import BYTES
 from hclopt.native.bindings import ir
+from hclopt.passes.graph import sizes
+from hclopt.passes.graph.indices import Axis, Index
+from hclopt.passes.graph.sizes import Size
 
 MOST_QUOTIENTS = 12
 """In the subscripts of one element. Those that nest ever deeper would grow exponentially."""
@@ -22,35 +23,52 @@ _PLAIN = Modifiers()
 class Tensor:
     """An input if it has a `source`, a constant if it has `data`, and otherwise computed by its `formula`."""
 
-    shape: tuple[int, ...]
+    shape: tuple[Size, ...]
     type: str
     formula: Formula | None = None
     data: Array | None = None
     source: ir.Value | None = None
     origin: ir.Operation | None = None
-    pieces: tuple[tuple[Tensor, tuple[int, ...]], ...] = ()
+    pieces: tuple[tuple[Tensor, tuple[Size, ...]], ...] = ()
     """Of a pad or a concatenation: the tensors that stand in it whole, with their offsets."""
+    spread: Spread | None = None
+    is_decoding: bool = False
+    """It widens narrow constants. That is left to the kernels that use it, so that they stay narrow in memory."""
+    is_stored: bool = False
+    """It is never computed inside its user."""
+    is_row_major: bool = False
+    """Its layout is not the planner's to choose."""
+
+
+class Spread(NamedTuple):
+    """A tensor's elements at even distances, with a filler between and around them."""
+
+    piece: Tensor
+    corner: tuple[Size, ...]
+    steps: tuple[int, ...]
+    filler: Expression
 
 
 @dataclass(frozen=True, eq=False)
 class Storage:
     """Flat memory. That of a constant is filled only when all layouts are settled, one buffer at a time."""
 
-    size: int
+    size: Size
     type: str
     contents: Callable[[], Array] | None = None
     is_aligned: bool = True
 
     @property
     def bytes(self) -> int:
-        return self.size * BYTES[self.type]
+        """Or a guess at them."""
+        return sizes.typical(self.size) * BYTES[self.type]
 
 
 @dataclass(frozen=True, eq=False)
 class Expression:
     type: str
     operands: tuple[Expression, ...] = field(default=(), kw_only=True)
-    indices: tuple[Linear, ...] = field(default=(), kw_only=True)
+    indices: tuple[Index, ...] = field(default=(), kw_only=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +101,10 @@ class Apply(Expression):
 
 @dataclass(frozen=True, eq=False)
 class Read(Expression):
-    """An element of a tensor. Operand n is added to the index of dimension `computed[n]`."""
+    """An element of a tensor. Operand n is added to the index of dimension `computed[n]`.
+
+    With a wider type than the tensor's, it is a word of neighbours in the last dimension.
+    """
 
     tensor: Tensor
     computed: tuple[int, ...] = ()
@@ -96,7 +117,7 @@ class Load(Expression):
     buffer: Storage
 
     @property
-    def address(self) -> Linear:
+    def address(self) -> Index:
         return self.indices[0]
 
 
@@ -104,7 +125,7 @@ class Load(Expression):
 class Within(Expression):
     """The first operand if its index is from 0 up to `extent`, or else the second. Loops are cut to decide that."""
 
-    extent: int
+    extent: Size
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,10 +179,10 @@ class Formula:
             **fields,
         )
 
-    def respaced(self, old: Iterable[Axis], new: Iterable[Axis], values: Mapping[Axis, Linear]) -> Formula:
+    def respaced(self, old: Iterable[Axis], new: Iterable[Axis], values: Mapping[Axis, Index]) -> Formula:
         """With the `new` axes where the first of the `old` stood, and `values` for the old."""
         first, *others = old
-        added = [axis for axis in new if axis.extent > 1]
+        added = [axis for axis in new if axis.extent != 1]
 
         def swapped(axes: tuple[Axis, ...]) -> tuple[Axis, ...]:
             return tuple(each for axis in axes if axis not in others for each in (added if axis == first else [axis]))
@@ -188,8 +209,8 @@ def axes_of(expression: Expression) -> frozenset[Axis]:
     return axes_in(index for part in parts([expression]) for index in part.indices)
 
 
-def axes_in(indices: Iterable[Linear]) -> frozenset[Axis]:
-    return frozenset(name for index in indices for name in index.variables if isinstance(name, Axis))
+def axes_in(indices: Iterable[Index]) -> frozenset[Axis]:
+    return frozenset(axis for index in indices for axis in index.variables)
 
 
 def rewriter(change: Change) -> Change:
@@ -205,16 +226,15 @@ def rewriter(change: Change) -> Change:
     return visit
 
 
-def substitution(values: Mapping[Axis, Linear]) -> Change:
+def substitution(values: Mapping[Axis, Index]) -> Change:
     def change(part: Expression) -> Expression:
         if not part.indices:
             return part
         indices = tuple(index.substitute(values) for index in part.indices)
         if isinstance(part, Within):
-            low, high = indices[0].bounds or (-math.inf, math.inf)
-            if high < 0 or low >= part.extent:
+            if indices[0].is_outside(0, part.extent):
                 return part.operands[1]
-            if low >= 0 and high < part.extent:
+            if indices[0].is_within(0, part.extent):
                 return part.operands[0]
         return replace(part, indices=indices)
 
@@ -225,7 +245,15 @@ def arith(name: str, *operands: Expression) -> Apply:
     return Apply(operands[0].type, f"arith.{name}", operands=operands)
 
 
-def load(buffer: Storage, address: Linear) -> Load:
+def convert(name: str, operand: Expression, type_: str) -> Expression:
+    return operand if operand.type == type_ else Apply(type_, f"arith.{name}", operands=(operand,))
+
+
+def position(index: Index) -> Position:
+    return Position("i64", indices=(index,))
+
+
+def load(buffer: Storage, address: Index) -> Load:
     return Load(buffer.type, buffer, indices=(address,))
 
 
@@ -241,12 +269,20 @@ def is_view(tensor: Tensor) -> bool:
     return count_quotients(formula.value.indices) <= MOST_QUOTIENTS
 
 
-def count_quotients(indices: Iterable[Linear]) -> int:
+def is_transparent(tensor: Tensor) -> bool:
+    """Whether its users take its formula for their own."""
+    return tensor.is_decoding or (is_view(tensor) and not tensor.is_stored)
+
+
+def count_quotients(indices: Iterable[Index]) -> int:
     return sum(len(index.floors) for index in indices)
 
 
-def element(tensor: Tensor, indices: Iterable[Linear]) -> Expression:
-    """Sees through a view."""
-    if tensor.formula is not None and is_view(tensor):
-        return substitution(dict(zip(tensor.formula.axes, indices, strict=True)))(tensor.formula.value)
+def value_at(formula: Formula, indices: Iterable[Index]) -> Expression:
+    return rewriter(substitution(dict(zip(formula.axes, indices, strict=True))))(formula.value)
+
+
+def element(tensor: Tensor, indices: Iterable[Index]) -> Expression:
+    if tensor.formula is not None and is_transparent(tensor):
+        return value_at(tensor.formula, indices)
     return Read(tensor.type, tensor, indices=tuple(indices))

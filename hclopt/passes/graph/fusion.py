@@ -1,14 +1,14 @@
 """Decides which tensors are stored. Each of the others is computed inside the one kernel that uses it."""
 
+import functools
 import itertools
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from hclopt.analysis.linear import ZERO, Axis, Linear, points
 from hclopt.native.bindings import ir
+from hclopt.passes.graph import sizes
 from hclopt.passes.graph.expressions import (
     MOST_QUOTIENTS,
     Apply,
@@ -26,8 +26,10 @@ from hclopt.passes.graph.expressions import (
     rewriter,
     substitution,
 )
+from hclopt.passes.graph.indices import ZERO, Axis, Index, work
+from hclopt.passes.graph.sizes import Size, is_at_most
 
-_MOST_OPS, _MOST_CUTS = 96, 4
+_MOST_OPS, _MOST_CUTS, _LEAST_SHARED = 96, 4, 32
 _WIDENING = ("arith.extf", "arith.extsi", "arith.extui")
 _ELSEWHERE = Literal("i1", 0)
 """Stands for a piece that its own kernel writes in place."""
@@ -45,7 +47,7 @@ class Home(NamedTuple):
     """A piece is stored inside the tensor that it is a piece of."""
 
     whole: Tensor
-    corner: tuple[int, ...]
+    corner: tuple[Size, ...]
 
 
 @dataclass(eq=False)
@@ -85,6 +87,7 @@ def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fus
             if (
                 piece.formula
                 and not is_view(piece)
+                and not (piece.is_decoding or piece.is_stored)
                 and piece not in kept
                 and piece not in homes
                 and pieces.count(piece) == 1
@@ -96,7 +99,7 @@ def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fus
     return [_finished(group) for group in reversed(groups)], homes
 
 
-def _without(piece: Tensor, corner: Sequence[int], whole: Formula) -> Formula:
+def _without(piece: Tensor, corner: Sequence[Size], whole: Formula) -> Formula:
     # Another piece may be a view of the same tensor.
     place = tuple(axis.position - offset for axis, offset in zip(whole.axes, corner, strict=True))
     return whole.rewritten(
@@ -127,9 +130,10 @@ def _distinct(uses: Sequence[_Use]) -> list[list[_Use]]:
 
 def _can_inline(tensor: Tensor, formula: Formula, uses: Sequence[_Use]) -> bool:
     # A computed subscript may be out of range where an assertion guards it.
-    if any(use.read.operands or _nests_too_deep(formula, use.read) for use in uses):
+    if tensor.is_stored or any(use.read.operands or _nests_too_deep(formula, use.read) for use in uses):
         return False
-    if _only_widens(formula):
+    # A product would widen a real anew for each tile that it broadcasts it to.
+    if _only_widens(formula) and not (tensor.type[0] == "f" and any(_is_shared_factor(use) for use in uses)):
         return True
     if len(_distinct(uses)) > 1 or _would_be_repeated(tensor, uses[0]):
         return False
@@ -151,19 +155,26 @@ def _only_widens(formula: Formula) -> bool:
     return isinstance(value, Apply) and value.name in _WIDENING and len(formula.parts) == 2 and not formula.steps
 
 
+def _is_shared_factor(use: _Use) -> bool:
+    return use.is_inner and work(set(use.group.formula.axes) - axes_in(use.read.indices)) >= _LEAST_SHARED
+
+
 def _would_be_repeated(tensor: Tensor, use: _Use) -> bool:
     """Whether the user would compute some element more than once."""
     user = use.group.formula
-    loops = {axis for axis in (user.axes + user.reduced if use.is_inner else user.axes) if axis.extent > 1}
-    return not loops <= axes_in(use.read.indices) or (points(loops) > math.prod(tensor.shape) and not use.is_guarded)
+    loops = {axis for axis in (user.axes + user.reduced if use.is_inner else user.axes) if axis.extent != 1}
+    is_larger = work(loops) > sizes.typical(sizes.product(tensor.shape))
+    return not loops <= axes_in(use.read.indices) or (is_larger and not use.is_guarded)
 
 
 def _can_be_cut(tensor: Tensor, formula: Formula, use: _Use) -> bool:
     """Whether cutting the user's loops would decide each `Within` of the formula."""
     at = dict(zip(formula.axes, use.read.indices, strict=True))
-    cut = {part.indices[0].substitute(at).only_term for part in formula.parts if isinstance(part, Within)}
+    cuts = [(part.indices[0].substitute(at), part.extent) for part in formula.parts if isinstance(part, Within)]
     may_cut = not (use.is_inner or use.group.is_rigid) and use.group.cuts + len(tensor.pieces) <= _MOST_CUTS
-    return not cut or (may_cut and all(isinstance(axis, Axis) for axis in cut))
+    # Edges that are known only at run time might lie in any order.
+    are_known = all(isinstance(place.only_term, Axis) and place.is_static and isinstance(n, int) for place, n in cuts)
+    return not cuts or (may_cut and are_known)
 
 
 def _nests_too_deep(formula: Formula, read: Read) -> bool:
@@ -174,7 +185,7 @@ def _nests_too_deep(formula: Formula, read: Read) -> bool:
     return any(count_quotients(indices) > 4 * MOST_QUOTIENTS for indices in placed)
 
 
-def _extent(index: Linear) -> int | None:
+def _extent(index: Index) -> Size | None:
     """If it is a loop and nothing else."""
     axis = index.only_term
     return 1 if index == ZERO else axis.extent if isinstance(axis, Axis) and not index.constant else None
@@ -214,8 +225,12 @@ def _finished(group: _Group) -> Fused:
 
     visit, tensor, axes = rewriter(expand), group.tensor, group.formula.axes
     target = Read(tensor.type, tensor, indices=tuple(axis.position for axis in axes))
-    whole = replace(group.formula.rewritten(expand), target=target, axes=tuple(a for a in axes if a.extent > 1))
+    whole = replace(group.formula.rewritten(expand), target=target, axes=tuple(a for a in axes if a.extent != 1))
     return Fused(tensor, list(_boxes(whole)), group.origin, group.members)
+
+
+def _order(first: Size, second: Size) -> int:
+    return -1 if is_at_most(first, second) else 1
 
 
 def _boxes(formula: Formula) -> Iterator[Formula]:
@@ -228,7 +243,10 @@ def _boxes(formula: Formula) -> Iterator[Formula]:
         return
     axis, start = cut.indices[0].only_term, -cut.indices[0].constant
     assert isinstance(axis, Axis)
-    edges = sorted({0, axis.extent, *(min(max(edge, 0), axis.extent) for edge in (start, start + cut.extent))})
+    inside = (
+        edge for edge in (start, start + cut.extent) if not is_at_most(edge, 0) and not is_at_most(axis.extent, edge)
+    )
+    edges = sorted({0, axis.extent, *inside}, key=functools.cmp_to_key(_order))
     for low, high in itertools.pairwise(edges):
         part = Axis(high - low)
         yield from _boxes(formula.respaced([axis], [part], {axis: part.position + low}))

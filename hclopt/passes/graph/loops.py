@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from hclopt.analysis.linear import ZERO, Axis, Linear
+from hclopt.passes.graph import sizes
 from hclopt.passes.graph.expressions import Choice, Formula, axes_in, substitution
+from hclopt.passes.graph.indices import ZERO, Axis, Index
 
 
 def without_quotients(formula: Formula) -> Formula:
@@ -12,8 +13,8 @@ def without_quotients(formula: Formula) -> Formula:
     quotients = (each for part in formula.parts for index in part.indices for each in index.floors)
     for dividend, divisor in quotients:
         axis = dividend.only_term
-        if isinstance(axis, Axis) and not dividend.constant and axis.extent % divisor == 0:
-            outer, inner = Axis(axis.extent // divisor), Axis(divisor)
+        if isinstance(axis, Axis) and not dividend.constant and (count := sizes.quotient(axis.extent, divisor)):
+            outer, inner = Axis(count), Axis(divisor)
             split = formula.respaced([axis], [outer, inner], {axis: outer.position * divisor + inner.position})
             return without_quotients(split)
     return formula
@@ -35,7 +36,7 @@ def numbered(formula: Formula) -> Formula:
     return formula.rewritten(substitution({old: new[old].position for old in new}), axes=axes, reduced=reduced)
 
 
-def continues(outer: Axis, inner: Axis, extent: int, indices: Iterable[Linear]) -> bool:
+def continues(outer: Axis, inner: Axis, extent: sizes.Size, indices: Iterable[Index]) -> bool:
     """Whether one step of `outer` is `extent` steps of `inner`, in every index."""
     pairs = ((index.coefficient(outer), index.coefficient(inner)) for index in indices)
     return all(small is not None and large == small * extent for large, small in pairs)

@@ -1,13 +1,12 @@
 """Gives each stored tensor its layout, and each kernel its loops. It goes forwards, so a layout is carried along."""
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hclopt.analysis.linear import Axis, dot, points, row_major
+from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.machine import Machine
-from hclopt.passes.graph import costs, evaluation, loops, tables
+from hclopt.passes.graph import costs, loops, sizes, tables
 from hclopt.passes.graph.expressions import (
     Expression,
     Formula,
@@ -19,15 +18,18 @@ from hclopt.passes.graph.expressions import (
     axes_in,
     load,
     loads,
+    position,
 )
 from hclopt.passes.graph.fusion import Fused, Home
+from hclopt.passes.graph.indices import Axis, dot, number, row_major, work
 from hclopt.passes.graph.schedules import Schedule, Scheduler
+from hclopt.passes.graph.sizes import Size
 
 
 class _Place(NamedTuple):
     buffer: Storage
-    strides: Sequence[int]
-    offset: int = 0
+    strides: Sequence[Size]
+    offset: Size = 0
 
 
 class Planner:
@@ -43,7 +45,7 @@ class Planner:
     def _row_major(self, tensor: Tensor) -> Storage:
         data = tensor.data
         contents = None if data is None else lambda: data
-        buffer = Storage(math.prod(tensor.shape), tensor.type, contents, is_aligned=tensor.source is None)
+        buffer = Storage(sizes.product(tensor.shape), tensor.type, contents, is_aligned=tensor.source is None)
         self._places[tensor] = _Place(buffer, row_major(tensor.shape))
         return buffer
 
@@ -52,14 +54,16 @@ class Planner:
         if tensor in self._homes:
             whole, corner = self._homes[tensor]
             place = self._place(whole, order)
-            return place and place._replace(offset=place.offset + sum(map(int.__mul__, corner, place.strides)))
-        if tensor not in self._places and tensor.formula is None:
+            return place and place._replace(
+                offset=place.offset + dot(list(map(number, corner)), place.strides).constant
+            )
+        if tensor not in self._places and (tensor.formula is None or tensor.is_row_major):
             buffer = self._row_major(tensor)
             if tensor.source is not None:
                 self.inputs[tensor] = buffer
         elif tensor not in self._places and order is not None:
             strides = dict(zip(order, row_major([tensor.shape[n] for n in order]), strict=True))
-            buffer = Storage(math.prod(tensor.shape), tensor.type)
+            buffer = Storage(sizes.product(tensor.shape), tensor.type)
             self._places[tensor] = _Place(buffer, [strides[n] for n in range(len(order))])
         return self._places.get(tensor)
 
@@ -68,14 +72,16 @@ class Planner:
             return part
         offset: tuple[Expression, ...] = ()
         for subscript, dimension in zip(part.operands, part.computed, strict=True):
-            scaled = arith("muli", subscript, evaluation.literal(place.strides[dimension], "i64"))
+            scaled = arith("muli", subscript, position(number(place.strides[dimension])))
             offset = (arith("addi", *offset, scaled) if offset else scaled,)
-        return replace(load(place.buffer, dot(part.indices, place.strides) + place.offset), operands=offset)
+        address = (dot(part.indices, place.strides) + place.offset) // (BYTES[part.type] // BYTES[part.tensor.type])
+        return replace(load(place.buffer, address), type=part.type, operands=offset)
 
     def kernels(self, fused: Fused) -> Iterator[Schedule]:
         # The largest box has the most say in the layout.
-        for box in sorted(fused.boxes, key=lambda each: -points(each.axes)):
+        for box in sorted(fused.boxes, key=lambda each: -work(each.axes)):
             formula = loops.without_quotients(box.rewritten(self._bound))
+            formula = formula.rewritten(_with_regular_address)
             if self._fast_math:
                 formula = tables.with_constants_combined(formula)
             yield from self._scheduler.schedules(*self._laid_out(formula))
@@ -91,9 +97,7 @@ class Planner:
             self._place(target.tensor, sorted(range(len(depth)), key=depth.__getitem__))
         reduced = formula.reduced
         if costs.combined_by(formula, self._fast_math) and (main := _main_operand(formula, vector)):
-            reduced = tuple(
-                sorted(reduced, key=lambda axis: (axis == vector, -abs(main.address.coefficient(axis) or 0)))
-            )
+            reduced = tuple(sorted(reduced, key=lambda axis: (axis == vector, -main.address.distance(axis))))
         elif vector in reduced:
             reduced = tuple(sorted(reduced, key=lambda axis: axis == vector))
         formula = formula.rewritten(self._bound, axes=axes, reduced=reduced)
@@ -102,13 +106,26 @@ class Planner:
         return formula, vector and (formula.reduced if is_reduced else formula.axes)[-1]
 
 
+def _with_regular_address(part: Expression) -> Expression:
+    """What the back end cannot take for an address is computed as data."""
+    if not isinstance(part, Load):
+        return part
+    regular, irregular = part.address.by_regularity()
+    if not irregular:
+        return part
+    offset = position(part.address - regular)
+    return replace(
+        part, indices=(regular,), operands=(arith("addi", *part.operands, offset) if part.operands else offset,)
+    )
+
+
 def _main_operand(formula: Formula, vector: Axis | None) -> Load | None:
     """The one whose layout the loops follow: of a product, that which gives the rows."""
     operands = [each for each in loads(formula.inner or formula.outer) if not tables.is_table(each)]
     is_product = bool(formula.steps) and vector in formula.axes
     return max(
         operands,
-        key=lambda each: (is_product and vector not in each.address.variables, points(axes_in([each.address]))),
+        key=lambda each: (is_product and vector not in each.address.variables, work(axes_in([each.address]))),
         default=None,
     )
 
@@ -119,6 +136,6 @@ def _loop_order(formula: Formula, vector: Axis | None) -> tuple[Axis, ...]:
     def rank(axis: Axis) -> tuple[bool, bool, int]:
         is_batch = len(operands) > 1 and all(axis in each.address.variables for each in operands)
         stride = main.address.coefficient(axis) if main else 0
-        return axis == vector, not is_batch, -abs(1 << 62 if stride is None else stride)
+        return axis == vector, not is_batch, -abs(1 << 62 if stride is None else sizes.typical(stride))
 
     return tuple(sorted(formula.axes, key=rank))

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hclopt.analysis.linear import ZERO, Axis, flatten, points
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan import tiles
 from hclopt.kernels.plan.machine import Machine
@@ -17,13 +16,17 @@ from hclopt.kernels.transforms.squares import Squares
 from hclopt.kernels.transforms.tiles import Tile
 from hclopt.kernels.tree import Loop
 from hclopt.kernels.tree.dependences import Context
-from hclopt.passes.graph import costs, loops, tables
+from hclopt.passes.graph import costs, loops, sizes, tables
 from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
+from hclopt.passes.graph.indices import ZERO, Axis, flatten, work
+from hclopt.passes.graph.sizes import Size
 from hclopt.passes.graph.trees import Translation
 
 _LINE = 64
 _MOST_WINDOW, _MOST_UNROLLED = 9, 160
 _LEAST_PACKED_ROWS = 64
+_ANY_LENGTH = 840
+"""Tiles of every height fit it."""
 
 
 class Schedule(NamedTuple):
@@ -34,10 +37,12 @@ class Schedule(NamedTuple):
     summary: str
     window: tuple[Axis, ...] = ()
     prefetches: tuple[Load, ...] = ()
+    conditions: tuple[Size, ...] = ()
+    """It runs only if none of these is negative."""
 
     @property
     def work(self) -> int:
-        return points(self.formula.axes) * points(self.formula.reduced)
+        return work(self.formula.axes) * work(self.formula.reduced)
 
 
 class Scheduler:
@@ -50,12 +55,12 @@ class Scheduler:
         summary = f"in vectors of {lanes}" if vector else "not vectorised"
         if vector is None or vector in formula.reduced:
             # Several chains at once hide the latency of each.
-            sizes = {axis: min(4, axis.extent) for axis in formula.axes[-1:] if formula.steps}
-            decisions = self._tiled(formula, sizes)
+            chains = {axis: min(4, axis.length) for axis in formula.axes[-1:] if formula.steps}
+            decisions = self._tiled(formula, chains)
             if vector is None:
-                yield Schedule(formula, decisions, summary, _window(formula, math.prod(sizes.values())))
+                yield Schedule(formula, decisions, summary, _window(formula, math.prod(chains.values())))
             else:
-                in_lanes = ReduceInLanes(formula.reduced[0], min(lanes, 1 << vector.extent.bit_length() - 1), True)
+                in_lanes = ReduceInLanes(formula.reduced[0], min(lanes, 1 << vector.length.bit_length() - 1), True)
                 yield Schedule(formula, (in_lanes, *decisions), summary)
         elif formula.steps:
             yield from self._packed(formula, vector) or self._in_registers(formula, vector, lanes)
@@ -64,12 +69,14 @@ class Scheduler:
             yield self._elementwise(formula, vector, lanes, 2 if is_light else 1)
 
     def _tiled(
-        self, formula: Formula, sizes: dict[Axis, int], vector: Axis | None = None, lanes: int = 1
+        self, formula: Formula, tile: dict[Axis, int], vector: Axis | None = None, lanes: int = 1
     ) -> tuple[Decision, ...]:
         if not (band := loops.rolled(formula)):
             return ()
         along = band.index(vector) if vector else 0
-        return (Tile(band[0], tuple(sizes.get(axis, 1) for axis in band), along, lanes, self._threads),)
+        batches = itertools.takewhile(lambda axis: axis.may_be_short, band[:-1])
+        lengths = tuple(tile.get(axis, 1) for axis in band)
+        return (Tile(band[0], lengths, along, lanes, self._threads, len(list(batches))),)
 
     def _elementwise(self, formula: Formula, vector: Axis, lanes: int, vectors: int) -> Schedule:
         side = min(lanes, costs.LONGEST_SIDE)
@@ -87,7 +94,7 @@ class Scheduler:
     def _packed(self, formula: Formula, columns: Axis) -> list[Schedule]:
         """Where no panel would stay in a cache for the whole of the reduction, that is done a piece at a time."""
         operands, lanes = loads(formula.inner), costs.lanes(formula, self._machine)
-        panel = points(formula.reduced) * min(columns.extent, 4 * lanes) * self._machine.vector_bytes // lanes
+        panel = work(formula.reduced) * min(columns.length, 4 * lanes) * self._machine.vector_bytes // lanes
         is_constant = any(columns in each.address.variables and tables.is_table(each) for each in operands)
         if panel <= (self._machine.level_2 * 2 if is_constant else self._machine.level_2 // 8):
             return []
@@ -98,7 +105,7 @@ class Scheduler:
         pack = tiles.packing(Context(), matched, self._machine, self._threads)
         summary = f"with {pack.height} x {pack.width} results in registers, in blocks for the caches"
         along_columns = [each for each in operands if columns in each.address.variables]
-        if columns.extent % pack.width or not all(map(tables.is_table, along_columns)):
+        if sizes.content(columns.extent) % pack.width or not all(map(tables.is_table, along_columns)):
             return [Schedule(formula, (pack,), summary)]
         panels: dict[Expression, Load] = {
             each: self._tables.in_panels(each, *_panel_axes(each, formula, columns), pack.width)
@@ -129,12 +136,12 @@ class Scheduler:
             formula = replace(
                 formula, axes=tuple(sorted(formula.axes, key=lambda a: a not in largest.address.variables))
             )
-            prefetches = _prefetches(largest, formula, columns, height, width)
+            prefetches = _prefetches(largest, formula, columns, rows, height, width)
         summary = f"with {height} x {width} results in registers"
         if any(each.buffer.contents is not None for each in packed.values()):
             summary += " and constants packed"
-        sizes = {axis: height for axis in formula.axes if axis == rows} | {columns: width}
-        decisions = self._tiled(formula, sizes, columns, lanes)
+        tile = {axis: height for axis in formula.axes if axis == rows} | {columns: width}
+        decisions = self._tiled(formula, tile, columns, lanes)
         yield Schedule(formula, decisions, summary, _window(formula, height * vectors), prefetches)
 
     def _goes_by_panels(self, largest: Load, formula: Formula) -> bool:
@@ -146,23 +153,25 @@ class Scheduler:
         stride = operand.address.coefficient(axes[-1])
         if stride == 0 or operand.operands or costs.reuse(operand, formula) < LEAST_REUSE:
             return False
-        if points(axes) > 2 * operand.buffer.size:
+        if work(axes) > 2 * sizes.typical(operand.buffer.size):
             return False
         # Rows that lie far apart fall into few sets of the cache, and are seldom aligned.
-        return (
-            stride != 1 or points(formula.reduced) * axes[-1].extent * BYTES[operand.type] > self._machine.level_1 // 4
-        )
+        return stride != 1 or work(formula.reduced) * axes[-1].length * BYTES[operand.type] > self._machine.level_1 // 4
 
 
 def _described(formula: Formula, columns: Axis, lanes: int) -> tiles.Reduction:
-    operands = [
-        {axis: abs(each.address.coefficient(axis) or 1) * BYTES[each.type] for axis in each.address.variables}
+    operands: list[dict[str, int]] = [
+        {axis: (each.address.distance(axis) or 1) * BYTES[each.type] for axis in each.address.variables}
         for each in loads(formula.inner)
     ]
-    rows: dict[str, int] = {axis: axis.extent for axis in reversed(formula.axes) if axis != columns}
+    rows: dict[str, int] = {
+        axis: axis.length if axis.is_static or axis.may_be_short else _ANY_LENGTH
+        for axis in reversed(formula.axes)
+        if axis != columns
+    }
     names = [part.name for part in formula.inner if isinstance(part, Apply)]
-    vectors = math.ceil(columns.extent / lanes)
-    return tiles.Reduction(rows, columns, vectors, points(formula.reduced), operands, names, len(formula.steps))
+    vectors = math.ceil(columns.length / lanes)
+    return tiles.Reduction(rows, columns, vectors, work(formula.reduced), operands, names, len(formula.steps))
 
 
 def _panel_axes(operand: Load, formula: Formula, columns: Axis) -> tuple[list[Axis], int]:
@@ -175,16 +184,24 @@ def _window(formula: Formula, copies: int) -> tuple[Axis, ...]:
     """Unrolling a small window lets neighbouring points share their loads."""
     most = min(_MOST_WINDOW, _MOST_UNROLLED / copies / max(1, costs.weight(formula.inner)))
     tails = (formula.reduced[first:] for first in range(len(formula.reduced)))
-    return next((tail for tail in tails if points(tail) <= most), ())
+    return next((tail for tail in tails if all(axis.is_static for axis in tail) and work(tail) <= most), ())
 
 
-def _prefetches(panel: Load, formula: Formula, columns: Axis, height: int, width: int) -> tuple[Load, ...]:
+def _prefetches(
+    panel: Load, formula: Formula, columns: Axis, tiled: str | None, height: int, width: int
+) -> tuple[Load, ...]:
     """The rows share the work of fetching the next panel. If they are too few, the panel is fetched a little ahead."""
-    rows = [axis for axis in formula.axes if axis not in panel.address.variables]
-    steps, line = points(formula.reduced), _LINE // BYTES[panel.type]
-    if (pace := math.ceil(height * width / points(rows))) > line:
+    if not all(axis.is_static for axis in formula.reduced):
+        return ()
+    rows = [axis for axis in formula.axes if axis not in panel.address.variables and axis.is_static]
+    steps, line = work(formula.reduced), _LINE // BYTES[panel.type]
+    row, count = flatten(rows), work(rows)
+    for axis in (each for each in formula.axes if each == tiled and not each.is_static):
+        count = height * math.ceil(width / line)
+        row = axis.position % count
+    if (pace := math.ceil(height * width / count)) > line:
         ahead = itertools.islice(itertools.count(32 * line, line), math.ceil(width / line))
         return tuple(load(panel.buffer, panel.address + distance) for distance in ahead)
     start = panel.address.substitute(dict.fromkeys(formula.reduced, ZERO)) - columns.position % width
-    progress = flatten(rows) * math.ceil(steps * pace / height) + flatten(formula.reduced) * pace
+    progress = row * math.ceil(steps * pace / height) + flatten(formula.reduced) * pace
     return (load(panel.buffer, start + progress + steps * width),)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hclopt.analysis.linear import Axis, Linear, flatten, points
 from hclopt.ir.constants import Array
 from hclopt.passes.graph import evaluation
 from hclopt.passes.graph.expressions import (
@@ -20,6 +19,8 @@ from hclopt.passes.graph.expressions import (
     loads,
     parts,
 )
+from hclopt.passes.graph.indices import Axis, Index, flatten, points, work
+from hclopt.passes.graph.sizes import Size, typical
 
 _LINEAR = ("arith.addf", "arith.subf", "arith.mulf")
 
@@ -28,7 +29,12 @@ def is_table(expression: Expression) -> bool:
     """Whether it is constant, and no larger than its sources when written out for each point of its loops."""
     inside = parts([expression])
     is_constant = all(isinstance(p, Load | Literal | Apply) and evaluation.can_evaluate(p) for p in inside)
-    return is_constant and points(axes_of(expression)) <= max((each.buffer.size for each in loads(inside)), default=0)
+    if not is_constant:
+        return False
+    size = work(axes_of(expression))
+    if any(evaluation.is_large_and_narrow(each.type, work(axes_of(each)), expression.type) for each in loads(inside)):
+        return False
+    return size <= max((typical(each.buffer.size) for each in loads(inside)), default=0)
 
 
 class Tables:
@@ -54,7 +60,7 @@ class Tables:
 
     def _table(self, part: Expression, axes: Sequence[Axis], before: int, width: int = 0) -> Storage:
         def contents() -> Array:
-            values = np.broadcast_to(evaluation.evaluate(part, axes), [axis.extent for axis in axes])
+            values = np.broadcast_to(evaluation.evaluate(part, axes), evaluation.shape_of(axes))
             return _panels(values, before, width) if width else values
 
         key: object = part
@@ -65,15 +71,17 @@ class Tables:
         return self._made.setdefault(key, Storage(size, part.type, contents))
 
 
-def panel_size(axes: Sequence[Axis], width: int) -> int:
-    return points(axes[:-1]) * -(-axes[-1].extent // width) * width
+def panel_size(axes: Sequence[Axis], width: int) -> Size:
+    """With room to fill the last panel."""
+    length = axes[-1].extent
+    return points(axes[:-1]) * (length + (-length % width if isinstance(length, int) else width))
 
 
-def panel_address(axes: Sequence[Axis], before: int, width: int) -> Linear:
+def panel_address(axes: Sequence[Axis], before: int, width: int) -> Index:
     """The last axis is cut into panels. The first `before` axes stand outside a panel, and the others within."""
     outside, within, columns = axes[:before], axes[before:-1], axes[-1]
-    panel = flatten(outside) * -(-columns.extent // width) + columns.position // width
-    return (panel * points(within) + flatten(within)) * width + columns.position % width
+    row = columns.position // width * points(within) + flatten(within)
+    return flatten(outside) * panel_size(axes[before:], width) + row * width + columns.position % width
 
 
 def _panels(values: Array, before: int, width: int) -> Array:

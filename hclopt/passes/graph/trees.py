@@ -1,14 +1,17 @@
 """Hands a kernel's formula to the back end, as a tree."""
 
+import functools
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple, TypeAlias
 
-from hclopt.analysis.linear import ZERO, Axis, Linear, flatten, number
+from hclopt.analysis import linear
+from hclopt.analysis.linear import ZERO, Linear
 from hclopt.kernels import tree
 from hclopt.kernels.tree import Assertion, Body, Cell, Loop, Node, Store, Value
 from hclopt.native.bindings import ir
-from hclopt.passes.graph import loops, memory
+from hclopt.passes.graph import loops, memory, sizes
 from hclopt.passes.graph.expressions import (
     Accumulator,
     Apply,
@@ -19,33 +22,74 @@ from hclopt.passes.graph.expressions import (
     Load,
     Scalar,
     Storage,
+    loads,
 )
+from hclopt.passes.graph.indices import Axis, Index, number
+from hclopt.passes.graph.sizes import Monomial, Polynomial, Size
 
-Place = Mapping[Axis, Linear]
+Place = Mapping[Axis, Index]
+
+
+class View(NamedTuple):
+    """Storage as elements of one type."""
+
+    storage: Storage
+    type: str
+
+
+Argument: TypeAlias = View | Polynomial | ir.Value
 
 
 class Translation:
-    """Equal formulas over other storage give trees that print alike."""
+    """Equal formulas over other storage, and with other symbols, give trees that print alike."""
 
     def __init__(
         self, formula: Formula, may_reorder: bool, window: Sequence[Axis] = (), prefetches: Sequence[Load] = ()
     ) -> None:
         """The `window` is the innermost of the reduced loops, and is unrolled."""
         self._formula, self._may_reorder, self._window, self._prefetches = formula, may_reorder, window, prefetches
-        self.parameters: dict[Storage | ir.Value, tree.Buffer | tree.Given] = {}
-        self._registers = [tree.register(start.type, [flatten(formula.axes)]) for start in formula.starts]
+        self._accesses = [*loads(formula.parts), *prefetches]
+        self.parameters: dict[Argument, tree.Buffer | tree.Given] = {}
+        self._registers = [self._register(start.type, {}) for start in formula.starts]
         chosen = [axis for axis in formula.axes if axis in loops.unrolled(formula)]
         self.body = tuple(node for place in _each_place(chosen) for node in self._one_element(place))
         for axis in reversed(loops.rolled(formula)):
-            self.body = tree.over(axis, self.body, is_independent=True)
+            self.body = (replace(self._loop(axis, self.body), is_independent=True),)
+
+    def size(self, size: Size) -> Linear:
+        terms = sizes.terms_of(size).items()
+        return sum((linear.variable(self._name(each)) * n if each else linear.number(n) for each, n in terms), ZERO)
+
+    def _name(self, monomial: Monomial) -> str:
+        return self._given(Polynomial({monomial: 1}), "i64").as_index
+
+    def _given(self, argument: Argument, type_: str) -> tree.Given:
+        given = self.parameters.setdefault(argument, tree.Given(f"p{len(self.parameters)}_{type_}", type_))
+        assert isinstance(given, tree.Given)
+        return given
+
+    def _linear(self, index: Index) -> Linear:
+        """Of an index whose factors and divisors are numbers."""
+        total = self.size(index.constant)
+        for term, factor in index.terms.items():
+            if isinstance(term, Axis):
+                total += linear.variable(_variable(term)) * sizes.static(factor)
+            else:
+                total += self._linear(term.dividend) // sizes.static(term.divisor) * sizes.static(factor)
+        return total
+
+    def _loop(self, axis: Axis, body: Body) -> Loop:
+        return Loop(_variable(axis), (ZERO,), (self.size(axis.extent),), body, is_final=True)
+
+    def _register(self, type_: str, place: Place) -> Cell:
+        return tree.register(type_, [self._linear(axis.position.substitute(place)) for axis in self._formula.axes])
 
     def _one_element(self, place: Place) -> Iterator[Node]:
         formula = self._formula
         assert isinstance(formula.target, Load)
         for check in formula.checks:
-            unread, origin = tree.register("i1", [flatten(formula.axes).substitute(place)]), check.origin
-            (holds,) = self._values([check.condition], place)
-            yield Assertion(unread, holds, str(origin.attributes["msg"]), str(origin.location))
+            (holds,), origin = self._values([check.condition], place), check.origin
+            yield Assertion(self._register("i1", place), holds, str(origin.attributes["msg"]), str(origin.location))
         yield from map(Store, self._registers, self._values(formula.starts, place))
         if formula.steps:
             yield from self._reduction()
@@ -56,9 +100,7 @@ class Translation:
         body: Body = tuple(store for place in places for store in self._step(place))
         ahead = tuple(self._cell(each, place) for place in places for each in self._prefetches)
         for axis in reversed([axis for axis in self._formula.reduced if axis not in self._window]):
-            (loop,) = tree.over(axis, body)
-            assert isinstance(loop, Loop)
-            body, ahead = (replace(loop, prefetched=ahead),), ()
+            body, ahead = (replace(self._loop(axis, body), prefetched=ahead),), ()
         return body
 
     def _step(self, place: Place) -> list[Store]:
@@ -69,17 +111,26 @@ class Translation:
         new = [tree.register(each.type, each.indices) for each in self._registers]
         return [*map(Store, new, values), *map(Store, self._registers, new)]
 
-    def _buffer(self, storage: Storage) -> tree.Buffer:
-        if storage not in self.parameters:
-            alignment = memory.ALIGNMENT if storage.is_aligned else 0
-            name = f"{'aligned' if alignment else 'plain'}{len(self.parameters)}_{storage.type}"
-            self.parameters[storage] = tree.Buffer(name, storage.type, "given", (), tree.POINTER, alignment=alignment)
-        buffer = self.parameters[storage]
-        assert isinstance(buffer, tree.Buffer)
-        return buffer
+    def _strides(self, view: View) -> list[Monomial]:
+        """Those that are known only at run time."""
+        addresses = (each.address for each in self._accesses if (each.buffer, each.type) == view)
+        return list(dict.fromkeys(each for address in addresses for each in address.by_stride() if each))
+
+    def _buffer(self, view: View) -> tree.Buffer:
+        if view not in self.parameters:
+            alignment = memory.ALIGNMENT if view.storage.is_aligned else 0
+            strides = tuple(map(self._name, self._strides(view)))
+            name = "_".join([f"{'aligned' if alignment else 'plain'}{len(self.parameters)}", view.type, *strides])
+            buffer = tree.Buffer(name, view.type, "given", (), tree.POINTER, alignment=alignment, scales=strides)
+            self.parameters[view] = buffer
+        buffer_ = self.parameters[view]
+        assert isinstance(buffer_, tree.Buffer)
+        return buffer_
 
     def _cell(self, element: Load, place: Place) -> Cell:
-        return Cell(self._buffer(element.buffer), (element.address.substitute(place),))
+        view, pieces = View(element.buffer, element.type), element.address.substitute(place).by_stride()
+        indices = (self._linear(pieces.get(each, number(0))) for each in (*self._strides(view), ()))
+        return Cell(self._buffer(view), tuple(indices))
 
     def _values(self, expressions: Sequence[Expression], place: Place) -> list[Value]:
         done: dict[Expression, Value] = {}
@@ -87,7 +138,7 @@ class Translation:
         def visit(part: Expression) -> Value:
             if part not in done:
                 if isinstance(part, Choice):
-                    done[part] = visit(part.operands[part.indices[0].substitute(place).constant])
+                    done[part] = visit(part.operands[sizes.static(part.indices[0].substitute(place).constant)])
                 else:
                     done[part] = self._value(part, tuple(map(visit, part.operands)), place)
             return done[part]
@@ -101,7 +152,8 @@ class Translation:
                 part.name, operands, part.type, text, flags | {"reassoc"} if self._may_reorder else flags, predicate
             )
         if isinstance(part, Load) and operands:
-            like = Cell(self._buffer(part.buffer), (ZERO, part.address.substitute(place)))
+            buffer, indices = self._cell(part, place)
+            like = Cell(buffer, (ZERO, *indices))
             return tree.Apply(tree.GATHER, (like, tree.Apply("arith.index_cast", operands, "index")), part.type, "0")
         if isinstance(part, Load):
             return self._cell(part, place)
@@ -110,14 +162,32 @@ class Translation:
         if isinstance(part, Accumulator):
             return self._registers[part.number]
         if isinstance(part, Scalar):
-            given = self.parameters.setdefault(
-                part.source, tree.Given(f"p{len(self.parameters)}_{part.type}", part.type)
-            )
-            assert isinstance(given, tree.Given)
-            return given
-        return tree.Apply("arith.index_cast", (tree.Index(part.indices[0].substitute(place)),), part.type)
+            return self._given(part.source, part.type)
+        return tree.Apply("arith.index_cast", (self._as_data(part.indices[0].substitute(place)),), part.type)
+
+    def _as_data(self, index: Index) -> Value:
+        def op(name: str, *operands: Value) -> Value:
+            return tree.Apply(f"arith.{name}", operands, "index")
+
+        def scaled(value: Value, factor: Size) -> Value:
+            return value if factor == 1 else op("muli", value, tree.Index(self.size(factor)))
+
+        regular, irregular = index.by_regularity()
+        terms = [
+            scaled(tree.Index(self._linear(piece)), sizes.product(each.size for each in stride))
+            for stride, piece in regular.by_stride().items()
+        ]
+        for floor, factor in irregular.items():
+            # Where no loop runs, LLVM may still divide.
+            divisor = op("maxsi", tree.Index(self.size(floor.divisor)), tree.Index(linear.number(1)))
+            terms.append(scaled(op("floordivsi", self._as_data(floor.dividend), divisor), factor))
+        return functools.reduce(functools.partial(op, "addi"), terms)
+
+
+def _variable(axis: Axis) -> str:
+    return linear.Axis(axis.extent, axis.rpartition("_")[0]) if isinstance(axis.extent, int) else str(axis)
 
 
 def _each_place(axes: Sequence[Axis]) -> Iterator[Place]:
-    for point in itertools.product(*(range(axis.extent) for axis in axes)):
+    for point in itertools.product(*(range(sizes.static(axis.extent)) for axis in axes)):
         yield dict(zip(axes, map(number, point), strict=True))

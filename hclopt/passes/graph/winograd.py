@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hclopt.analysis.linear import ZERO, Axis, Linear, number, points
 from hclopt.kernels.plan.machine import Machine
-from hclopt.passes.graph import evaluation
+from hclopt.passes.graph import evaluation, products
 from hclopt.passes.graph.expressions import (
     Accumulator,
-    Apply,
     Choice,
     Expression,
     Formula,
@@ -19,6 +17,7 @@ from hclopt.passes.graph.expressions import (
     arith,
     axes_of,
 )
+from hclopt.passes.graph.indices import ZERO, Axis, Index, number, work
 
 Matrix = Sequence[Sequence[float]]
 
@@ -69,14 +68,19 @@ class _Convolution(NamedTuple):
 def rewrite(tensor: Tensor, machine: Machine) -> None:
     """Gives the tensor a cheaper formula, if it is such a convolution with constant weights."""
     formula = tensor.formula
-    if formula is None or tensor.type != "f32" or (convolution := _convolution(formula)) is None:
+    if (
+        formula is None
+        or [each.type for each in formula.starts] != ["f32"]
+        or (convolution := _convolution(formula)) is None
+    ):
         return
-    if min(convolution.channels.extent, convolution.filters.extent) < _LEAST_CHANNELS:
+    if min(convolution.channels.length, convolution.filters.length) < _LEAST_CHANNELS:
         return
-    pixels = points(formula.axes) // convolution.filters.extent
+    # A batch of unknown size may be one.
+    pixels = work(axis for axis in formula.axes if axis.is_static) // convolution.filters.length
     for form in _FORMS:
         if (
-            all(axis.extent % form.size == 0 for axis, _ in convolution.windows)
+            all(axis.is_static and axis.length % form.size == 0 for axis, _ in convolution.windows)
             and pixels // form.size**2 >= _LEAST_TILES
         ):
             tensor.formula = _transformed(tensor, formula, convolution, form)
@@ -84,13 +88,9 @@ def rewrite(tensor: Tensor, machine: Machine) -> None:
 
 
 def _convolution(formula: Formula) -> _Convolution | None:
-    step = formula.steps[0] if len(formula.steps) == 1 else None
-    if not isinstance(step, Apply) or step.name != "arith.addf" or len(formula.reduced) != 3:
+    if len(formula.reduced) != 3:
         return None
-    product, held = sorted(step.operands, key=lambda each: isinstance(each, Accumulator))
-    if not isinstance(held, Accumulator) or not isinstance(product, Apply) or product.name != "arith.mulf":
-        return None
-    reads = [each for each in product.operands if isinstance(each, Read) and not each.operands]
+    reads = [each for each in products.factors(products.term(formula)) if isinstance(each, Read) and not each.operands]
     if [each.tensor.data is None for each in reads] not in ([True, False], [False, True]):
         return None
     image, weights = sorted(reads, key=lambda each: each.tensor.data is not None)
@@ -105,6 +105,8 @@ def _convolution(formula: Formula) -> _Convolution | None:
     filters = [axis for axis in formula.axes if axis in axes_of(weights)]
     if len(windows) != 2 or len(filters) != 1 or filters[0] in axes_of(image):
         return None
+    if not evaluation.can_evaluate(weights) or not all(axis.is_static for axis in formula.reduced):
+        return None
     (channels,) = set(formula.reduced) - {tap for _, tap in windows}
     return _Convolution(image, weights, windows, channels, filters[0])
 
@@ -113,13 +115,13 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     (rows, row_tap), (columns, column_tap) = convolution.windows
     side, span = form.size + 2, range(form.size + 2)
     batch = [axis for axis in formula.axes if axis not in (rows, columns, convolution.filters)]
-    a, b, down, across = Axis(side), Axis(side), Axis(rows.extent // form.size), Axis(columns.extent // form.size)
+    a, b, down, across = Axis(side), Axis(side), Axis(rows.length // form.size), Axis(columns.length // form.size)
     tiles = (a, b, *batch, down, across)
 
     def made(axes: tuple[Axis, ...], formula: Formula) -> Tensor:
         return Tensor(tuple(axis.extent for axis in axes), "f32", formula, origin=tensor.origin)
 
-    def at(source: Tensor, *indices: Linear) -> Read:
+    def at(source: Tensor, *indices: Index) -> Read:
         return Read("f32", source, indices=indices)
 
     def pixel(i: int, j: int) -> Read:
@@ -138,7 +140,7 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     )
 
     order = (row_tap, column_tap, convolution.channels, convolution.filters)
-    taps = np.broadcast_to(evaluation.evaluate(convolution.weights, order), [axis.extent for axis in order])
+    taps = np.broadcast_to(evaluation.evaluate(convolution.weights, order), evaluation.shape_of(order))
     data = np.einsum("ai,bj,ijcf->abcf", form.weights, form.weights, taps, optimize=True).astype("f4", order="C")
     weights = at(
         Tensor(data.shape, "f32", data=data),
@@ -151,7 +153,7 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     held, zero = Accumulator("f32", 0), evaluation.literal(0, "f32")
     step = arith("addf", held, arith("mulf", at(image, *(axis.position for axis in axes)), weights))
     axes = (*tiles, convolution.filters)
-    products = made(axes, Formula(axes, held, (convolution.channels,), (zero,), (step,)))
+    summed = made(axes, Formula(axes, held, (convolution.channels,), (zero,), (step,)))
 
     rest = (
         *(axis.position for axis in batch),
@@ -159,12 +161,12 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
         columns.position // form.size,
         convolution.filters.position,
     )
-    sums = [[at(products, number(i), number(j), *rest) for j in span] for i in span]
+    sums = [[at(summed, number(i), number(j), *rest) for j in span] for i in span]
     value = _both_ways(form.outputs, sums, rows.position % form.size, columns.position % form.size)
-    return Formula(formula.axes, arith("addf", formula.starts[0], value))
+    return Formula(formula.axes, products.value_with(formula, arith("addf", formula.starts[0], value)))
 
 
-def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Linear, column: Linear) -> Expression:
+def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Index, column: Index) -> Expression:
     """An element of `matrix @ tile @ matrix.T`."""
     halfway = [[_combination(factors, each) for each in zip(*tile, strict=True)] for factors in matrix]
     choices = [

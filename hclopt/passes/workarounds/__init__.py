@@ -86,6 +86,7 @@ BEFORE = {
     "llvm": (
         Workaround("atomic_products", ("memref.atomic_rmw",)),
         Workaround("atomic_outsiders", ("memref.atomic_rmw", "memref.generic_atomic_rmw")),
+        Workaround("dynamic_expansions", ("memref.expand_shape",), rb"output_shape \[[^\]]*%[^\]]*%"),
         Workaround("index_lanes", ("vector.deinterleave",)),
         Workaround("many_dimensions", ONE_DIMENSIONAL, rb"vector<"),
         Workaround("float_classes", ("math.isinf", "math.isnormal")),

@@ -15,7 +15,7 @@ from hclopt.ir.inventory import count_ops
 from hclopt.native.bindings import ir
 from hclopt.native.print_flags import PrintFlags
 from hclopt.reader import native, remedies
-from hclopt.reader.frontends import attention, ranges, stablehlo, torch
+from hclopt.reader.frontends import attention, onnx, ranges, sorting, stablehlo, torch
 from hclopt.reader.source import Source
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
 
@@ -38,7 +38,20 @@ class _Conversion(NamedTuple):
     finish: Callable[[ir.Operation], None] | None = None
 
 
-_TM_TENSOR = (_Mend(attention.expand, (rb"attention",)), "func.func(tm-tensor-bufferize,tm-tensor-to-loops)")
+_TM_TENSOR = (
+    _Mend(attention.expand, (rb"attention",)),
+    _Mend(sorting.expand, (rb"(?i)sort|top_?k|kthvalue|median",)),
+    "func.func(tm-tensor-bufferize,tm-tensor-to-loops)",
+)
+_FROM_TORCH_BACKEND = (
+    _Mend(torch.mark_unsigned, (rb"ui\d",)),
+    _Mend(torch.flatten_before_views, (rb"\?",)),
+    "torch-backend-to-linalg-on-tensors-backend-pipeline",
+    *_TM_TENSOR,
+)
+_ONNX = _Conversion(
+    "ONNX", ("torch",), "torch-mlir-opt", ("torch-onnx-to-torch-backend-pipeline", *_FROM_TORCH_BACKEND)
+)
 _CONVERSIONS = (
     _Conversion(
         "StableHLO",
@@ -50,7 +63,8 @@ _CONVERSIONS = (
             _Mend(stablehlo.rank_by_signed_keys, (rb"top_k",)),
             "iree-stablehlo-input-transformation-pipeline",
             _Mend(stablehlo.keep_ties_in_order, (rb"top_k|sort",)),
-            # Sorts, scans and scatters become ops of IREE's own, which have loops only on buffers.
+            _Mend(sorting.expand, (rb"sort",)),
+            # Scans, scatters and top-k become ops of IREE's own, which have loops only on buffers.
             "one-shot-bufferize{dialect-filter=iree_linalg_ext allow-unknown-ops copy-before-write "
             "unknown-type-conversion=identity-layout-map},func.func(iree-linalg-ext-to-loops)",
         ),
@@ -60,13 +74,7 @@ _CONVERSIONS = (
         "the torch dialect",
         ("torch",),
         "torch-mlir-opt",
-        (
-            "torchdynamo-export-to-torch-backend-pipeline",
-            _Mend(torch.mark_unsigned, (rb"ui\d",)),
-            _Mend(torch.flatten_before_views, (rb"\?",)),
-            "torch-backend-to-linalg-on-tensors-backend-pipeline",
-            *_TM_TENSOR,
-        ),
+        ("torchdynamo-export-to-torch-backend-pipeline", *_FROM_TORCH_BACKEND),
     ),
     _Conversion("the tm_tensor dialect", ("tm_tensor",), "torch-mlir-opt", _TM_TENSOR),
 )
@@ -86,12 +94,30 @@ def converted(source: Source, report: Report) -> ir.Module | None:
             return None
     except HcloptError:
         pass
-    folders = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
-    if (tool := shutil.which(conversion.tool, path=folders)) is None:
+    if conversion.dialects == _ONNX.dialects and b"torch.onnx_meta." in source.code:
+        conversion = _ONNX
+    if (tool := _path_of(conversion.tool)) is None:
         return None  # The parser's error names the extra.
     module = _Tool(tool, conversion, source).converted()
     report(note(f"converted {conversion.what} with {conversion.tool}"))
     return module
+
+
+def from_onnx(source: Source, report: Report) -> ir.Module:
+    text, weights = onnx.imported(source)
+    # No line of the importer's text is one of the user's.
+    conversion = _ONNX._replace(steps=("strip-debuginfo", *_ONNX.steps))
+    try:
+        module = _Tool(_path_of(_ONNX.tool) or _ONNX.tool, conversion, Source(source.name, text)).converted()
+    except HcloptError as error:
+        raise HcloptError(each._replace(position=Position(source.name)) for each in error.diagnostics) from None
+    onnx.put_weights_back(module.operation, weights)
+    report(note(f"converted {_ONNX.what} with torch-mlir"))
+    return module
+
+
+def _path_of(tool: str) -> str | None:
+    return shutil.which(tool, path=os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")]))
 
 
 def _may_use(source: Source, dialects: tuple[str, ...]) -> bool:
@@ -136,6 +162,8 @@ class _Tool:
             said, name = done.stderr.decode(errors="replace"), self._source.name
             match = _ERROR.search(said)
             where = Position(name, int(match[1]), int(match[2])) if match else Position(name)
+            if lacking := onnx.lacking_op(said):
+                raise HcloptError(f"torch-mlir cannot convert the ONNX op {lacking}, or not in this form", where)
             raise HcloptError(f"{self._failure}: {match[3] if match else said.strip()[:500]}", where)
         return done.stdout
 

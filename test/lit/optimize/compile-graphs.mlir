@@ -9,10 +9,11 @@
 !t = tensor<2x2xf32>
 // CHECK-LABEL: func.func @main
 // CHECK: call @graph
-// CHECK: memref.dealloc
 // CHECK: func.func private @kernel
 // CHECK: arith.mulf {{.*}} : vector<2xf32>
 // CHECK: arith.maximumf {{.*}} : vector<2xf32>
+// CHECK: func.func private @graph
+// CHECK: memref.dealloc
 func.func @main(%x: !t) -> !t {
   %zero = arith.constant 0.0 : f32
   %stored = arith.constant dense<[[1.0, 2.0], [-1.0, 0.5]]> : !t
