@@ -68,7 +68,7 @@ SECTIONS = {
         Flag(
             "--arg arguments",
             "VALUE",
-            "A number, a JSON list, a .npy file or 'random'; or one .npz of all.",
+            "A number, a JSON list, a .npy file, 'random' or 'zeros'; or one .npz of all.",
             multiple=True,
         ),
         Flag("--results", "FILE.npz", "Save results and arguments instead of printing them."),

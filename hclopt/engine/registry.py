@@ -7,7 +7,20 @@ from typing import NamedTuple
 
 from hclopt.dynamic import Dynamic
 from hclopt.engine.pipeline_text import parse_options
-from hclopt.passes import Pass, bufferize, dataflow, fast_math, gpu, graph, hcl, lowering, optimize, repair, workarounds
+from hclopt.passes import (
+    Pass,
+    bufferize,
+    dataflow,
+    fast_math,
+    gpu,
+    graph,
+    hardware,
+    hcl,
+    lowering,
+    optimize,
+    repair,
+    workarounds,
+)
 from hclopt.pipelines import PIPELINES, Pipeline
 from hclopt.support.booleans import TRUTH
 from hclopt.support.diagnostics import UsageError
@@ -18,6 +31,7 @@ PASSES = {
     **lowering.PASSES,
     **hcl.PASSES,
     **dataflow.PASSES,
+    **hardware.PASSES,
     **repair.PASSES,
     **graph.PASSES,
     **optimize.PASSES,

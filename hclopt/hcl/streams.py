@@ -4,13 +4,14 @@ A load from such a memref takes an item away. Upstream passes would merge, forwa
 reading and printing each access is an op that they do not know.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
 from hclopt.hcl import types
 from hclopt.ir import accesses, ops
 from hclopt.ir.accesses import access_of
-from hclopt.ir.builder import Builder
+from hclopt.ir.builder import Builder, integer
 from hclopt.ir.context import is_valid, position
 from hclopt.native.bindings import ir
 
@@ -128,6 +129,31 @@ def number_kind(type_: ir.Type) -> str:
     if isinstance(type_, ir.FloatType):
         return "float"
     return "fixed" if isinstance(types.described(type_), types.Fixed) else ""
+
+
+def get(build: Builder, stream: ir.Value, place: Sequence[int]) -> ir.Value:
+    """Takes an item from a stream, or from the one at this place in an array of them."""
+    if axes(stream.type) is None:
+        return build.value("allo.stream_get", [stream], item_type(stream.type), indices=ir.DenseI64ArrayAttr.get(place))
+    return build.value("fifo.memref.load", [stream, *_indices(build, stream, place)], item_type(stream.type))
+
+
+def try_get(build: Builder, stream: ir.Value, place: Sequence[int]) -> list[ir.Value]:
+    """The item, and whether there was one. A memref has no such op."""
+    results = [item_type(stream.type), integer(1)]
+    return list(build.op("allo.stream_try_get", [stream], results, indices=ir.DenseI64ArrayAttr.get(place)).results)
+
+
+def put(build: Builder, item: ir.Value, stream: ir.Value, place: Sequence[int]) -> None:
+    if axes(stream.type) is None:
+        build.op("allo.stream_put", [stream, item], indices=ir.DenseI64ArrayAttr.get(place))
+    else:
+        build.op("fifo.memref.store", [item, stream, *_indices(build, stream, place)])
+
+
+def _indices(build: Builder, stream: ir.Value, place: Sequence[int]) -> list[ir.Value]:
+    chosen = dict(zip(selecting_dimensions(stream.type), place, strict=True))
+    return [build.index(chosen.get(dimension, 0)) for dimension in range(stream.type.rank)]
 
 
 def shield(root: ir.Operation) -> None:

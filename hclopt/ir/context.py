@@ -110,6 +110,10 @@ def warning_at(op: ir.Operation, message: str, help: str = "") -> Diagnostic:
     return Diagnostic(message, position(op.location), "warning", help=help)
 
 
+def remark_at(op: ir.Operation, message: str) -> Diagnostic:
+    return Diagnostic(message, position(op.location), "remark")
+
+
 def _convert(diagnostic: ir.Diagnostic) -> Diagnostic:
     where = position(diagnostic.location)
     # The source line says the same as this dump of the op, in the user's own spelling.

@@ -1,6 +1,7 @@
 """Turns the text of each `--arg` into an array of the argument's type."""
 
 import json
+import math
 import re
 from collections.abc import Sequence
 from decimal import Decimal
@@ -12,7 +13,7 @@ from hclopt.runtime.elements import Array
 from hclopt.runtime.slots import Entry, Slot
 from hclopt.support.diagnostics import count
 
-_FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, or 'random'"
+_FORMS = "an argument is a number, a JSON list such as [[1, 2], [3, 4]], a .npy file, 'random' or 'zeros'"
 _STEMS = ("arg", "in", "input", "arr_")
 _LARGEST_EXPONENT = 20_000
 _REAL = re.compile(r"[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf|infinity|nan)", re.IGNORECASE)
@@ -33,7 +34,7 @@ def read(texts: Sequence[str], entry: Entry) -> list[Array]:
             if not isinstance(text, str):
                 values.append(fit(text, slot))
             else:
-                values.append(_random(slot, number) if text == "random" else fit(_parse(text), slot))
+                values.append(_made(text, slot, number) if text in ("random", "zeros") else fit(_parse(text), slot))
         except ValueError as error:
             raise entry.refusal(f"argument {number} ({slot.text}): {error}") from None
     return values
@@ -54,10 +55,13 @@ def _from_archive(path: str, entry: Entry) -> list[Array]:
     return [arrays[name] for name in names]
 
 
-def _random(slot: Slot, number: int) -> Array:
+def _made(word: str, slot: Slot, number: int) -> Array:
     if slot.shape is None or None in slot.shape:
-        raise ValueError("'random' needs a static shape; give a list or a .npy file")
-    return slot.element.random(np.random.default_rng(number), tuple(extent or 0 for extent in slot.shape))
+        raise ValueError(f"'{word}' needs a static shape; give a list or a .npy file")
+    shape = tuple(extent or 0 for extent in slot.shape)
+    if word == "zeros":
+        return slot.element.decode(bytes(slot.element.size * math.prod(shape))).reshape(shape).copy()
+    return slot.element.random(np.random.default_rng(number), shape)
 
 
 def _parse(text: str) -> Array:

@@ -42,5 +42,10 @@ class EmitOptions(NamedTuple):
         return FORMS[self.emit]
 
     @property
+    def period(self) -> float:
+        """The clock's, in nanoseconds."""
+        return self.clock or 3.33
+
+    @property
     def header_path(self) -> str:
         return f"{os.path.splitext(self.output)[0]}.h"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
+from hclopt.analysis.hardware.arrays import Cuts, Storage
+from hclopt.analysis.hardware.views import kept_dimensions
+from hclopt.analysis.linear import row_major
 from hclopt.ir import layouts
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
@@ -18,6 +20,8 @@ class Array(NamedTuple):
     element: Type
     shape: tuple[int, ...]
     is_constant: bool = False
+    cuts: Cuts = ()
+    storage: Storage = Storage()
 
     @property
     def is_pointer(self) -> bool:
@@ -97,10 +101,6 @@ def subscript(index: Expression) -> Expression:
     return cpp.cast(index, LONG) if index.int_type.is_ap else index
 
 
-def row_major(shape: Sequence[int]) -> list[int]:
-    return [math.prod(shape[dimension + 1 :]) for dimension in range(len(shape))]
-
-
 def _plus_times(offset: Expression, index: Expression, stride: Expression) -> Expression:
     return cpp.arithmetic(offset, "+", cpp.arithmetic(index, "*", stride, 64), 64)
 
@@ -121,7 +121,7 @@ def view(op: ir.Operation, source: ArrayView, operands: Iterator[Expression]) ->
             tuple(next(operands) if n == dynamic else integer(n) for n in part) for part in static
         )
         if name == "subview":
-            kept = _kept_dimensions(op, static[1])
+            kept = kept_dimensions(op, static[1])
             return ArrayView(
                 source.array, tuple(sizes[d] for d in kept), (*source.steps, Step("slice", kept, offsets, strides))
             )
@@ -132,12 +132,3 @@ def view(op: ir.Operation, source: ArrayView, operands: Iterator[Expression]) ->
         raise Unsupported("it changes the type of the elements, or its size is not known when compiling")
     step = Step("flat", source.static_shape, (integer(0),), tuple(map(integer, row_major(type_.shape))))
     return ArrayView(source.array, tuple(map(integer, type_.shape)), (*source.steps, step))
-
-
-def _kept_dimensions(op: ir.Operation, sizes: list[int]) -> tuple[int, ...]:
-    """Which of several dimensions of size 1 is dropped changes no element's place."""
-    wanted, kept = list(op.result.type.shape), list[int]()
-    for dimension, size in enumerate(sizes):
-        if wanted[len(kept) : len(kept) + 1] == [size]:
-            kept.append(dimension)
-    return tuple(kept)

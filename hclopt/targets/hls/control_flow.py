@@ -161,7 +161,7 @@ class ControlFlow:
         for source in sources:
             roots = self._host.declarations.touches.roots(source)
             is_constant = not any(Use.WRITE in written.get(root, Use.NONE) for root in roots)
-            if not is_constant and not self._is_given_up(origin(source), source == initial):
+            if not is_constant and not self._is_given_up(origin(source), initial is not None and source == initial):
                 raise Unsupported("which buffer it yields is decided at run time, and that buffer is in use elsewhere")
         return self._host.declare(value, "buffer")
 

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from hclopt.analysis.effects import effects_of
+from hclopt.analysis.hardware import directives, memories
+from hclopt.analysis.touches import Use
 from hclopt.hcl import dialect, signedness, streams
 from hclopt.ir import accesses, effects, ops, sizes
 from hclopt.ir.accesses import access_of
@@ -28,6 +30,7 @@ _BUFFER_MAKERS = {
     *("memref.get_global", "allo.stream_construct"),
 }
 _KEEP_LOW_BITS = {f"arith.{name}" for name in (*scalars.WRAPPING, "trunci", "extsi", "extui", "index_cast")}
+_DOUBLE_WIDTH = ("mul", "div", "fixed_to", "int_to_fixed")
 _PRINTS = {"vector.print", *dialect.named("print", "print_memref")}
 
 
@@ -58,7 +61,7 @@ class Function:
         given: Sequence[ArrayView | None] | None,
         returned_arguments: Mapping[int, int],
     ) -> None:
-        self.op, self.name, self.scope = op, name, Scope(declarations.names)
+        self.op, self.name, self.scope = op, name, Scope(declarations.names, declarations.fits_on_stack)
         self._declarations, self._callee, self._returned_arguments = declarations, callee, returned_arguments
         self._is_top, self._bits = given is None, dict[ir.Value, int]()
         if len(ops.blocks(op)) > 1:
@@ -83,7 +86,7 @@ class Function:
 
     def _add_parameter(self, value: ir.Value, number: int, given: ArrayView | None) -> None:
         scope, source = self.scope, f"arg{number}"
-        name = scope.names.fresh(_name_of(value) or source)
+        name = scope.names.fresh(self._name_of(value) or source)
         if not self._declarations.is_stored(value):
             scope.values[value] = cpp.any_of(name, type_ := self._declarations.type_of(value), is_stable=True)
             self.ports.append(Port(Array(name, type_, ()), True, source, value.type))
@@ -109,15 +112,16 @@ class Function:
         letter = signedness.letter(self.op, "otypes", number)
         if not is_buffer and not self._is_top and len(ops.function_type(self.op).results) == 1:
             return self._declarations.type_of(value, letter)
-        name = self.scope.names.fresh(_name_of(value) or "result")
+        name = self.scope.names.fresh(self._name_of(value) or "result")
         array = self._declarations.storage(value, name, letter).array
         array = array._replace(name=f"*{name}" if self._is_top and not array.shape else name)
         self.ports.append(port := Port(array, False, f"result{number}", value.type))
         maker, touches = ops.defining_op(value), self._declarations.touches
-        if maker is not None and maker.name == "memref.alloc" and value not in self.scope.buffers:
-            self.scope.buffers[value] = ArrayView.whole(array)
-        elif is_buffer and not self._is_top and any(map(self._may_change_later, touches.roots(value))):
+        is_made = maker is not None and maker.name == "memref.alloc"
+        if not is_made and is_buffer and not self._is_top and any(map(self._may_change_later, touches.roots(value))):
             raise Unsupported("it returns a view of an argument or of a variable global, and a copy would differ")
+        if is_buffer and maker is not None and maker.name in ("memref.alloc", "func.call"):
+            self.scope.buffers.setdefault(value, ArrayView.whole(array))
         return port
 
     def _may_change_later(self, root: ir.Value | str) -> bool:
@@ -125,15 +129,12 @@ class Function:
             return "constant" not in self._declarations.symbol(self.op, root).attributes
         return root in list(self._body.arguments)
 
-    def text(self, interface: Sequence[str] = ()) -> str:
+    def text(self, has_interface: bool = False) -> str:
         scope = self.scope
-        scope.pragmas([*interface, *pragmas.of_op(self.op)])
-        for port in self.ports:
-            is_whole = list(port.array.shape) == getattr(port.type, "shape", None)
-            # In a callee, a view has no pragmas of its own, and a stream has those of its creator.
-            has_pragmas = self._is_top or (is_whole and not streams.is_stream(port.type))
-            if has_pragmas and not port.is_by_value:
-                scope.pragmas(pragmas.of_variable(port.array.name.lstrip("*"), port.type))
+        if self._is_top:
+            scope.pragmas(self._interface(has_interface))
+        scope.pragmas(pragmas.of_op(self.op))
+        scope.pragmas(each for port in self.ports for each in pragmas.of_partition(port.array))
         self._count_bits()
         for value, result in zip(self._write_block(self._body).operands, self.results, strict=True):
             if isinstance(result, Port) and value in scope.buffers:
@@ -143,6 +144,15 @@ class Function:
             elif not isinstance(result, int):
                 scope.statement(f"return {cpp.assignable(scope.take(value), result)};")
         return "\n".join([f"{self.signature} {{", *scope.lines, "}\n"])
+
+    def _interface(self, is_whole: bool) -> Iterator[str]:
+        used, arguments = self._declarations.touches.of(self.op), list(self._body.arguments)
+        for number, port in enumerate(self.ports):
+            is_written = number >= len(arguments) or Use.WRITE in used.get(arguments[number], Use.NONE)
+            array = self._declarations.fit_storage(port.array, self.op, is_written)
+            yield from pragmas.of_port(array, number if is_whole else None)
+        if is_whole:
+            yield "interface s_axilite port=return"
 
     def _count_bits(self) -> None:
         """How many low bits of each integer matter. Ops whose results do not matter at all go."""
@@ -159,12 +169,17 @@ class Function:
     def _write_block(self, block: ir.Block) -> ir.Operation:
         """Returns the terminator, which is left to the caller."""
         *body, end = ops.ops_in(block)
+        kernels = [op for op in body if self._declarations.takes_turns and directives.FOLLOWS in op.attributes]
+        if kernels:
+            self.scope.line("HCLOPT_REGION();")
         for op in body:
             try:
                 self._write(op)
             except Unsupported as why:
                 reason = f": {why}" if str(why) else ""
                 raise error_at(op, f"cannot write '{op.name}' for HLS{reason}") from None
+        if kernels:
+            self.scope.line("HCLOPT_JOIN();")
         return end
 
     def _write(self, op: ir.Operation) -> None:
@@ -203,9 +218,12 @@ class Function:
         if op.name == "memref.get_global":
             return self._declarations.global_array(op, name)
         if op.name.endswith(".get_global_fixed"):
-            array = self._declarations.storage(op.result, "").array
-            initial = literals.initializer(self._declarations.symbol(op, name), array)
-            return scope.array(name, array.element, array.shape, initial)
+            is_written = Use.WRITE in self._declarations.touches.of(self.op).get(name, Use.NONE)
+            like = self._declarations.storage(op.result, name).array._replace(is_constant=not is_written)
+            initial = literals.initializer(self._declarations.symbol(op, name), like)
+            table = scope.array(name, self._declarations.fit_storage(like, op, is_written), initial)
+            scope.pragmas(pragmas.of_variable(table.array, op.result.type))
+            return table
         if op.result in scope.buffers:  # It is returned, so its port stands for it.
             return scope.buffers[op.result]
         return self._declare(op.result, "stream" if streams.is_creator(op) else "buffer")
@@ -221,14 +239,20 @@ class Function:
         if len(op.results) != 1 or len(op.regions) or any(map(self._declarations.is_stored, (*op.operands, op.result))):
             raise Unsupported("")
         given, type_ = list(map(self.scope.take, op.operands)), self._declarations.type_of(op.result)
+        if op.name.partition(".")[2].startswith(_DOUBLE_WIDTH):
+            width = getattr(type_, "width", 0)
+            self._declarations.most_bits = max(self._declarations.most_bits, 2 * width + 64)
         self._define(op.result, scalars.Computation(op, given, type_, self._bits[op.result], self.scope.named).result())
 
     def _declare(self, value: ir.Value, hint: str) -> ArrayView:
-        like, maker = self._declarations.storage(value, "", extents=self._extents(value)), ops.defining_op(value)
-        array = self.scope.array(_name_of(value) or hint, like.array.element, like.array.shape).array
-        if maker is not None:
-            self.scope.pragmas(pragmas.of_variable(array.name, value.type))
-        return like._replace(array=array)
+        like = self._declarations.storage(value, self._name_of(value) or hint, extents=self._extents(value))
+        return like._replace(array=self._declare_array(like.array, value))
+
+    def _declare_array(self, like: Array, value: ir.Value) -> Array:
+        fitted = self._declarations.fit_storage(like, ops.defining_op(value) or self.op, is_written=True)
+        array = self.scope.array(like.name, fitted).array
+        self.scope.pragmas(pragmas.of_variable(array, value.type))
+        return array
 
     def _extents(self, value: ir.Value) -> list[int | None]:
         maker = ops.defining_op(value)
@@ -266,8 +290,7 @@ class Function:
             if isinstance(result, int):
                 scope.buffers[value] = scope.buffers[op.operands[result]]
             elif isinstance(result, Port):
-                made = scope.array(_name_of(value) or result.array.name, result.array.element, result.array.shape)
-                scope.pragmas(pragmas.of_variable(made.array.name, value.type))
+                made = self._place_for_result(value, result.array)
                 words.append(made.array.name)
                 if self._declarations.is_stored(value):
                     scope.buffers[value] = made
@@ -277,7 +300,18 @@ class Function:
                 scope.settle()
                 scope.values[value] = scope.named(cpp.call(callee.name, result, *words))
                 return
-        scope.statement(f"{callee.name}({', '.join(words)});")
+        call = f"{callee.name}({', '.join(words)})"
+        if (follows := ops.attribute(op, directives.FOLLOWS)) is not None:
+            call = f"HCLOPT_KERNEL({', '.join([call, *map(str, follows)])})"
+        scope.statement(f"{call};")
+
+    def _place_for_result(self, value: ir.Value, wanted: Array) -> ArrayView:
+        """The function's own port, if it returns the value in turn."""
+        if (port := self.scope.buffers.get(value)) and port.array.element == wanted.element:
+            return port
+        name = self._name_of(value) or wanted.name
+        like = self._declarations.storage(value, name).array if wanted.shape else wanted
+        return ArrayView.whole(self._declare_array(like._replace(name=name, element=wanted.element), value))
 
     def _use_stream(self, op: ir.Operation) -> None:
         scope, direction = self.scope, streams.DIRECTIONS[op.name]
@@ -291,12 +325,11 @@ class Function:
             stream = scope.buffers[op.operands[0]].at(list(map(integer, streams.constant_indices(op))))
         assert isinstance(stream.type, Stream)
         item, is_try = stream.type.item, op.name in streams.NON_BLOCKING
-        if is_try:
-            self._declarations.warn_once(
-                op, "C simulation runs kernels one after another, so polling may differ or never end"
-            )
         depth = streams.depth_of(op.operands[0].type) if is_try else None
         is_full = cpp.call("hclopt::full", BOOL, stream, depth) if depth else cpp.call(f"{stream}.full", BOOL)
+        if self._declarations.takes_turns and (is_try or direction == "get"):
+            is_ready = f"!{is_full}" if direction == "put" or op.name.endswith("full") else f"!{stream}.empty()"
+            scope.statement(f"HCLOPT_{'POLL' if is_try else 'AWAIT'}({is_ready});")
         if direction == "test":
             self._run(op.result, is_full if op.name.endswith("full") else cpp.call(f"{stream}.empty", BOOL))
         elif direction == "put":
@@ -310,7 +343,7 @@ class Function:
 
     def _run(self, value: ir.Value, effect: Expression) -> None:
         self.scope.settle()
-        self.scope.values[value] = self.scope.named(effect, _name_of(value) or "t")
+        self.scope.values[value] = self.scope.named(effect, self._name_of(value) or "t")
 
     def _sent(self, value: ir.Value, item: Type) -> Expression:
         if not isinstance(item, Block):
@@ -328,21 +361,11 @@ class Function:
             )
             self._run(op.results[1], cpp.call(f"{stream}.read_nb", BOOL, got))
         else:
-            got = scope.variable(item, _name_of(value) or "item", cpp.call(f"{stream}.read", item))
+            got = scope.variable(item, self._name_of(value) or "item", cpp.call(f"{stream}.read", item))
         if isinstance(item, Block):
             scope.buffers[value] = ArrayView.whole(Array(f"{got}.at", item.element, item.shape))
         else:
             scope.values[value] = replace(got, is_stable=True)
 
-
-def _name_of(value: ir.Value) -> str:
-    """The front ends name an argument only in the loads and stores that use it."""
-    if (maker := ops.defining_op(value)) is not None and maker.name != "memref.get_global":
-        return ops.string_attribute(maker, "name")
-    said = (
-        ops.string_attribute(user, key)
-        for user, _ in ops.uses(value)
-        for key in ("from", "to")
-        if ops.is_buffer(value.type)
-    )
-    return next(filter(None, said), "")
+    def _name_of(self, value: ir.Value) -> str:
+        return memories.name_of(value, self._declarations.touches)

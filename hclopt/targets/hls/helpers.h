@@ -3,6 +3,13 @@
 
 template <class Array> struct block { Array at; };
 
+// Stands for a large array in C simulation, whose stack would overflow.
+template <class Row, long Rows> struct on_heap {
+  Row *rows = new Row[Rows];
+  ~on_heap() { delete[] rows; }
+  operator Row *() const { return rows; }
+};
+
 // The vendor's streams have no depth in C simulation.
 template <class T> bool full(hls::stream<T> &stream, unsigned depth) {
 #ifdef __SYNTHESIS__

@@ -25,7 +25,10 @@ def _numbers(value: ir.Attribute) -> list[int | float]:
     if weights.is_resource(value) and not weights.blob(value):
         raise Unsupported("the data of its constant is elided")
     if (array := constants.to_array(value)) is not None:
-        return list(array.ravel().tolist())
+        is_bits = isinstance(value.type.element_type, ir.BF16Type)
+        return list(((array.astype("u4") << 16).view("f4") if is_bits else array).ravel().tolist())
+    if weights.is_resource(value) and str(value.type.element_type) == "i1":
+        return [byte & 1 for byte in bytes(weights.blob(value))]
     if not isinstance(value, ir.DenseElementsAttr):
         raise Unsupported("its constant cannot be read")
     return constants.to_numbers(value)

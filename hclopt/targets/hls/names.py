@@ -12,10 +12,10 @@ _KEYWORDS = """alignas alignof and and_eq asm auto bitand bitor bool break case 
     typedef typeid typename typeof union unsigned using virtual void volatile wchar_t while xor xor_eq"""
 _OF_HEADERS = """main half hls std hclopt assert errno stdin stdout stderr linux unix offsetof alloca uint ulong ushort
     NULL EOF NAN SNAN INFINITY BUFSIZ INLINE FILE MAXFLOAT WEOF hclopt_bench signgam environ timezone daylight tzname
-    math_errhandling sched_priority assert_perror issubnormal strdupa strndupa"""
+    math_errhandling sched_priority assert_perror issubnormal strdupa strndupa hclopt_region"""
 _RESERVED = {*_KEYWORDS.split(), *_OF_HEADERS.split(), *errno.errorcode.values(), *signal.Signals.__members__}
 _LIKE_A_HEADER_S = re.compile(
-    r"(M|FP|AP|FE|FLT|L?DBL|SEEK|EXIT|CLOCKS?|LC|HUGE|MATH|CHAR|U?INT\w*|HLS|RAND|BYTE|BIG|LITTLE)_[A-Z0-9]\w*[^_]"
+    r"(M|FP|AP|FE|FLT|L?DBL|SEEK|EXIT|CLOCKS?|LC|HUGE|MATH|CHAR|U?INT\w*|HLS|HCLOPT|RAND|BYTE|BIG|LITTLE)_[A-Z0-9]\w*[^_]"
     r"|M_E|[A-Z]+_(MAX|MIN|WIDTH)|ap_\w*[^_]|\w+(8|16|32|64|ize|ptr|diff)_t|struct\d+_t"
     r"|(l*div|time|clock|mode|off|pos|float|double|wint|locale)_t|hto[bl]e\d+|[bl]e\d+toh|pthread_\w*[^_]"
 )

@@ -1,43 +1,62 @@
 """The directives that attributes and types stand for, without `#pragma HLS`."""
 
+import math
 from collections.abc import Iterator
 
-from hclopt.hcl import partitions, streams
+from hclopt.analysis.hardware import directives
+from hclopt.analysis.hardware.arrays import Storage
+from hclopt.hcl import streams
 from hclopt.ir import ops
-from hclopt.ir.context import error_at
 from hclopt.native.bindings import ir
-
-_RESOURCES = (None, "bram", "uram", "lutram", "srl")
-_PORTS = (None, "ram_1p", "ram_2p", "ram_t2p", "ram_1wnr", "ram_s2p", "rom_1p", "rom_2p", "rom_np")
+from hclopt.targets.hls.buffers import Array
+from hclopt.targets.hls.cpp_types import Stream
 
 
 def of_op(op: ir.Operation) -> Iterator[str]:
     """The directives of a loop or a function."""
-    if (interval := ops.attribute(op, "pipeline_ii")) is not None:
-        if not isinstance(interval, ir.IntegerAttr):
-            raise error_at(op, f"pipeline_ii must be an integer, not {interval}", help="for example: pipeline_ii = 1")
-        rewind = " rewind" if "rewind" in op.attributes else ""
-        yield f"pipeline II={int(interval.value)}{rewind}"
-    if (unroll := ops.attribute(op, "unroll")) is not None:
-        if not isinstance(unroll, ir.IntegerAttr | ir.UnitAttr | ir.BoolAttr):
-            raise error_at(op, f"unroll must be an integer, not {unroll}", help="0 unrolls the whole loop")
-        yield f"unroll factor={int(factor)}" if (factor := getattr(unroll, "value", 0)) else "unroll"
-    yield from (name for name in ("dataflow", "inline") if name in op.attributes)
+    interval, flushes = directives.interval(op), directives.FLUSHES in op.attributes
+    if interval == 0 and not directives.is_region(op):
+        yield "pipeline off"
+    elif interval or flushes:
+        options = [text for text, holds in (("rewind", "rewind" in op.attributes), ("style=flp", flushes)) if holds]
+        yield " ".join([f"pipeline II={interval or 1}", *options])
+    if (factor := directives.unroll_factor(op)) is not None:
+        yield f"unroll factor={factor}" if factor else "unroll"
+    yield from (name for name in (directives.DATAFLOW, "inline") if ops.attribute(op, name) is not None)
 
 
-def of_variable(name: str, type_: ir.Type) -> Iterator[str]:
+def of_variable(array: Array, type_: ir.Type) -> Iterator[str]:
+    """For an array or a stream, where it is declared."""
     if streams.is_stream(type_):
-        yield from [f"stream variable={name} depth={depth}" for depth in [streams.depth_of(type_)] if depth]
+        yield from [f"stream variable={array.name} depth={depth}" for depth in [streams.depth_of(type_)] if depth]
         return
-    for dimension in range(type_.rank if partitions.is_partitioned(type_) else 0):
-        bank, kind = type_.affine_map.results[dimension].maybe_downcast(), "complete"
-        if isinstance(bank, ir.AffineModExpr | ir.AffineFloorDivExpr):
-            size, is_cyclic = bank.rhs.maybe_downcast().value, isinstance(bank, ir.AffineModExpr)
-            kind = f"cyclic factor={size}" if is_cyclic else f"block factor={-(-type_.shape[dimension] // size)}"
-        if not isinstance(bank, ir.AffineConstantExpr):
-            yield f"array_partition variable={name} {kind} dim={dimension + 1}"
-    if isinstance(space := getattr(type_, "memory_space", None), ir.IntegerAttr):
-        resource, ports = divmod(space.value, 16)
-        if 0 < resource < len(_RESOURCES) and ports < len(_PORTS):
-            kind = f" type={_PORTS[ports]}" if ports else ""
-        yield f"bind_storage variable={name}{kind} impl={_RESOURCES[resource]}"
+    yield from of_partition(array)
+    if (storage := array.storage).ports is not None:
+        resource = f" impl={storage.resource}" if storage.resource else ""
+        yield f"bind_storage variable={array.name} type={storage.ports}{resource}"
+
+
+def of_partition(array: Array) -> Iterator[str]:
+    for dimension, cut in enumerate(array.cuts, 1):
+        if cut.factor > 1:
+            kind = "complete" if cut.is_complete else f"{cut.kind} factor={cut.factor}"
+            yield f"array_partition variable={array.name} {kind} dim={dimension}"
+
+
+def of_port(array: Array, bundle: int | None) -> Iterator[str]:
+    """Without a `bundle` the interface is left to Vitis, unless the port asks for a kind of storage."""
+    name, storage = array.name.lstrip("*"), array.storage
+    is_split = any(cut.factor > 1 for cut in array.cuts)
+    if storage != Storage():
+        resource = f" storage_impl={storage.resource}" if storage.resource else ""
+        yield f"interface ap_memory port={name} storage_type={storage.ports}{resource}"
+    elif bundle is None:
+        return
+    elif isinstance(array.element, Stream):
+        yield f"interface axis port={name}"
+    elif not array.shape:
+        yield f"interface s_axilite port={name}"
+    elif not is_split:
+        yield f"interface m_axi port={name} offset=slave bundle=gmem{bundle} depth={math.prod(array.shape)}"
+    elif not all(cut.is_complete for cut in array.cuts):
+        yield f"interface ap_memory port={name}"

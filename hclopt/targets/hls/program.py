@@ -2,12 +2,12 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 
+from hclopt.analysis.hardware import directives
 from hclopt.ir import ops
 from hclopt.ir.context import error_at, warning_at
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Report
 from hclopt.targets.hls import expressions as cpp
-from hclopt.targets.hls import ordering
 from hclopt.targets.hls.buffers import ArrayView
 from hclopt.targets.hls.cpp_types import BOOL, Unsupported
 from hclopt.targets.hls.declarations import Declarations
@@ -18,9 +18,10 @@ class CppProgram:
     """`returned_arguments` has, for each result of the top function that is one of its arguments, that one's number."""
 
     def __init__(self, top: ir.Operation, returned_arguments: Mapping[int, int], report: Report) -> None:
-        self._declarations, self._returned_arguments = Declarations(report), returned_arguments
+        takes_turns = any(directives.FOLLOWS in op.attributes for op in ops.walk(top.parent, ("func.call",)))
+        self._declarations, self._returned_arguments = Declarations(report, takes_turns), returned_arguments
         self._callees: dict[Hashable, Function] = {}
-        self._calling, self._ordered = [top], set[ir.Operation]()
+        self._calling = [top]
         name = self._declarations.names.fresh(ops.symbol_name(top))
         if name != ops.symbol_name(top):
             report(warning_at(top, f"in C++ the top function cannot have this name, so it is '{name}'"))
@@ -29,17 +30,18 @@ class CppProgram:
         except Unsupported as why:
             raise error_at(top, f"cannot write @{ops.symbol_name(top)} for HLS: {why}") from None
 
-    def text(self, interface: Sequence[str]) -> str:
+    @property
+    def most_bits(self) -> int:
+        return self._declarations.most_bits
+
+    def text(self, has_interface: bool) -> str:
         """All but the preamble. Writing the top function is what finds its callees and globals."""
-        body, declarations = self.top.text(interface), self._declarations
-        directives = "".join(f"  #pragma HLS {each}\n" for each in declarations.global_pragmas)
-        body = body.replace(" {\n", f" {{\n{directives}", 1)
+        body, declarations = self.top.text(has_interface), self._declarations
+        pragmas = "".join(f"  #pragma HLS {each}\n" for each in declarations.global_pragmas)
+        body = body.replace(" {\n", f" {{\n{pragmas}", 1)
         return "\n".join([*declarations.struct_definitions, *declarations.definitions, body])
 
     def _function(self, op: ir.Operation, name: str, given: Sequence[ArrayView | None] | None) -> Function:
-        if op not in self._ordered:
-            self._ordered.add(op)
-            ordering.order_kernels(op, self._declarations.touches, self._declarations.report)
         return Function(self._declarations, self._callee, op, name, given, self._returned_arguments)
 
     def _callee(self, call: ir.Operation, given: Sequence[ArrayView | None]) -> Function:

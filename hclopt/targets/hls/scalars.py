@@ -1,10 +1,12 @@
 """The ops that compute one scalar from others."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 from hclopt.hcl import signedness
-from hclopt.ir import predicates, sizes
+from hclopt.ir import ops, predicates, sizes
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls.cpp_types import (
@@ -13,6 +15,7 @@ from hclopt.targets.hls.cpp_types import (
     FLOAT,
     INT,
     LONG,
+    Block,
     FixedPoint,
     Int,
     Real,
@@ -135,6 +138,9 @@ class Computation:
     def _on_reals(self, source: Real) -> Expression | None:
         name, type_ = self._name, self._type
         wide = source if source == DOUBLE else FLOAT
+        if source.name == "f16" and name[:-1] in _OPERATORS:
+            # g++ computes in float, and only the cast rounds.
+            return cast(binary(self._given[0], _OPERATORS[name[:-1]], self._given[1], wide), source)
         given = [cast(each, wide) if each.type == Real("f16") else each for each in self._given]
         if name == "cmpf":
             return _compare_reals(predicates.of(self._op), *given)
@@ -232,8 +238,19 @@ class Computation:
                 else cpp.from_raw(_scaled(whole, type_.fraction, width, type_.width), type_)
             )
         if name == "float_to_fixed" and isinstance(type_, FixedPoint):
-            return cpp.from_raw(call(f"hclopt::from_real<{type_.width}>", type_.raw, given[0], type_.fraction), type_)
+            return self._real_to_fixed(type_)
         return None
+
+    def _real_to_fixed(self, type_: FixedPoint) -> Expression:
+        maker = ops.defining_op(self._op.operands[0])
+        if (
+            maker is not None
+            and maker.name == "arith.constant"
+            and math.isfinite(real := maker.attributes["value"].value)
+        ):
+            return cpp.from_raw(integer(int(Fraction(real) * 2**type_.fraction)), type_)
+        real = cast(self._given[0], DOUBLE)
+        return cpp.from_raw(call(f"hclopt::from_real<{type_.width}>", type_.raw, real, type_.fraction), type_)
 
     def _on_bits(self) -> Expression:
         name, given, width = self._name, self._given, self._width
@@ -294,6 +311,8 @@ def rounded(value: Expression, type_: Real) -> Expression:
 def bit_count(type_: Type) -> int:
     if isinstance(type_, Struct):
         return sum(map(bit_count, type_.fields))
+    if isinstance(type_, Block):
+        return math.prod(type_.shape) * bit_count(type_.element)
     return int(type_.name[-2:]) if isinstance(type_, Real) else int(getattr(type_, "width", 0))
 
 

@@ -2,8 +2,7 @@
 
 import contextlib
 import functools
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from hclopt.analysis import magnitudes
@@ -12,15 +11,14 @@ from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls import scalars
 from hclopt.targets.hls.buffers import Array, ArrayView, subscript
-from hclopt.targets.hls.cpp_types import BOOL, INT, LONG, Int, Type
+from hclopt.targets.hls.cpp_types import BOOL, INT, LONG, Int, Type, extents
 from hclopt.targets.hls.expressions import Expression, integer
 from hclopt.targets.hls.names import Names
 
-_MOST_STACK_BITS = 8 << 20
-
 
 class Scope:
-    def __init__(self, outer: Names) -> None:
+    def __init__(self, outer: Names, fits_on_stack: Callable[[Array], bool]) -> None:
+        self._fits_on_stack = fits_on_stack
         self.names, self._labels = Names(outer), Names()
         self.lines: list[str] = []
         self.buffers: dict[ir.Value, ArrayView] = {}
@@ -67,12 +65,17 @@ class Scope:
         self.line(f"{type_} {name}{'' if initial is None else f' = {cpp.assignable(initial, type_)}'};")
         return cpp.any_of(name, type_)
 
-    def array(self, hint: str, element: Type, shape: tuple[int, ...], initial: str = "") -> ArrayView:
-        array = Array(self.names.fresh(hint), element, shape)
-        # In C simulation a large one would overflow the stack.
-        is_large = math.prod(shape) * max(scalars.bit_count(element), 8) > _MOST_STACK_BITS and not initial
-        declaration = f"static {array.declaration()}" if is_large else array.declaration()
-        self.line(f"{declaration} = {initial};" if initial else f"{declaration};")
+    def array(self, hint: str, like: Array, initial: str = "") -> ArrayView:
+        array = like._replace(name=self.names.fresh(hint))
+        if not initial and array.shape and not self._fits_on_stack(array):
+            self.lines.append("#ifdef __SYNTHESIS__")
+            self.line(f"{array.declaration()};")
+            self.lines.append("#else")
+            self.line(f"hclopt::on_heap<{array.element}{extents(array.shape[1:])}, {array.shape[0]}> {array.name};")
+            self.lines.append("#endif")
+        else:
+            static = "static " if array.is_constant else ""
+            self.line(f"{static}{array.declaration()} = {initial};" if initial else f"{array.declaration()};")
         return ArrayView.whole(array)
 
     @contextlib.contextmanager
