@@ -7,6 +7,7 @@ from support import PROJECT, TOOLS
 
 import hclopt
 from hclopt.engine import registry
+from hclopt.kernels.transforms.script import DECISIONS
 
 FILES = sorted((PROJECT / "test" / "lit").rglob("*.mlir"))
 
@@ -28,3 +29,8 @@ def test_every_pass_pipeline_and_schedule_primitive_has_a_lit_file():
     shown = {file.stem for file in FILES} | {word for line in commands for word in re.findall(r"\b\w[\w-]*", line)}
     primitives = [file.stem for file in (PROJECT / "hclopt/passes/schedule/primitives").glob("[!_]*.py")]
     assert [name for name in (*registry.PASSES, *registry.PIPELINES, *primitives) if name not in shown] == []
+
+
+@pytest.mark.parametrize("name", DECISIONS)
+def test_every_decision_has_a_lit_file_that_asks_for_it(name):
+    assert f"{name}(" in (PROJECT / "test/lit/decisions" / f"{name.replace('_', '-')}.mlir").read_text()
