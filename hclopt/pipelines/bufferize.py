@@ -60,6 +60,7 @@ def tensors_to_buffers(inventory: Inventory, optimize: Callable[[], Iterator[str
     yield from _make_bufferizable(inventory)
     if is_sparse:
         yield "linalg-generalize-named-ops,fuse-elementwise{always}"
+        yield from workarounds_before("bufferizing", inventory)
         Builder.load_dialect("vector.print")  # The next pass makes such ops, but does not declare that.
         # The sparsifier hoists after it has decided which tensors to update in place, so leave it nothing to hoist.
         yield in_each_module(inventory, "pre-sparsification-rewrite")
@@ -69,6 +70,8 @@ def tensors_to_buffers(inventory: Inventory, optimize: Callable[[], Iterator[str
     else:
         if optimize:
             yield from optimize()
+            # Its folding may have made further ops need one.
+            yield from workarounds_before("bufferizing", inventory)
         yield "guard-tensors"
         if inventory.counts.total() > _OPS_WORTH_CUTTING:
             yield "cut-long-blocks"

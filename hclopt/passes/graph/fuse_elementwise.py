@@ -4,7 +4,7 @@ from hclopt.ir import effects, ops
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.workarounds import fences
+from hclopt.passes.workarounds import fences, partial_writes
 from hclopt.support.diagnostics import Report
 
 _BARRIER = "hclopt.barrier"
@@ -26,6 +26,8 @@ class FuseElementwise(Pass):
                 # Upstream would move its loads behind a later store.
                 for user, number in [use for result in op.results for use in ops.uses(result)]:
                     fences.fence_operand(user, number, _BARRIER)
+            if len(op.results):
+                partial_writes.read_inits(op, _BARRIER, even_if_read=True)
         for op in ops.walk(root, ("bufferization.to_buffer",)):
             # Folded into a to_tensor, it would no longer show bufferization that the tensor is read.
             fences.fence_operand(op, 0, _BARRIER)

@@ -13,19 +13,20 @@ def apply(inventory: Inventory) -> None:
         if not len(op.results):
             continue
         if op.name != "vector.transfer_write":
-            _read_inits(op)
+            read_inits(op, GUARD, even_if_read=False)
         elif op.result.type.rank and not (is_plain(op) and op.operands[0].type.rank == op.result.type.rank):
             # A write counts as partial if it may not start at zero.
             fence_operand(op, 2, GUARD)
 
 
-def _read_inits(op: ir.Operation) -> None:
+def read_inits(op: ir.Operation, marker: str, even_if_read: bool) -> None:
+    """`even_if_read` is for a pass that folds, since `min(old, 0)` may then stop reading."""
     body = ops.body(op)
     ending = ops.terminator(body)
     for result, number in enumerate(effects.outputs(op)):
         old = body.arguments[number]
-        if not ops.is_used(old) and not _covers(op, number):
-            ending.operands[result] = fence(Builder.before(ending), ending.operands[result], GUARD, also_using=old)
+        if (even_if_read or not ops.is_used(old)) and not _covers(op, number):
+            ending.operands[result] = fence(Builder.before(ending), ending.operands[result], marker, also_using=old)
 
 
 def _covers(op: ir.Operation, number: int) -> bool:
