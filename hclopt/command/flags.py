@@ -50,7 +50,7 @@ SECTIONS = {
         Flag("--pipeline", "A,B{opt=1}", "Named pipelines or passes, in order."),
         Flag("-p --pass-pipeline", "TEXT", "mlir-opt's text, with its exact nesting."),
         Flag("--config", "FILE", "Pipelines of your own. Default: the nearest hclopt.toml or pyproject.toml."),
-        Flag("--load", "FILE.py", "Run this file, and use the passes that it defines.", multiple=True),
+        Flag("--load", "FILE", "Your dialect (.td), patterns (.pdll), passes (.py) or plugin (.so).", multiple=True),
         _switch("--repair", "Mend invalid IR where that is safe, and report each mend."),
         _switch("--print-pipeline", "Print the passes that this input gets, instead of IR."),
         _switch("--list-pipelines", "List the named pipelines."),
@@ -122,6 +122,7 @@ FURTHER_SECTIONS = {
         _choice("--completion", "SHELL", "Print a completion script for {}.", ("bash", "zsh", "fish")),
     ],
     "Your own dialect": [
+        Flag("-I --include-dir include_folders", "DIR", "Seek what .td and .pdll files include here.", multiple=True),
         Flag("--load-dialect-plugin dialect_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
         Flag("--load-pass-plugin pass_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
         _switch("--plugin-flags", "Print the C++ compiler's flags for compiling and linking a plugin."),

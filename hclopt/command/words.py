@@ -42,6 +42,8 @@ def normalise(words: Sequence[str], own_names: Collection[str] = ()) -> Iterator
             continue
         if joined := re.fullmatch(r"([Oj])=?(\d+)", spelt):
             spelt = f"{_JOINED[joined[1]]}={joined[2]}"
+        if _is_joined_folder(word):
+            spelt = f"I={spelt[1:]}"
         name, equals, value = spelt.partition("=")
         if name in REFUSED:
             raise UsageError(f"mlir-opt's -{name} is not supported: MLIR's Python bindings cannot serve it")
@@ -53,13 +55,17 @@ def normalise(words: Sequence[str], own_names: Collection[str] = ()) -> Iterator
         yield f"--step={flag.long_name}:{value}" if is_step else f"--{flag.long_name}={value}"
 
 
+def _is_joined_folder(word: str) -> bool:
+    return word.startswith("-I") and word[2:3] not in ("", "=")
+
+
 def values_given(words: Sequence[str], name: str) -> list[str]:
     """The values of a flag that has to be known before the others can be told from the user's own names."""
     before_files = list(itertools.takewhile("--".__ne__, words))
     values = []
     for word, following in itertools.zip_longest(before_files, before_files[1:]):
-        flag, equals, value = word.partition("=")
-        if flag in (f"-{name}", f"--{name}") and (equals or following is not None):
+        flag, equals, value = ("-I", "=", word[2:]) if _is_joined_folder(word) else word.partition("=")
+        if flag in (f"-{name}", *BY_NAME[name].opts) and (equals or following is not None):
             values.append(value if equals else following)
     return values
 

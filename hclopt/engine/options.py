@@ -59,11 +59,12 @@ class Extensions(NamedTuple):
     load: tuple[str, ...] = ()
     dialect_plugins: tuple[str, ...] = ()
     pass_plugins: tuple[str, ...] = ()
+    include_folders: tuple[str, ...] = ()
 
     @staticmethod
     def flag_names() -> tuple[str, ...]:
         """One for each field."""
-        return "load", "load-dialect-plugin", "load-pass-plugin"
+        return "load", "load-dialect-plugin", "load-pass-plugin", "include-dir"
 
     @property
     def files(self) -> tuple[str, ...]:

@@ -22,8 +22,12 @@ def load(wanted: Extensions) -> list[Diagnostic]:
         for path in paths:
             _load_plugin(path, kinds)
     notes: list[Diagnostic] = []
+    if tables := [path for path in wanted.load if path.endswith(".td")]:
+        from hclopt.extensions import tablegen
+
+        notes = tablegen.load(tables, wanted.include_folders)
     for path in wanted.load:
-        if path not in libraries:
+        if path not in (*libraries, *tables):
             from hclopt.engine import python_passes
 
             python_passes.load_file(path)

@@ -1,14 +1,9 @@
-"""The C++ compiler, and the headers and tools of the MLIR that the bindings were built from."""
+"""Finds the C++ compiler, and the headers and tools of the MLIR that the bindings were built from."""
 
 import os
-import shlex
-import shutil
-import subprocess
 import sys
-from collections.abc import Sequence
 
 from hclopt.native import installation
-from hclopt.support import libc
 from hclopt.support.diagnostics import HcloptError
 
 _EXTRA = "in hclopt's folder: pip install '.[dialects]'"
@@ -51,28 +46,22 @@ def plugin_flags() -> list[str]:
 
 def compiler() -> list[str]:
     """The command, whose first word is a full path."""
+    name, *options = _words(os.environ.get("CXX", "")) or ["c++"]
+    # shutil.which is not worth its imports to a run that finds its dialect in the cache.
+    places = [name] if os.sep in name else [os.path.join(folder, name) for folder in os.get_exec_path()]
+    for path in places:
+        if os.access(path, os.X_OK) and os.path.isfile(path):
+            return [os.path.abspath(path), *options]
+    raise HcloptError(f"this needs a C++ compiler, and '{name}' is not there", help="install one, or set CXX")
+
+
+def _words(command: str) -> list[str]:
+    if not command:
+        return []
+
+    import shlex
+
     try:
-        name, *options = shlex.split(os.environ.get("CXX", "")) or ["c++"]
+        return shlex.split(command)
     except ValueError as error:
         raise HcloptError(f"cannot read the variable CXX: {error}") from None
-    if (path := shutil.which(name)) is None:
-        raise HcloptError(f"this needs a C++ compiler, and '{name}' is not there", help="install one, or set CXX")
-    return [os.path.abspath(path), *options]
-
-
-def run(command: Sequence[str], folder: str) -> subprocess.CompletedProcess[str]:
-    """Messages are in English, since they are taken apart."""
-    try:
-        return subprocess.run(
-            command,
-            cwd=folder,
-            env={**os.environ, "LC_ALL": "C"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="surrogateescape",
-            preexec_fn=libc.die_with_parent,
-            check=False,
-        )
-    except OSError as error:
-        raise HcloptError(f"cannot run {command[0]}: {error.strerror}") from None

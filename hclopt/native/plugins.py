@@ -18,6 +18,7 @@ _API_VERSION = 1
 _FIRST_WITH_PLUGINS = 16
 _REBUILD = "compile it again, with the flags that hclopt --plugin-flags prints"
 _PIPELINE_LOOKUP = "_ZN4mlir16PassPipelineInfo6lookupEN4llvm9StringRefE"
+_ALLOCATOR_LOOKUP = "_ZNK4mlir15DialectRegistry19getDialectAllocatorEN4llvm9StringRefE"
 _PRINT_PASSES = "_ZN4mlir21printRegisteredPassesEv"
 _STANDARD_OUTPUT = "_ZN4llvm4outsEv"
 _WRITE_BYTE = "_ZN4llvm11raw_ostream5writeEh"
@@ -73,6 +74,19 @@ def register(library: ctypes.PyDLL, path: str, kind: str) -> None:
     else:
         ctypes.PYFUNCTYPE(None)(info.register)()
     PLUGINS.append(path)
+
+
+def has_dialect(name: str) -> bool:
+    """Whether a new context would know it. Asking the context itself would load the dialect."""
+    lookup = c_api.function(_ALLOCATOR_LOOKUP, ctypes.c_void_p, ctypes.c_void_p, c_api.StringRef)
+    return name == "builtin" or bool(lookup(address_of(_registry()), c_api.StringRef(name.encode(), len(name.encode()))))
+
+
+def refuse_taken(dialects: Collection[str], path: str) -> None:
+    """MLIR aborts when it is given two dialects of one name."""
+    for name in filter(has_dialect, dialects):
+        help = "a process can load only one dialect of a name, and never unloads it"
+        raise HcloptError(f"there is a dialect '{name}' already", Position(path), help)
 
 
 def offer_dialects(context: ir.Context) -> None:

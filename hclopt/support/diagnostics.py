@@ -31,6 +31,8 @@ class Diagnostic(NamedTuple):
     """`survived` is an error of MLIR's after which the pass went on; `silent` stands in for one that it never gave."""
     gist: str = ""
     """The message in short, for a table."""
+    source_line: bytes | None = None
+    """The line to quote, where that is not in the input."""
 
     def __str__(self) -> str:
         return "".join(text for text, _ in styled(self, lambda _: None)).rstrip()
@@ -72,7 +74,7 @@ def styled(diagnostic: Diagnostic, line_at: LineLookup) -> Iterator[tuple[str, s
     yield f"{diagnostic.position or 'hclopt'}: ", "bold"
     yield f"{diagnostic.severity}: ", _STYLES[diagnostic.severity]
     yield f"{diagnostic.message}\n", "bold"
-    if diagnostic.position and (line := line_at(diagnostic.position)) is not None:
+    if diagnostic.position and (line := diagnostic.source_line or line_at(diagnostic.position)) is not None:
         quoted, indent = _quote(line, diagnostic.position.column)
         yield f"{quoted}\n{indent}", ""
         yield "^\n", "bold green"

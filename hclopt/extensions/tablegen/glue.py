@@ -1,0 +1,107 @@
+"""Puts all the generated C++ into one file, which is a dialect plugin."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from hclopt.extensions.tablegen import cpp, generated, headers
+from hclopt.extensions.tablegen.generated import Code, Generate, Pattern
+from hclopt.extensions.tablegen.hooks import Completion, Gap, Undeclared
+from hclopt.extensions.tablegen.records import Definition, Records
+
+# `canonicalize` asks each loaded dialect for patterns. This one has nothing else, and every context loads it.
+_PATTERNS = """
+struct HcloptPatterns : ::mlir::Dialect {{
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(HcloptPatterns)
+  static constexpr ::llvm::StringLiteral getDialectNamespace() {{ return "hclopt_patterns_{tag}"; }}
+  explicit HcloptPatterns(::mlir::MLIRContext *context)
+      : Dialect(getDialectNamespace(), context, ::mlir::TypeID::get<HcloptPatterns>()) {{
+{loads}  }}
+  void getCanonicalizationPatterns(::mlir::RewritePatternSet &patterns) const override {{
+{adds}  }}
+}};
+"""
+_LOAD_PATTERNS = """    registry->addExtension(
+        +[](::mlir::MLIRContext *context, ::mlir::BuiltinDialect *) { context->loadDialect<HcloptPatterns>(); });
+"""
+_ENTRY = """
+extern "C" __attribute__((visibility("default"))) ::mlir::DialectPluginLibraryInfo mlirGetDialectPluginInfo() {{
+  return {{MLIR_PLUGIN_API_VERSION, "hclopt", LLVM_VERSION_STRING, [](::mlir::DialectRegistry *registry) {{
+{}  }}}};
+}}
+"""
+_DEPENDENCY = re.compile(r"getContext\(\)->loadDialect<\s*([\w:]+)\s*>\(\);")
+
+
+class Glue:
+    def __init__(self, records: Records, generate: Generate, root: Path, included: Iterable[Path], tag: str) -> None:
+        """`root` has MLIR's headers, and `included` are the files that TableGen has read."""
+        self._records, self._tag = records, tag
+        self._parts = list(generated.parts(records, generate))
+        self._shared = [generated.enums(records, generate), *generated.interfaces(records, generate)]
+        self._pattern_helpers, self.patterns = generated.patterns(records, generate)
+        self.members = [member for part in self._parts for member in part.members]
+        codes = [*self._shared, *(part.code for part in self._parts)]
+        self._defined = Counter[tuple[str, str]]()
+        for code in codes:
+            self._defined.update({name: len(spans) for name, spans in cpp.definitions(code.definitions).items()})
+        everything = "".join([*(text for code in codes for text in code), *(each.text for each in self.patterns)])
+        self._headers = headers.needed(root, included, everything)
+        self.undeclared = Undeclared()
+        """Grows as the compiler finds more."""
+
+    def text(self) -> tuple[str, list[Gap]]:
+        patterns = [each for each in self.patterns if each.name not in self.undeclared.patterns]
+        roots, gaps, codes = {each.root for each in patterns}, list(self._dropped_patterns()), list[Code]()
+        for part in self._parts:
+            completion = Completion(part, self._defined, self.undeclared)
+            code = completion.code(roots, self._parts)
+            codes.append(code._replace(definitions=self._without_strangers(code.definitions, part.dialect, gaps)))
+            gaps += completion.gaps
+        count = len(dialects := self._records.dialects())
+        registrations = "".join(f"    registry->insert<{each.qualified}>();\n" for each in dialects)
+        pieces = [
+            *(f'#include "{header}"' for header in self._headers),
+            f'#include "{Path(__file__).with_name("support.h")}"',
+            *map(_announced, self.members),
+            *(code.declarations for code in (*self._shared, *codes)),
+            # A dialect can register only what has been defined.
+            *(code.definitions for code in (*self._shared, *codes[count:], *codes[:count])),
+            self._patterns_text(patterns) if patterns else "",
+            _ENTRY.format(registrations + (_LOAD_PATTERNS if patterns else "")),
+        ]
+        return "\n".join(pieces), gaps
+
+    def _dropped_patterns(self) -> Iterator[Gap]:
+        for pattern in self.patterns:
+            if lack := self.undeclared.patterns.get(pattern.name):
+                yield Gap(f"a pattern for {pattern.root}", pattern.line, f"{lack}()", "the pattern is left out")
+
+    def _without_strangers(self, definitions: str, dialect: Definition, gaps: list[Gap]) -> str:
+        """A dialect may depend on another of its project's, which these files do not define."""
+
+        def kept(match: re.Match[str]) -> str:
+            if match[1].rpartition("::")[2] not in self.undeclared.dialects:
+                return match[0]
+            gaps.append(Gap(dialect.name, dialect.line, f"the dialect {match[1]}", "it is not loaded along with it"))
+            return ""
+
+        return _DEPENDENCY.sub(kept, definitions)
+
+    def _patterns_text(self, patterns: Sequence[Pattern]) -> str:
+        code = "".join(each.text for each in patterns)
+        names = [each["name"] for each in self._records.every("Dialect")]
+        loads = "".join(f'    context->getOrLoadDialect("{name}");\n' for name in names if f'"{name}.' in code)
+        adds = "".join(f"    patterns.add<{each.name}>(getContext());\n" for each in patterns)
+        # Their author would have put them into the dialect's namespace.
+        namespace = next((each.qualified.rpartition("::")[0] for each in self._records.dialects()), "").lstrip(":")
+        dialect = _PATTERNS.format(tag=self._tag, loads=loads, adds=adds)
+        inside = f"namespace {{\n{self._pattern_helpers}{code}{dialect}}}\n"
+        return f"namespace {namespace} {{\n{inside}}}\nusing ::{namespace}::HcloptPatterns;" if namespace else inside
+
+
+def _announced(member: Definition) -> str:
+    """So that classes can name each other in any order."""
+    namespace, declaration = member.qualified.rpartition("::")[0].lstrip(":"), f"class {member.class_name};"
+    return f"namespace {namespace} {{ {declaration} }}" if namespace else declaration
