@@ -16,6 +16,7 @@ from hclopt.engine import config as configuration
 from hclopt.engine import definitions, own_names, plan
 from hclopt.engine.options import PassOptions, PassRequest
 from hclopt.ir.context import entered, new_context
+from hclopt.native import plugins
 from hclopt.native.bindings import ir
 from hclopt.reader import Source, intake
 from hclopt.reader.unit import Unit
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
     from hclopt.api.kernel import Kernel
 
 # Some of MLIR's answers come only on descriptor 2, which all threads share.
-_one_at_a_time = threading.RLock()
+one_at_a_time = threading.RLock()
 
 
 def read(path: str | os.PathLike[str], *, repair: bool = False, allow_unregistered_dialects: bool = False) -> Module:
@@ -58,7 +59,8 @@ def _working(context: ir.Context, source: Source) -> Iterator[tuple[Report, list
     said: list[Diagnostic] = []
     report = Messages(source, MessageOptions(), said.append).report
     try:
-        with _one_at_a_time, entered(context, report):
+        with one_at_a_time, entered(context, report):
+            plugins.offer_dialects(context)
             yield report, said
     except RecursionError:
         raise HcloptError("the IR is nested too deeply for this thread's recursion limit") from None

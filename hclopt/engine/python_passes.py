@@ -1,36 +1,30 @@
 """Users' passes: Python functions, from a file or from an installed package."""
 
-import contextlib
 import functools
 import importlib.machinery
-import importlib.metadata
 import importlib.util
 import inspect
 import os
 import re
 import sys
-import traceback
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from hclopt.engine import config, installed, own_names, registry
+from hclopt.engine.users_code import users_code
 from hclopt.ir import ops
 from hclopt.ir.context import collected_errors, open_context, position
-from hclopt.native import installation
 from hclopt.native.bindings import ir, use_op_classes
 from hclopt.passes import Pass
 from hclopt.support import files
-from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, Report, note
+from hclopt.support.diagnostics import HcloptError, Position, Report, note
 
 _OPTION_TYPES = (bool, int, float, str, tuple)
-_MOST_FRAMES = 10
-_RAISED_IN_WALK = re.compile(r"Exception raised in callback: Traceback.*\n((?:  File .*\n)+)([\w.]+):? ?((?s:.*))")
-_FRAME = re.compile(r'File "(.*)", line (\d+), in (.*)')
 
 
 def define(function: Callable[..., object], name: str | None, anchor: str) -> None:
     name = name or function.__name__.replace("_", "-")
-    if not re.fullmatch(config.NAME, name) or "." not in anchor:
+    if not re.fullmatch(config.NAME, name) or ("." not in anchor and anchor != "any"):
         raise ValueError(
             f"a pass needs a name such as my-pass and an anchor such as func.func, not {name} and {anchor}"
         )
@@ -58,8 +52,9 @@ class _UsersPass(Pass):
     def run(self, root: ir.Operation, report: Report) -> None:
         # Building an op of a dialect that is not loaded aborts.
         root.context.load_all_available_dialects()
-        where = note(f"while running on {ops.symbol_path(root) or root.name}", position(root.location))
-        with collected_errors() as errors, _users_code(f"the pass '{self._name}'", where, errors):
+        place = position(root.location)
+        where = note(f"while running on {ops.symbol_path(root) or root.name}", place if place and place.line else None)
+        with collected_errors() as errors, users_code(f"the pass '{self._name}'", where, errors):
             self._function(root.opview, **self._options)
         if errors:
             raise HcloptError(errors)
@@ -82,52 +77,21 @@ def load_file(path: str) -> None:
     # As when it is run as a script, it can import its neighbours.
     sys.path.append(os.path.dirname(os.path.abspath(path)))
     before = dict(registry.USERS)
-    with _users_code(f"loading {path}"):
+    with users_code(f"loading {path}"):
         spec.loader.exec_module(module)
     if before == registry.USERS:
-        raise HcloptError("this file defines no pass", Position(path), "decorate a function with @hclopt.define_pass")
+        help = "decorate a function with @hclopt.define_pass, or make a hclopt.PatternSet or hclopt.Conversion"
+        raise HcloptError("this file defines no pass", Position(path), help)
 
 
 def load_installed(name: str) -> None:
     """A package's code runs only once its pass is asked for."""
+    import importlib.metadata
+
     for point in importlib.metadata.entry_points(group=installed.GROUP, name=name):
-        with _users_code(f"loading {point.value}"):
+        with users_code(f"loading {point.value}"):
             loaded = point.load()
             if name not in registry.USERS and inspect.isfunction(loaded):
                 define(loaded, name, "func.func")
         if name not in registry.USERS:
             raise HcloptError(f"the entry point {point.value} defines no pass '{name}'")
-
-
-@contextlib.contextmanager
-def _users_code(
-    activity: str, where: Diagnostic | None = None, earlier: list[Diagnostic] | None = None
-) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        ours = tuple(
-            folder + os.sep for folder in (os.path.dirname(os.path.dirname(__file__)), installation.package() or "<")
-        )
-        foreign = (*ours, "<frozen", contextlib.__file__, os.path.dirname(importlib.__file__))
-        frames, kind, text = _details(error)
-        frames = [frame for frame in frames if not frame.filename.startswith(foreign)]
-        calls = [
-            note(f"in {frame.name}: {frame.line}", Position(frame.filename, frame.lineno or 0, 1))
-            for frame in frames[::-1][:_MOST_FRAMES]
-        ]
-        place = calls[0].position if calls else None
-        if isinstance(error, SyntaxError) and error.filename:
-            place, text = Position(error.filename, error.lineno or 1, error.offset or 1), error.msg
-        problem = Diagnostic(f"{activity} raised {kind}: {text}", place, notes=(*calls, *filter(None, [where])))
-        raise HcloptError([*(earlier or ()), problem]) from error
-
-
-def _details(error: BaseException) -> tuple[list[traceback.FrameSummary], str, str]:
-    """Its frames, type and message. Of an exception inside `op.walk`, the bindings keep only the printed form."""
-    frames = list(traceback.extract_tb(error.__traceback__))
-    if not (inner := _RAISED_IN_WALK.match(str(error))):
-        return frames, type(error).__name__, str(error)
-    printed = [traceback.FrameSummary(file, int(line), name) for file, line, name in _FRAME.findall(inner[1])]
-    ours = max((number for number, frame in enumerate(printed) if frame.filename == __file__), default=-1)
-    return printed[ours + 1 :], inner[2], inner[3].strip()

@@ -11,6 +11,7 @@ try:
 except ImportError:
     from hashlib import blake2b
 
+from hclopt.extensions import toolchain
 from hclopt.native import installation
 from hclopt.support.diagnostics import HcloptError, Position
 
@@ -27,6 +28,11 @@ def stamp(path: str) -> bytes:
     """Changes when an installed file does."""
     status = os.stat(path)
     return repr((path, status.st_size, status.st_mtime_ns)).encode()
+
+
+def compiler_stamps() -> list[bytes]:
+    compiler = toolchain.compiler()
+    return [repr(compiler).encode(), stamp(compiler[0])]
 
 
 def entry(inputs: Iterable[bytes], build: Callable[[str], None]) -> str:

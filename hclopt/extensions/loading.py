@@ -22,12 +22,16 @@ def load(wanted: Extensions) -> list[Diagnostic]:
         for path in paths:
             _load_plugin(path, kinds)
     notes: list[Diagnostic] = []
-    if tables := [path for path in wanted.load if path.endswith(".td")]:
+    if tables := [path for path in wanted.load if path.endswith((".td", ".h", ".cpp"))]:
         from hclopt.extensions import tablegen
 
         notes = tablegen.load(tables, wanted.include_folders)
     for path in wanted.load:
-        if path not in (*libraries, *tables):
+        if path.endswith(".pdll"):
+            from hclopt.extensions import pdll
+
+            pdll.load(path, wanted.include_folders)
+        elif path not in (*libraries, *tables):
             from hclopt.engine import python_passes
 
             python_passes.load_file(path)

@@ -1,4 +1,4 @@
-"""Joins a user's files and all that they include into one text, which is both what is built and its key in the cache."""
+"""Joins a user's files and all that they include into one text: both what is built, and its key in the cache."""
 
 import bisect
 import os
@@ -24,7 +24,7 @@ class Sources:
     """A file is taken once, however often it is named. MLIR's own files are left for its tools to include."""
 
     def __init__(self, paths: Sequence[str], include_folders: Sequence[str]) -> None:
-        self.first = paths[0]
+        self.first = next(iter(paths), "")
         self._include_folders = include_folders
         self._contents: dict[str, bytes] = {}
         self._taken: set[str] = set()

@@ -79,7 +79,9 @@ def register(library: ctypes.PyDLL, path: str, kind: str) -> None:
 def has_dialect(name: str) -> bool:
     """Whether a new context would know it. Asking the context itself would load the dialect."""
     lookup = c_api.function(_ALLOCATOR_LOOKUP, ctypes.c_void_p, ctypes.c_void_p, c_api.StringRef)
-    return name == "builtin" or bool(lookup(address_of(_registry()), c_api.StringRef(name.encode(), len(name.encode()))))
+    return name == "builtin" or bool(
+        lookup(address_of(_registry()), c_api.StringRef(name.encode(), len(name.encode())))
+    )
 
 
 def refuse_taken(dialects: Collection[str], path: str) -> None:

@@ -3,30 +3,44 @@
 import ctypes
 import os
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from hclopt.extensions import cache, toolchain
+from hclopt.extensions import cache
 from hclopt.extensions.sources import Sources
 from hclopt.native import plugins
-from hclopt.support.diagnostics import Diagnostic
+from hclopt.support.diagnostics import Diagnostic, HcloptError, Position
 
 LIBRARY = "dialects.so"
 NOTES = "notes.txt"
 """One to a line, after the number of the line in the joined text that it is about."""
 OP_CLASSES = "python"
 
+SUFFIXES = (".td", ".h", ".cpp")
+
 _loaded: set[str] = set()
+
+
+class Inputs(NamedTuple):
+    """By their suffixes."""
+
+    tables: Sources
+    declarations: Sources
+    bodies: Sources
 
 
 def load(paths: Sequence[str], include_folders: Sequence[str]) -> list[Diagnostic]:
     """Returns notes on what is missing."""
-    sources, compiler = Sources(paths, include_folders), toolchain.compiler()
+    inputs = Inputs(*(Sources([path for path in paths if path.endswith(each)], include_folders) for each in SUFFIXES))
+    if not (sources := inputs.tables).first:
+        help = "give --load the .td file too, or compile a plugin with the flags of hclopt --plugin-flags"
+        raise HcloptError("C++ can be loaded only to complete a dialect from TableGen", Position(paths[0]), help)
 
     def build(folder: str) -> None:
         from hclopt.extensions.tablegen import building
 
-        building.build(sources, folder)
+        building.build(inputs, folder)
 
-    entry = cache.entry([sources.text, repr(compiler).encode(), cache.stamp(compiler[0])], build)
+    entry = cache.entry([*(each.text for each in inputs), *cache.compiler_stamps()], build)
     if entry not in _loaded:
         _register(entry, sources.first)
         _loaded.add(entry)

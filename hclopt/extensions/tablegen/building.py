@@ -1,7 +1,6 @@
 """Fills a cache entry from TableGen: the plugin, the ops' Python classes, and notes on what is missing."""
 
 import ctypes
-import hashlib
 import os
 import re
 import sys
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from hclopt.extensions import toolchain, tools
 from hclopt.extensions.sources import Sources
-from hclopt.extensions.tablegen import LIBRARY, NOTES, OP_CLASSES, complaints, generated
+from hclopt.extensions.tablegen import LIBRARY, NOTES, OP_CLASSES, Inputs, complaints, generated
 from hclopt.extensions.tablegen.glue import Glue
 from hclopt.extensions.tablegen.hooks import Gap
 from hclopt.extensions.tablegen.records import JOINED, Records
@@ -25,7 +24,9 @@ void trap{number}() {{ fputs("hclopt: error: {name} was called, and has no C++ b
 """
 
 
-def build(sources: Sources, folder: str) -> None:
+def build(inputs: Inputs, folder: str) -> None:
+    sources = inputs.tables
+
     def generate(*flags: str) -> str:
         return tools.translate("mlir-tblgen", flags, folder, {JOINED: sources})
 
@@ -36,7 +37,9 @@ def build(sources: Sources, folder: str) -> None:
     records = Records(Path(folder, "records.json").read_text("utf-8", "replace"))
     _check(records, sources)
     names = re.findall(r"/mlir/(?:(?!mlir/)[\w/])+\.td", Path(folder, "included.txt").read_text("utf-8", "replace"))
-    glue = Glue(records, generate, root, [root / name[1:] for name in names], hashlib.sha1(sources.text).hexdigest())
+    glue = Glue(inputs, records, generate, root, [root / name[1:] for name in names])
+    for name, written in glue.handwritten.items():
+        tools.write(folder, name, written.text)
     gaps = [*_compile(glue, sources, folder), *_link(glue, sources, folder)]
     tools.write(folder, NOTES, "".join(_notes(gaps)))
     os.mkdir(python := os.path.join(folder, OP_CLASSES))
@@ -69,7 +72,7 @@ def _check(records: Records, sources: Sources) -> None:
     # The cache would not know when that file changes.
     if include := re.search(rb'(?m)^\s*#\s*include\s*["<](/|\.\.)', sources.text):
         line = sources.text.count(b"\n", 0, include.end()) + 1
-        raise error("the C++ in a .td file cannot include a file of yours", line, "that needs a plugin")
+        raise error("the C++ in a .td file cannot include a file of yours", line, "give that file to --load")
 
 
 def _compile(glue: Glue, sources: Sources, folder: str) -> list[Gap]:

@@ -30,6 +30,8 @@ class Complaint(NamedTuple):
     owner: str
     member: str
     """The class and the member function that have that line."""
+    place: tuple[str, int, int]
+    """As the compiler has it."""
 
     @property
     def undeclared(self) -> str | None:
@@ -48,7 +50,8 @@ def read(output: str, glue: str) -> Iterator[Complaint]:
         number, previous = int(mention[1]) if mention else 1, match.end()
         owner = next(filter(None, map(_OWNER.match, reversed(lines[:number]))), None)
         names = (owner[1] or owner[2], owner[3] or "") if owner else ("", "")
-        yield Complaint(match["text"], lines[number - 1].strip(), *names)
+        place = match["file"] or "", int(match["line"] or 0), int(match["column"] or 0)
+        yield Complaint(match["text"], lines[number - 1].strip(), *names, place)
 
 
 def learn(complaints: Sequence[Complaint], glue: Glue) -> bool:
@@ -58,8 +61,10 @@ def learn(complaints: Sequence[Complaint], glue: Glue) -> bool:
     # A class with an unknown base draws complaints about all its members.
     traits = {trait for each in complaints if each.undeclared and (trait := hooks.trait_on(each.code))}
     known.traits |= traits
+    attributes = {each.class_name for each in glue.members if each.kind == "attribute"}
     for complaint in complaints:
-        if not (name := complaint.undeclared):
+        known.needs_types_first |= "incomplete" in complaint.message and complaint.owner in attributes
+        if not (name := complaint.undeclared) or complaint.place[0] != FILE:
             continue
         if dependency := re.search(r"loadDialect<[\w:]*?(\w+)>", complaint.code):
             known.dialects.add(dependency[1])
@@ -71,12 +76,19 @@ def learn(complaints: Sequence[Complaint], glue: Glue) -> bool:
 
 
 def explained(complaints: Sequence[Complaint], glue: Glue, sources: Sources) -> list[Diagnostic]:
-    by_place = {}
+    by_place: dict[object, Diagnostic] = {}
     for complaint in complaints:
-        diagnostic = sources.diagnostic(f"C++: {complaint.message}", *_place(complaint, glue, sources))
-        help = "C++ that needs more than MLIR's headers and extraClassDefinition has to be built as a plugin"
-        by_place.setdefault(diagnostic.position, diagnostic._replace(help=help if complaint.undeclared else ""))
-    return list(by_place.values())[:_MOST_ERRORS]
+        message, (file, line, column) = f"C++: {complaint.message}", complaint.place
+        if written := glue.handwritten.get(file.removeprefix("./")):
+            diagnostic = written.diagnostic(message, line, column)
+        else:
+            help = "declare it in a .h file, define it in a .cpp file, and give both to --load too"
+            diagnostic = sources.diagnostic(message, *_place(complaint, glue, sources))
+            diagnostic = diagnostic._replace(help=help if complaint.undeclared else "")
+        by_place.setdefault(complaint.undeclared or diagnostic.position, diagnostic)
+    # What is not declared is the likeliest cause of all the rest.
+    causes = [each for key, each in by_place.items() if isinstance(key, str)]
+    return (causes or list(by_place.values()))[:_MOST_ERRORS]
 
 
 def _place(complaint: Complaint, glue: Glue, sources: Sources) -> tuple[int, int]:

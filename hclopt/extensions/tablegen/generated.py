@@ -40,7 +40,6 @@ class Pattern(NamedTuple):
 
 
 def parts(records: Records, generate: Generate) -> Iterator[Part]:
-    """In an order in which C++ can declare them."""
     dialects, members = records.dialects(), [*records.types_and_attributes(), *records.ops()]
     for dialect in dialects:
         yield Part(dialect, [dialect], _both(generate, "dialect", f"--dialect={dialect.name}"))
@@ -78,13 +77,12 @@ def enums(records: Records, generate: Generate) -> Code:
     return code if all(is_wanted) else Code(*map(own, code, (_ENUM_DECLARATION, _ENUM_DEFINITION)))
 
 
-def interfaces(records: Records, generate: Generate) -> list[Code]:
+def interfaces(records: Records, generate: Generate, *kinds: str) -> list[Code]:
     """With the constraints that are functions of their own. mlir-tblgen writes those of the main file alone."""
     codes = []
-    for kind in ("Attr", "Type"):
+    for kind in kinds:
         if any(each.get("cppFunctionName") for each in records.own(f"{kind}Constraint")):
             codes.append(_both(generate, f"{kind.lower()}-constraint"))
-    for kind in ("Attr", "Type", "Op"):
         if any("DeclareInterfaceMethods" not in each["!superclasses"] for each in records.own(f"{kind}Interface")):
             codes.append(_both(generate, f"{kind.lower()}-interface"))
     return codes

@@ -1,11 +1,12 @@
 """Puts all the generated C++ into one file, which is a dialect plugin."""
 
+import hashlib
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from hclopt.extensions.tablegen import cpp, generated, headers
+from hclopt.extensions.tablegen import Inputs, cpp, generated, headers
 from hclopt.extensions.tablegen.generated import Code, Generate, Pattern
 from hclopt.extensions.tablegen.hooks import Completion, Gap, Undeclared
 from hclopt.extensions.tablegen.records import Definition, Records
@@ -31,18 +32,25 @@ extern "C" __attribute__((visibility("default"))) ::mlir::DialectPluginLibraryIn
 {}  }}}};
 }}
 """
+_DECLARATIONS, _BODIES = "yours.h", "yours.cpp"
 _DEPENDENCY = re.compile(r"getContext\(\)->loadDialect<\s*([\w:]+)\s*>\(\);")
 
 
 class Glue:
-    def __init__(self, records: Records, generate: Generate, root: Path, included: Iterable[Path], tag: str) -> None:
+    def __init__(
+        self, inputs: Inputs, records: Records, generate: Generate, root: Path, included: Iterable[Path]
+    ) -> None:
         """`root` has MLIR's headers, and `included` are the files that TableGen has read."""
-        self._records, self._tag = records, tag
+        self._records, self._tag = records, hashlib.sha1(inputs.tables.text).hexdigest()
+        self.handwritten = {_DECLARATIONS: inputs.declarations, _BODIES: inputs.bodies}
+        """By the names that the glue includes them under."""
         self._parts = list(generated.parts(records, generate))
-        self._shared = [generated.enums(records, generate), *generated.interfaces(records, generate)]
+        self._early = [generated.enums(records, generate), *generated.interfaces(records, generate, "Attr", "Type")]
+        self._late = generated.interfaces(records, generate, "Op")
         self._pattern_helpers, self.patterns = generated.patterns(records, generate)
         self.members = [member for part in self._parts for member in part.members]
-        codes = [*self._shared, *(part.code for part in self._parts)]
+        written = Code(*(each.text.decode(errors="replace") for each in self.handwritten.values()))
+        codes = [*self._early, *self._late, *(part.code for part in self._parts), written]
         self._defined = Counter[tuple[str, str]]()
         for code in codes:
             self._defined.update({name: len(spans) for name, spans in cpp.definitions(code.definitions).items()})
@@ -53,21 +61,25 @@ class Glue:
 
     def text(self) -> tuple[str, list[Gap]]:
         patterns = [each for each in self.patterns if each.name not in self.undeclared.patterns]
-        roots, gaps, codes = {each.root for each in patterns}, list(self._dropped_patterns()), list[Code]()
+        roots, gaps, codes = {each.root for each in patterns}, list(self._dropped_patterns()), defaultdict(list)
         for part in self._parts:
             completion = Completion(part, self._defined, self.undeclared)
             code = completion.code(roots, self._parts)
-            codes.append(code._replace(definitions=self._without_strangers(code.definitions, part.dialect, gaps)))
+            definitions = self._without_strangers(code.definitions, part.dialect, gaps)
+            codes[part.members[0].kind].append(Code(code.declarations, definitions))
             gaps += completion.gaps
-        count = len(dialects := self._records.dialects())
-        registrations = "".join(f"    registry->insert<{each.qualified}>();\n" for each in dialects)
+        data = ("type", "attribute") if self.undeclared.needs_types_first else ("attribute", "type")
+        middle = [*codes[data[0]], *codes[data[1]], *self._late, *codes["op"]]
+        registrations = "".join(f"    registry->insert<{each.qualified}>();\n" for each in self._records.dialects())
         pieces = [
             *(f'#include "{header}"' for header in self._headers),
             f'#include "{Path(__file__).with_name("support.h")}"',
             *map(_announced, self.members),
-            *(code.declarations for code in (*self._shared, *codes)),
+            f'#include "{_DECLARATIONS}"',
+            *(code.declarations for code in (*codes["dialect"], *self._early, *middle)),
+            f'#include "{_BODIES}"',
             # A dialect can register only what has been defined.
-            *(code.definitions for code in (*self._shared, *codes[count:], *codes[:count])),
+            *(code.definitions for code in (*self._early, *middle, *codes["dialect"])),
             self._patterns_text(patterns) if patterns else "",
             _ENTRY.format(registrations + (_LOAD_PATTERNS if patterns else "")),
         ]

@@ -25,6 +25,7 @@ _BY_NAME = {
     "ResultsBroadcastableShape": "mlir/Dialect/Traits.h",
     "function_interface_impl": "mlir/Interfaces/FunctionImplementation.h",
     "call_interface_impl": "mlir/Interfaces/CallInterfaces.h",
+    "getValueOrCreate": "mlir/Dialect/Arith/Utils/Utils.h",
     "constFold": "mlir/Dialect/CommonFolders.h",
     "DynamicIndexList": "mlir/Interfaces/ViewLikeInterface.h",
 }

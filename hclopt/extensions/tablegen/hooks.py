@@ -57,6 +57,8 @@ class Undeclared:
     syntax: dict[str, str] = field(default_factory=dict)
     """By the name of the class."""
     patterns: dict[str, str] = field(default_factory=dict)
+    needs_types_first: bool = False
+    """Whether an attribute's class uses that of a type."""
 
 
 class Completion:
@@ -79,7 +81,9 @@ class Completion:
             if member.class_name not in self._classes:
                 continue
             declarations = self._classes[member.class_name].declarations
-            missing = {name for name, each in declarations.items() if len(each) > self._defined[member.class_name, name]}
+            missing = {
+                name for name, each in declarations.items() if len(each) > self._defined[member.class_name, name]
+            }
             if member.kind == "dialect":
                 self._complete_dialect(member, missing, parts)
             else:
@@ -168,7 +172,8 @@ class Completion:
         self._declaration_edits[cpp.Span(class_.body.end, class_.body.end)] = "\n".join(["\npublic:", *additions, ""])
         adders = {"op": "addOperations", "type": "addTypes", "attribute": "addAttributes"}
         lines = [f"  {adders[each.kind]}<{each.qualified}>();\n" for part in siblings for each in part.members]
-        self._additions.append(f"void {name}::initialize() {{\n{''.join(lines)}}}")
+        if not self._defined[dialect.class_name, "initialize"]:
+            self._additions.append(f"void {name}::initialize() {{\n{''.join(lines)}}}")
 
 
 def _squeezed(name: str) -> str:
