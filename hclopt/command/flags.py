@@ -123,6 +123,7 @@ FURTHER_SECTIONS = {
     ],
     "Your own dialect": [
         Flag("-I --include-dir include_folders", "DIR", "Seek what .td and .pdll files include here.", multiple=True),
+        Flag("--meaning", "PIPELINE", "What lowers your dialects, for --check-each, --run and compiled output."),
         Flag("--load-dialect-plugin dialect_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
         Flag("--load-pass-plugin pass_plugins", "FILE.so", "As in mlir-opt.", multiple=True),
         _switch("--plugin-flags", "Print the C++ compiler's flags for compiling and linking a plugin."),

@@ -15,6 +15,7 @@ from hclopt.checking.promises import Promises
 from hclopt.checking.snapshot import Snapshot
 from hclopt.checking.verdict import Verdict
 from hclopt.debug import DebugOptions
+from hclopt.debug.meaning import Meaning
 from hclopt.driver.steps import Observer
 from hclopt.driver.task import Task
 from hclopt.engine.tree import Step, short_name
@@ -60,9 +61,11 @@ class CheckEach(Observer):
         self._records: dict[str, _Record] = {}
         self._steps: list[Step] = []
         self._changed: set[str] = set()
+        self._meaning = Meaning(task.passes)
+        self._has_given_up = False
 
     def start(self, unit: Unit) -> None:
-        self._snapshot, self._entry, call = Snapshot(unit), None, self._task.invocation
+        self._snapshot, self._entry, call = self._taken(unit, "the input"), None, self._task.invocation
         if call.entry is not None or call.arguments:
             from hclopt.runtime import arguments, entry
 
@@ -71,13 +74,22 @@ class CheckEach(Observer):
             if call.arguments:
                 arguments.read(call.arguments, entry.signature_of(function, is_interpreted=True))
 
+    def _taken(self, unit: Unit, what: str) -> Snapshot:
+        try:
+            return Snapshot(self._meaning.of(unit))
+        except HcloptError as error:
+            if not self._options.only_blames:
+                raise HcloptError([*error.diagnostics, note(f"while giving {what} its --meaning")]) from None
+            self._has_given_up = True
+            return Snapshot(unit)
+
     @contextlib.contextmanager
     def around(self, step: Step, unit: Unit) -> Iterator[None]:
         yield
         self._steps.append(step)
         self._supervisor.announce(f"checking {short_name(step)}")
-        before, after = self._snapshot, Snapshot(unit)
-        if not (changed := after.changed_since(before)):
+        before, after = self._snapshot, self._taken(unit, f"the result of {short_name(step)}")
+        if self._has_given_up or not (changed := after.changed_since(before)):
             return
         self._snapshot = after
         self._changed |= changed & before.functions.keys() & after.functions.keys()
@@ -146,6 +158,9 @@ class CheckEach(Observer):
             "-" if source.name == "<stdin>" else source.name,
             *task.flags_for_replay,
         ]
+        if task.passes.meaning:
+            words.append(f"--meaning={task.passes.meaning}")
+            words += [f"--config={task.passes.config.path}"] if task.passes.config.pipelines else []
         if task.reading.repair:
             words.append("--repair")
         words += ["-p", f"{self._snapshot.unit.root.name}({','.join(map(str, self._steps))})"]
@@ -179,6 +194,8 @@ class CheckEach(Observer):
                 self._report(Diagnostic(message, record.position, "warning"))
         if records and not judged:
             help = "check the earlier passes alone with --stop-after, or give an input with --entry and --arg"
+            if self._task.extensions.files and not self._task.passes.meaning:
+                help = "for a dialect of your own, name the pipeline that lowers it with --meaning"
             raise HcloptError("--check-each has compared nothing", help=help)
         if not self._options.prove or not judged:
             self._report(note(self._coverage(judged)))

@@ -47,8 +47,8 @@ class Trials:
 
     def again(self, text: bytes, steps: Sequence[str]) -> Trial:
         """The steps come from an earlier trial, so every flag that chooses or tunes passes has had its effect."""
-        request = PassRequest("pass-pipeline", f"builtin.module({','.join(steps)})")
-        passes = PassOptions((request,), instruments=self._task.passes.instruments)
+        request, given = PassRequest("stored", f"builtin.module({','.join(steps)})"), self._task.passes
+        passes = PassOptions((request,), given.config, given.meaning, instruments=given.instruments)
         return self._try(text, self._task._replace(passes=passes))
 
     def _try(self, text: bytes, task: Task) -> Trial:

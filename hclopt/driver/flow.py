@@ -62,13 +62,30 @@ def _perform(
 ) -> Output:
     action = _action(task, messages, supervisor)
     unit, steps = _read(source, task, supervisor, messages.report)
-    runner = large.runner_for(unit, task, action, messages, supervisor, observers) if may_use_cores else None
-    runner = runner or TaskRunner(unit, task, action, messages.report, supervisor, observers)
-    action.prepare(unit)
+    runner = _runner(unit, task, action, messages, supervisor, observers, may_use_cores)
+    runner.prepare()
     action.run_passes(steps, runner)
     if messages.has_fatal_warnings:
         raise HcloptError([])
     return runner.finish()
+
+
+def _runner(
+    unit: Unit,
+    task: Task,
+    action: Action,
+    messages: Messages,
+    supervisor: Supervisor,
+    observers: Sequence[Observer],
+    may_use_cores: bool,
+) -> TaskRunner:
+    if task.lowers and (task.passes.meaning or task.extensions.files or task.reading.irdl_file):
+        from hclopt.driver import own_dialects
+
+        if task.passes.meaning or own_dialects.has_own_signatures(unit.root):
+            return own_dialects.OwnDialectsRunner(unit, task, action, messages.report, supervisor, observers)
+    runner = large.runner_for(unit, task, action, messages, supervisor, observers) if may_use_cores else None
+    return runner or TaskRunner(unit, task, action, messages.report, supervisor, observers)
 
 
 def _read(source: Source, task: Task, supervisor: Supervisor, report: Report) -> tuple[Unit, list[Step]]:

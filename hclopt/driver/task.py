@@ -46,6 +46,11 @@ class Task(NamedTuple):
         return self.run or self.emitting.form.is_compiled
 
     @property
+    def lowers(self) -> bool:
+        """Whether the action needs the IR in upstream's dialects."""
+        return self.compiles or self.size_streams or self.emitting.emit == "hls"
+
+    @property
     def flags_for_replay(self) -> list[str]:
         """Those without which the same IR could not be read, or the same passes not be found."""
         reading = self.reading

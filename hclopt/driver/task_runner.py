@@ -31,12 +31,18 @@ class TaskRunner(StepRunner):
         super().__init__(unit, report, supervisor, native, observers, shortcut)
         self._task, self._action, self._report = task, action, report
 
+    def prepare(self) -> None:
+        self._action.prepare(self._unit)
+
     def run_all(self, steps: Sequence[tree.Step]) -> None:
         with self.observed():
-            self.run_in_range(plan.instrumented(steps, self._task.passes, self._task.run))
+            self._run_instrumented(steps)
             if self._task.size_streams:
                 self._size_streams()
             self.lower(self._action.lowering(self._unit))
+
+    def _run_instrumented(self, steps: Sequence[tree.Step]) -> None:
+        self.run_in_range(plan.instrumented(steps, self._task.passes, self._task.run))
 
     def run_only(self, steps: Sequence[tree.Step]) -> None:
         with self.observed():

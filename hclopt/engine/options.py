@@ -79,6 +79,8 @@ class Extensions(NamedTuple):
 class PassOptions(NamedTuple):
     requests: tuple[PassRequest, ...] = ()
     config: Config = Config()
+    meaning: str = ""
+    """The `--pipeline` text that lowers the user's dialects."""
     run_reproducer: bool = False
     start_at: str | None = None
     stop_after: str | None = None

@@ -4,18 +4,31 @@ import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from hclopt.engine import resolve, tree, upstream
-from hclopt.engine.options import PassOptions, Tuning
+from hclopt.engine.options import PassOptions, PassRequest, Tuning
 from hclopt.engine.tree import DynamicNest, NamedPipeline, NativePass, Nest, Step
 from hclopt.pipelines import options_text
 from hclopt.support.diagnostics import Diagnostic, UsageError
 
 _TUNED = "optimize"
+_LOWERING = {"bufferize", "gpu-on-cpu", "lower-llvm", "lower-nvvm", "optimize", "prepare-hls"}
 
 
 def make(options: PassOptions, root_name: str = resolve.ROOT, flags: Sequence[str] = ()) -> list[Step]:
     """`flags` are offered for a misspelt pass."""
     steps = resolve.Resolver(options.config, root_name, flags).steps(options.requests)
     return list(_tuned(steps, options.tuning._replace(remarks=options.tuning.remarks or options.profile)))
+
+
+def meaning(options: PassOptions) -> list[Step]:
+    return make(options._replace(requests=(PassRequest("pipeline", options.meaning),))) if options.meaning else []
+
+
+def split_at_lowering(steps: Sequence[Step]) -> tuple[Sequence[Step], Sequence[Step]]:
+    """The second half starts with the first of hclopt's pipelines that needs upstream's dialects throughout."""
+    for number, step in enumerate(steps):
+        if any(isinstance(call, NamedPipeline) and call.name in _LOWERING for call in tree.calls([step])):
+            return steps[:number], steps[number:]
+    return steps, []
 
 
 def is_tuned(steps: Iterable[Step]) -> bool:

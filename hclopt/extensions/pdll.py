@@ -148,8 +148,9 @@ class _Rules:
             name, code = ops.string_attribute(op, "name"), self._entry / _CODE
             if f'Function("{name}"' not in code.read_text("utf-8", "replace"):
                 message, help = f"'{name}' has no body", "give it one in PDLL, or in C++ between [{ and }]"
-        elif op.name == "pdl.operation" and not context.allow_unregistered_dialects:
-            if (name := ops.string_attribute(op, "opName")) and not context.is_registered_operation(name):
+        elif op.name == "pdl.operation" and (name := ops.string_attribute(op, "opName")):
+            is_known = context.is_registered_operation(name) or context.allow_unregistered_dialects
+            if not is_known:
                 message, help = f"there is no op '{name}'", "a dialect of your own has to be loaded too"
         _, line, column = position(op.location) or ("", 0, 1)
         return self._sources.diagnostic(message, line, column)._replace(help=help) if message else None

@@ -59,6 +59,7 @@ def show_notes(request: Request, printer: Printer) -> None:
 def _check_passes(request: Request) -> None:
     passes, code = request.task.passes, request.task.code
     steps = plan.make(passes, flags=request.known_flags)
+    plan.meaning(passes)
     if passes.run_reproducer or plan.is_tuned(steps):
         return
     plan.refuse_unheeded_tuning(steps, passes.tuning)

@@ -61,7 +61,11 @@ class Glue:
 
     def text(self) -> tuple[str, list[Gap]]:
         patterns = [each for each in self.patterns if each.name not in self.undeclared.patterns]
-        roots, gaps, codes = {each.root for each in patterns}, list(self._dropped_patterns()), defaultdict(list)
+        roots, gaps, codes = (
+            {each.root for each in patterns},
+            list(self._dropped_patterns()),
+            defaultdict[str, list[Code]](list),
+        )
         for part in self._parts:
             completion = Completion(part, self._defined, self.undeclared)
             code = completion.code(roots, self._parts)
