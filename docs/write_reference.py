@@ -23,8 +23,8 @@ def flags_page():
     ]
     for title, section in (flags.SECTIONS | flags.FURTHER_SECTIONS).items():
         parts += [f"## {title}", table(["Flag", "Meaning"], [[f"`{flag.usage}`", flag.help] for flag in section])]
-    refused = ", ".join(f"`--{name}`" for name in flags.REFUSED)
-    parts += ["## Refused", f"MLIR's Python bindings give no way to serve these flags of mlir-opt: {refused}."]
+    refused = [[f"`--{name}`", reason] for name, reason in flags.REFUSED.items()]
+    parts += ["## Refused", table(["Flag of mlir-opt", "Why"], refused)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -161,12 +161,21 @@ FURTHER_SECTIONS = {
         _switch("--show-dialects", "List the dialects."),
         _switch("--emit-bytecode", "As --emit=bytecode."),
         Flag("--emit-bytecode-version bytecode_version", "N", "Write this version of the format.", _COUNT),
+        _switch("--elide-resource-data-from-bytecode elides_resources", "Leave the data of resources out of it."),
         _switch("--mlir-print-op-generic op_generic", "Print the generic form."),
         _switch("--mlir-print-debuginfo debuginfo", "Print locations."),
         _switch("--mlir-pretty-debuginfo pretty_debuginfo", "Print them for people."),
         _switch("--mlir-print-local-scope local_scope", "Print no aliases."),
         _switch("--mlir-print-skip-regions skip_regions", "Print no regions."),
         _switch("--mlir-use-nameloc-as-prefix nameloc_as_prefix", "Name values after their locations."),
+        _switch("--mlir-print-value-users value_users", "Print each value's users as a comment."),
+        _switch("--mlir-print-unique-ssa-ids unique_ssa_ids", "Number values across all regions."),
+        Flag(
+            "--mlir-print-elementsattrs-with-hex-if-larger hex_if_larger",
+            "N",
+            "Print larger constants in hex; -1 for none.",
+            click.IntRange(-1, 1 << 62),
+        ),
         Flag("--mlir-elide-elementsattrs-if-larger elide_elements", "N", "Elide larger constants.", _COUNT),
         Flag("--mlir-elide-resource-strings-if-larger elide_resources", "N", "Elide longer resources.", _COUNT),
         Flag("--mlir-print-ir-before print_before", "PASS", "Print the IR before these passes.", multiple=True),
@@ -178,6 +187,8 @@ FURTHER_SECTIONS = {
         _switch("--mlir-print-ir-module-scope print_module_scope", "Print the whole module each time."),
         Flag("--mlir-print-ir-tree-dir print_tree_dir", "DIR", "Print into files under DIR."),
         _switch("--mlir-timing", "Show upstream's timing report."),
+        _choice("--mlir-timing-display timing_display", "HOW", "Show it as a {}.", ("tree", "list")),
+        _choice("--mlir-output-format timing_format", "FORM", "Show it as {}.", ("text", "json")),
         _switch("--mlir-pass-statistics statistics", "Show the passes' statistics."),
         _choice("--mlir-pass-statistics-display statistics_display", "HOW", "Show them as a {}.", ("pipeline", "list")),
         Flag(
@@ -191,10 +202,27 @@ FURTHER_SECTIONS = {
             ("errors", "warnings", "remarks"),
         ),
         _switch("--mlir-disable-diagnostic-notes without_notes", "Show no attached notes."),
+        _switch("--mlir-print-stacktrace-on-diagnostic stack_traces", "Attach MLIR's stack to each of its messages."),
         _switch("--mlir-disable-threading on_one_core", "Use one core even for a large file."),
         _switch("--mlir-print-assume-verified no_effect", "No effect: only verified IR is printed."),
         _switch("--mlir-print-op-on-diagnostic no_effect", "No effect: the source line shows the op."),
+        _switch("--mlir-pass-pipeline-local-reproducer no_effect", "No effect: a reproducer always has just one pass."),
         Flag("--entry-point-result no_effect", "TYPE", "No effect: the function's signature tells."),
+    ],
+    "As in mlir-opt, with the extra `dialects` and a C++ compiler": [
+        Flag("--mlir-debug-counter debug_counter", "TAG-skip=N,TAG-count=N", "Run only these actions.", multiple=True),
+        _switch("--mlir-print-debug-counter print_debug_counter", "Show the counters afterwards."),
+        Flag("--log-actions-to", "FILE", "Log each action here; - is standard error."),
+        Flag("--log-mlir-actions-filter", "FILE:LINE,...", "Log only the actions at these places.", multiple=True),
+        Flag("--profile-actions-to", "FILE", "Write the actions' times here, for Perfetto."),
+        Flag("--remarks-filter", "REGEX", "Show the remarks of MLIR's passes in these categories."),
+        *(
+            Flag(f"--remarks-filter-{kind}", "REGEX", "The same, for this kind of remark.")
+            for kind in ("passed", "missed", "failed", "analyse")
+        ),
+        _choice("--remark-policy", "WHICH", "Show {} remarks.", ("all", "final")),
+        _choice("--remark-format", "FORM", "Give them as {}.", ("emitRemark", "yaml", "bitstream")),
+        Flag("--remarks-output-file", "FILE", "Default: mlir-remarks.yaml or mlir-remarks.bitstream."),
     ],
 }
 """What `--help-all` adds."""
@@ -206,25 +234,8 @@ BY_NAME = {
     for spelling in flag.opts
 }
 
-REFUSED = (
-    "elide-resource-data-from-bytecode",
-    "log-actions-to",
-    "log-mlir-actions-filter",
-    "mlir-debug-counter",
-    "mlir-enable-debugger-hook",
-    "mlir-output-format",
-    "mlir-pass-pipeline-local-reproducer",
-    "mlir-print-debug-counter",
-    "mlir-print-elementsattrs-with-hex-if-larger",
-    "mlir-print-stacktrace-on-diagnostic",
-    "mlir-print-unique-ssa-ids",
-    "mlir-print-value-users",
-    "mlir-timing-display",
-    "mlir-very-unsafe-disable-verifier-on-parsing",
-    "profile-actions-to",
-    "remark-format",
-    "remark-policy",
-    "remarks-filter",
-    "remarks-output-file",
-)
-"""mlir-opt's flags that MLIR's Python bindings give no way to serve."""
+REFUSED = {
+    "mlir-enable-debugger-hook": "the passes run in a child process, where no debugger is waiting",
+    "mlir-very-unsafe-disable-verifier-on-parsing": "hclopt's passes rely on valid IR; --repair reads invalid IR",
+}
+"""The flags of mlir-opt that are not served, and why."""

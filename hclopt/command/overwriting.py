@@ -31,15 +31,19 @@ def objections(request: Request) -> Iterator[str]:
 def _outputs(request: Request) -> dict[str, str]:
     """The path that each flag writes."""
     task, emitting = request.task, request.task.emitting
+    watching = task.passes.instruments.watching
     written = {
         "-o": emitting.output if emitting.output != "-" else None,
         "--results": task.running.results,
         "--trace": task.running.trace,
+        "--log-actions-to": watching.log_actions_to,
+        "--profile-actions-to": watching.profile_actions_to,
+        "--remarks-output-file": watching.remarks_path,
         "--header": emitting.header_path if emitting.header and not request.is_batch else None,
         "--mlir-generate-reproducer": task.generate_reproducer,
         "--mlir-pass-pipeline-crash-reproducer": request.debugging.crash_reproducer,
     }
-    return {flag: path for flag, path in written.items() if path}
+    return {flag: path for flag, path in written.items() if path and path != "-"}
 
 
 def _writes_the_ir(request: Request) -> bool:

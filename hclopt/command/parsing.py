@@ -18,7 +18,7 @@ Group = TypeVar("Group", bound=tuple[Any, ...])
 
 _CHECK_EACH = "HCLOPT_CHECK_EACH"
 _NO_CONFIG = Config()
-_COMMA_LISTS = ("shared_libs", "print_before", "print_after")
+_COMMA_LISTS = ("shared_libs", "print_before", "print_after", "debug_counter", "log_mlir_actions_filter")
 
 
 def values_of(words: Sequence[str], own_names: Collection[str] = ()) -> dict[str, Any]:

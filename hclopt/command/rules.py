@@ -1,9 +1,11 @@
 """The rules between flags: none is accepted and then ignored."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from hclopt.command import overwriting
+from hclopt.engine.options import Instruments
 from hclopt.native.print_flags import PrintFlags
 from hclopt.process.request import Request
 from hclopt.support.diagnostics import Diagnostic, UsageError
@@ -13,7 +15,8 @@ Rule = tuple[object, str]
 
 
 def check(request: Request) -> None:
-    rules = [rule for group in (_calling, _interpreting, _running, _emitting, _many_files) for rule in group(request)]
+    groups = (_calling, _interpreting, _running, _emitting, _watching, _many_files)
+    rules = [rule for group in groups for rule in group(request)]
     broken = [message for is_broken, message in rules if is_broken] or list(overwriting.objections(request))
     if broken:
         raise UsageError(map(Diagnostic, broken))
@@ -83,6 +86,8 @@ def _emitting(request: Request) -> Iterator[Rule]:
     yield is_lifted and emitting.emit in ("hls", "dot"), "--unbounded-streams is for the CPU, not for hls or dot"
     has_version = emitting.bytecode_version is not None
     yield has_version and emitting.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"
+    elides = emitting.elides_resources
+    yield elides and emitting.emit != "bytecode", "--elide-resource-data-from-bytecode needs --emit-bytecode"
     links = request.executes or emitting.emit == "shared"
     yield task.code.shared_libs and not links, "--shared-libs needs --run or --emit=shared"
     has_triple = task.code.target_triple is not None
@@ -96,6 +101,34 @@ def _emitting(request: Request) -> Iterator[Rule]:
         has_no_place = emitting.output in ("-", os.devnull) and request.output_dir is None
         yield has_no_place, "--header needs -o FILE, to write it beside"
         yield emitting.output.endswith(".h"), "--header would overwrite the output"
+
+
+def _watching(request: Request) -> Iterator[Rule]:
+    instruments, plain = request.task.passes.instruments, Instruments()
+    is_styled = (instruments.timing_display, instruments.timing_format) != (plain.timing_display, plain.timing_format)
+    yield is_styled and not instruments.mlir_timing, "--mlir-timing-display and --mlir-output-format need --mlir-timing"
+    watching = instruments.watching
+    yield (
+        watching.print_debug_counter and not watching.counters,
+        "--mlir-print-debug-counter needs --mlir-debug-counter",
+    )
+    yield watching.logged_places and not watching.log_actions_to, "--log-mlir-actions-filter needs --log-actions-to"
+    has_settings = watching.remarks_path or watching.remark_policy != plain.watching.remark_policy
+    yield has_settings and not any(watching.remark_filters), "--remark-format and --remark-policy need --remarks-filter"
+    yield from ((not _is_regex(each), f"'{each}' is no regular expression") for each in watching.remark_filters if each)
+    is_unheeded = watching.remarks_output_file and not watching.remarks_path
+    yield is_unheeded, "--remarks-output-file needs --remark-format=yaml or bitstream"
+    paths = {watching.log_actions_to, watching.profile_actions_to, watching.remarks_path} - {"", "-"}
+    is_repeated = request.is_batch or request.task.reading.split_marker is not None or request.debugging.reduce
+    yield paths and is_repeated, "a file of actions or remarks is for one run on one whole input"
+
+
+def _is_regex(text: str) -> bool:
+    try:
+        re.compile(text)
+    except re.error:
+        return False
+    return True
 
 
 def _many_files(request: Request) -> Iterator[Rule]:

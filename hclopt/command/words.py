@@ -46,7 +46,7 @@ def normalise(words: Sequence[str], own_names: Collection[str] = ()) -> Iterator
             spelt = f"I={spelt[1:]}"
         name, equals, value = spelt.partition("=")
         if name in REFUSED:
-            raise UsageError(f"mlir-opt's -{name} is not supported: MLIR's Python bindings cannot serve it")
+            raise UsageError(f"mlir-opt's -{name} is not supported: {REFUSED[name]}")
         if (flag := BY_NAME.get(_ALIASES.get(name, name))) is None:
             yield f"--step=flag:{spelt}"
             continue

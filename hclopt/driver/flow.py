@@ -11,6 +11,7 @@ from hclopt.driver.task import Task
 from hclopt.driver.task_runner import TaskRunner
 from hclopt.engine.tree import Step
 from hclopt.ir.context import open_context
+from hclopt.native import exported
 from hclopt.reader import Source
 from hclopt.reader.unit import Unit
 from hclopt.support import files
@@ -40,7 +41,9 @@ def _attempt(
     messages, output, status = Messages(source, task.messages, sink), Output(), 0
     messages.holds_remarks = task.passes.profile and not task.passes.tuning.remarks
     try:
-        with open_context(messages.report, task.reading.allow_unregistered_dialect):
+        with open_context(messages.report, task.reading.allow_unregistered_dialect) as context:
+            if task.messages.stack_traces:
+                exported.show_stack_traces(context)
             output = _perform(source, task, supervisor, make_observers(messages.report), messages, may_use_cores)
     except HcloptError as error:
         status = error.status

@@ -57,9 +57,11 @@ def _converted(source: Source, report: Report) -> ir.Module | None:
     if source.is_verbatim or not (source.is_bytecode or any(sign in source.code for sign in _FOREIGN_SIGNS)):
         return None
 
+    from hclopt.native import plugins
     from hclopt.reader import frontends
 
-    return frontends.converted(source, report)
+    is_users = plugins.has_users_dialect("stablehlo", "chlo", "torch", "tm_tensor")
+    return None if is_users else frontends.converted(source, report)
 
 
 def _with_reproducer(passes: PassOptions, external: resources.Resources, report: Report) -> PassOptions:

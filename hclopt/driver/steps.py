@@ -47,13 +47,18 @@ class StepRunner:
             observer.start(self._unit)
         succeeded = False
         try:
-            yield
+            with self._native.session():
+                yield
             succeeded = True
         finally:
             for observer in reversed(self._observers):
                 observer.finish(self._unit, succeeded)
 
     def run(self, steps: Sequence[tree.Step], step_range: StepRange | None = None) -> None:
+        if any(call.name == "transform-interpreter" for call in tree.calls(steps)):
+            from hclopt.extensions.bridge import scripts
+
+            scripts.offer_python_passes(self._unit.root, steps)
         self._executor.run(steps, self._unit.root, step_range)
 
     def lower(self, pipeline: str) -> None:

@@ -22,6 +22,7 @@ class MessageOptions(NamedTuple):
     quiet: bool = False
     verbosity: str = "remarks"
     without_notes: bool = False
+    stack_traces: bool = False
 
 
 class Task(NamedTuple):

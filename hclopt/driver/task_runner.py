@@ -15,6 +15,15 @@ from hclopt.targets.action import Action, Output
 from hclopt.targets.mlir import Text
 
 
+def _native_runner(task: Task) -> NativeRunner:
+    if not task.passes.instruments.watches:
+        return NativeRunner(task.passes.instruments, task.emitting.printing)
+
+    from hclopt.extensions.bridge.watching import WatchedRunner
+
+    return WatchedRunner(task.passes.instruments, task.emitting.printing)
+
+
 class TaskRunner(StepRunner):
     def __init__(
         self,
@@ -27,7 +36,7 @@ class TaskRunner(StepRunner):
         native: NativeRunner | None = None,
         shortcut: Shortcut | None = None,
     ) -> None:
-        native = native or NativeRunner(task.passes.instruments, task.emitting.printing)
+        native = native or _native_runner(task)
         super().__init__(unit, report, supervisor, native, observers, shortcut)
         self._task, self._action, self._report = task, action, report
 

@@ -1,6 +1,7 @@
 """Upstream's pass managers, fitted with what mlir-opt's flags ask for: timing, statistics and printing."""
 
 import contextlib
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -10,7 +11,8 @@ from hclopt.engine.options import Instruments
 from hclopt.ir import printing
 from hclopt.ir.context import verify
 from hclopt.ir.upstream_passes import NativePipeline
-from hclopt.native.bindings import ir
+from hclopt.native import exported
+from hclopt.native.bindings import PassManager, ir
 from hclopt.native.capture import native_stderr
 from hclopt.native.print_flags import PrintFlags
 from hclopt.support.diagnostics import HcloptError
@@ -28,6 +30,10 @@ class NativeRunner:
         self._wanted, self._flags = wanted, flags
         self._cache: dict[tuple[str, str], NativePipeline] = {}
         self.prints_ir, self.reports, self.verifies_each = wanted.prints_ir, wanted.reports, wanted.verify_each
+
+    def session(self) -> contextlib.AbstractContextManager[None]:
+        """Is entered around all the passes on one input."""
+        return contextlib.nullcontext()
 
     def run(self, passes: str, op: ir.Operation) -> None:
         pipeline = self._pipeline(passes, op)
@@ -55,28 +61,41 @@ class NativeRunner:
         return self._cache[op.name, passes]
 
     def _create(self, anchor: str, passes: str) -> NativePipeline:
-        wanted, flags = self._wanted, self._flags
+        wanted = self._wanted
         pipeline = NativePipeline(anchor, passes, self.verifies_each and self.managers_verify)
-        if wanted.mlir_timing:
+        if (wanted.timing_display, wanted.timing_format) != (_NONE.timing_display, _NONE.timing_format):
+            exported.enable_timing(pipeline.manager, wanted.timing_display, wanted.timing_format)
+        elif wanted.mlir_timing:
             pipeline.manager.enable_timing()
         if wanted.statistics:
             from mlir.passmanager import PassDisplayMode
 
             pipeline.manager.enable_statistics(PassDisplayMode[wanted.statistics_display.upper()])
         if wanted.prints_ir:
-            pipeline.manager.enable_ir_printing(
-                print_before_all=wanted.print_before_all or bool(wanted.print_before),
-                print_after_all=wanted.print_after_all or wanted.print_after_failure or bool(wanted.print_after),
-                print_module_scope=wanted.print_module_scope,
-                print_after_change=wanted.print_after_change,
-                print_after_failure=wanted.print_after_failure,
-                large_elements_limit=flags.elide_elements,
-                large_resource_limit=flags.elide_resources,
-                enable_debug_info=flags.debuginfo,
-                print_generic_op_form=flags.op_generic,
-                tree_printing_dir_path=wanted.print_tree_dir,
-            )
+            self._enable_printing(pipeline.manager)
         return pipeline
+
+    def _enable_printing(self, manager: PassManager) -> None:
+        wanted, flags = self._wanted, self._flags
+        when = (
+            wanted.print_before_all or bool(wanted.print_before),
+            wanted.print_after_all or wanted.print_after_failure or bool(wanted.print_after),
+            wanted.print_module_scope,
+            wanted.print_after_change,
+            wanted.print_after_failure,
+        )
+        if not flags.are_in_bindings:
+            exported.enable_ir_printing(manager, when, flags, os.fsencode(wanted.print_tree_dir or ""))
+            return
+        names = ("before_all", "after_all", "module_scope", "after_change", "after_failure")
+        manager.enable_ir_printing(
+            **{f"print_{name}": value for name, value in zip(names, when, strict=True)},
+            large_elements_limit=flags.elide_elements,
+            large_resource_limit=flags.elide_resources,
+            enable_debug_info=flags.debuginfo,
+            print_generic_op_form=flags.op_generic,
+            tree_printing_dir_path=wanted.print_tree_dir,
+        )
 
     def _is_chosen(self, when: str, name: str) -> bool:
         wanted = self._wanted

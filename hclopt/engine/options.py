@@ -1,8 +1,10 @@
 """Which passes to run, and how. Nothing here imports MLIR."""
 
+import re
 from typing import Literal, NamedTuple
 
 from hclopt.engine.config import Config
+from hclopt.support.diagnostics import UsageError
 
 
 class PassRequest(NamedTuple):
@@ -16,12 +18,64 @@ class PassRequest(NamedTuple):
     text: str
 
 
+class Watching(NamedTuple):
+    """mlir-opt's flags for MLIR's actions and remarks."""
+
+    debug_counter: tuple[str, ...] = ()
+    print_debug_counter: bool = False
+    log_actions_to: str = ""
+    log_mlir_actions_filter: tuple[str, ...] = ()
+    profile_actions_to: str = ""
+    remark_format: str = "emitRemark"
+    remark_policy: str = "all"
+    remarks_output_file: str = ""
+    remarks_filter: str = ""
+    remarks_filter_passed: str = ""
+    remarks_filter_missed: str = ""
+    remarks_filter_analyse: str = ""
+    remarks_filter_failed: str = ""
+
+    @property
+    def counters(self) -> dict[str, tuple[int, int]]:
+        """For each tag, how many actions to skip, and how many to run then."""
+        counters: dict[str, tuple[int, int]] = {}
+        for setting in self.debug_counter:
+            if not (match := re.fullmatch(r"(.+)-(skip|count)=(-?\d{1,18})", setting)):
+                raise UsageError(f"'{setting}' is no debug counter", help="write TAG-skip=N or TAG-count=N")
+            skip, count = counters.get(match[1], (0, -1))
+            counters[match[1]] = (int(match[3]), count) if match[2] == "skip" else (skip, int(match[3]))
+        return counters
+
+    @property
+    def logged_places(self) -> list[tuple[str, int, int]]:
+        places = []
+        for place in self.log_mlir_actions_filter:
+            if not (match := re.fullmatch(r"([^:]+)(?::(\d{1,9})(?::(\d{1,9}))?)?", place)):
+                raise UsageError(
+                    f"'{place}' is no place to log actions at", help="write FILE, FILE:LINE or FILE:LINE:COL"
+                )
+            places.append((match[1], int(match[2] or -1), int(match[3] or -1)))
+        return places
+
+    @property
+    def remark_filters(self) -> tuple[str, ...]:
+        kinds = self.remarks_filter_passed, self.remarks_filter_missed, self.remarks_filter_analyse
+        return self.remarks_filter, *kinds, self.remarks_filter_failed
+
+    @property
+    def remarks_path(self) -> str:
+        is_file = self.remark_format != "emitRemark"
+        return (self.remarks_output_file or f"mlir-remarks.{self.remark_format}") if is_file else ""
+
+
 class Instruments(NamedTuple):
     """What mlir-opt's flags ask of the pass manager."""
 
     verify_each: bool = True
     on_one_core: bool = False
     mlir_timing: bool = False
+    timing_display: str = "tree"
+    timing_format: str = "text"
     statistics: bool = False
     statistics_display: str = "pipeline"
     print_before: tuple[str, ...] = ()
@@ -32,6 +86,11 @@ class Instruments(NamedTuple):
     print_after_failure: bool = False
     print_module_scope: bool = False
     print_tree_dir: str | None = None
+    watching: Watching = Watching()
+
+    @property
+    def watches(self) -> bool:
+        return self.watching != Watching()
 
     @property
     def prints_ir(self) -> bool:
@@ -40,7 +99,7 @@ class Instruments(NamedTuple):
 
     @property
     def reports(self) -> bool:
-        return self.prints_ir or self.mlir_timing or self.statistics
+        return self.prints_ir or self.mlir_timing or self.statistics or self.watches
 
 
 class Tuning(NamedTuple):

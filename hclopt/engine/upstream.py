@@ -27,6 +27,9 @@ ON_ANY_FUNCTION = {
     "tosa-to-linalg-named",
 }
 
+BRIDGED: set[str] = set()
+"""The passes in Python that have been entered in upstream's registry, for transform scripts alone."""
+
 _WITHOUT_DIALECTS = ("canonicalize", "cse")
 
 
@@ -43,7 +46,7 @@ def forget() -> None:
 
 @functools.cache
 def exists(name: str) -> bool:
-    if not re.fullmatch(r"[\w-]+", name, re.ASCII):
+    if name in BRIDGED or not re.fullmatch(r"[\w-]+", name, re.ASCII):
         return False
     try:
         return bool(PassManager.parse(f"any({name})"))

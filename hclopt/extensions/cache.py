@@ -61,7 +61,7 @@ def _makers() -> Iterator[bytes]:
     yield stamp(installation.library_path("MLIRPythonCAPI") or __file__)
     here = os.path.dirname(__file__)
     for package in (here, os.path.join(here, "tablegen")):
-        names = sorted(name for name in os.listdir(package) if name.endswith((".py", ".h", ".cpp")))
+        names = sorted(name for name in os.listdir(package) if name.endswith((".py", ".h")))
         yield from (stamp(os.path.join(package, name)) for name in names)
 
 

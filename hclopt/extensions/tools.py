@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import sys
 from collections.abc import Mapping, Sequence
 
 from hclopt.extensions import toolchain
@@ -20,7 +21,7 @@ _NO_INCLUDE = re.compile("could not find include file|unable to open include fil
 def run(command: Sequence[str], folder: str) -> subprocess.CompletedProcess[str]:
     """Messages are in English, since they are taken apart."""
     try:
-        return subprocess.run(
+        done = subprocess.run(
             command,
             cwd=folder,
             env={**os.environ, "LC_ALL": "C", "TMPDIR": folder, "LLVM_DISABLE_SYMBOLIZATION": "1"},
@@ -33,6 +34,9 @@ def run(command: Sequence[str], folder: str) -> subprocess.CompletedProcess[str]
         )
     except OSError as error:
         raise HcloptError(f"cannot run {command[0]}: {error.strerror}") from None
+    if os.environ.get("HCLOPT_TRACEBACK"):
+        sys.stderr.write(done.stderr)
+    return done
 
 
 def write(folder: str, name: str, text: str | bytes) -> None:

@@ -50,7 +50,7 @@ def text(root: ir.Operation, flags: PrintFlags) -> bytes:
         return printer.restore_syntax(printing.text(copy, flags), flags.op_generic or flags.skip_regions)
 
 
-def bytecode(root: ir.Operation, version: int | None) -> bytes:
+def bytecode(root: ir.Operation, version: int | None, elides_resources: bool) -> bytes:
     inventory = Inventory(root)
     if inventory.mentions(types.stand_ins().pattern()) or inventory.has(
         *(name for name, spec in dialect.OPS.items() if spec.regions)
@@ -59,7 +59,7 @@ def bytecode(root: ir.Operation, version: int | None) -> bytes:
             "bytecode cannot hold hcl types, or hcl ops with regions", help="emit text, or add --pipeline=lower-hcl"
         )
     with _external_form(root) as copy:
-        return printing.bytecode(copy, version)
+        return printing.bytecode(copy, version, elides_resources)
 
 
 @contextlib.contextmanager

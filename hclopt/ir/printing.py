@@ -3,7 +3,7 @@
 import io
 
 from hclopt.ir.context import native_errors
-from hclopt.native import private_abi
+from hclopt.native import exported, private_abi
 from hclopt.native.bindings import ir
 from hclopt.native.print_flags import PrintFlags
 from hclopt.support.diagnostics import HcloptError
@@ -12,8 +12,9 @@ PLAIN = PrintFlags()
 
 
 def text(op: ir.Operation, flags: PrintFlags = PLAIN) -> bytes:
-    printer = private_abi.print_verified if private_abi.available() else print_through_bindings
-    return printer(op, flags)
+    if private_abi.available():
+        return private_abi.print_verified(op, flags)
+    return print_through_bindings(op, flags) if flags.are_in_bindings else exported.text(op, flags)
 
 
 def print_through_bindings(op: ir.Operation, flags: PrintFlags) -> bytes:
@@ -34,9 +35,11 @@ def print_through_bindings(op: ir.Operation, flags: PrintFlags) -> bytes:
     return stream.getvalue()
 
 
-def bytecode(op: ir.Operation, version: int | None = None) -> bytes:
+def bytecode(op: ir.Operation, version: int | None = None, elides_resources: bool = False) -> bytes:
     stream = io.BytesIO()
     with native_errors(f"cannot write version {version} of the bytecode format"):
+        if elides_resources:
+            return exported.bytecode_without_resources(op, version)
         op.write_bytecode(stream, version)
     return stream.getvalue()
 

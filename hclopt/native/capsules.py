@@ -3,6 +3,8 @@
 import ctypes
 from typing import Any
 
+from hclopt.native.bindings import ir
+
 _unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -12,3 +14,10 @@ _name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetN
 def address_of(wrapper: Any) -> int:
     capsule = wrapper._CAPIPtr
     return int(_unwrap(capsule, _name_of(capsule)))
+
+
+def operation_at(address: int) -> ir.Operation:
+    new = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
+    return ir.Operation._CAPICreate(
+        new(("PyCapsule_New", ctypes.pythonapi))(address, b"mlir.ir.Operation._CAPIPtr", None)
+    )

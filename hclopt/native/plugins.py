@@ -17,6 +17,7 @@ ENTRIES = {"dialect": "mlirGetDialectPluginInfo", "pass": "mlirGetPassPluginInfo
 _API_VERSION = 1
 _FIRST_WITH_PLUGINS = 16
 _REBUILD = "compile it again, with the flags that hclopt --plugin-flags prints"
+_MISSING = re.compile(r"undefined symbol: ([\w.$]+)")
 _PIPELINE_LOOKUP = "_ZN4mlir16PassPipelineInfo6lookupEN4llvm9StringRefE"
 _ALLOCATOR_LOOKUP = "_ZNK4mlir15DialectRegistry19getDialectAllocatorEN4llvm9StringRefE"
 _PRINT_PASSES = "_ZN4mlir21printRegisteredPassesEv"
@@ -44,14 +45,28 @@ def mlir_symbols() -> ctypes.CDLL:
     return ctypes.CDLL(path, ctypes.RTLD_GLOBAL)
 
 
+def is_defined(symbol: str) -> bool:
+    """That library leaves out what the bindings do not use, such as some analyses. MLIR's whole library may have it."""
+    if hasattr(mlir_symbols(), symbol) or hasattr(ctypes.CDLL(None), symbol):
+        return True
+    whole = installation.library_path("MLIR") if "4mlir" in symbol or symbol.startswith("mlir") else None
+    # It comes second, so for all that both have, it too uses the first.
+    return whole is not None and hasattr(ctypes.CDLL(whole, ctypes.RTLD_GLOBAL), symbol)
+
+
 def open_library(path: str, mode: int = ctypes.RTLD_GLOBAL) -> ctypes.PyDLL:
     """As in mlir-opt, a bare name that is no file here is left to the loader's search."""
     mlir_symbols()
     place = os.path.abspath(path) if os.path.exists(path) else path
-    try:
-        return ctypes.PyDLL(place, mode)
-    except OSError as error:
-        raise _unloadable(path, str(error).removeprefix(f"{place}: ")) from None
+    supplied = set[str]()
+    while True:
+        try:
+            return ctypes.PyDLL(place, mode)
+        except OSError as error:
+            missing = _MISSING.search(reason := str(error).removeprefix(f"{place}: "))
+            if not missing or missing[1] in supplied or not is_defined(missing[1]):
+                raise _unloadable(path, reason) from None
+            supplied.add(missing[1])
 
 
 def load(path: str, kinds: Collection[str]) -> None:
@@ -82,6 +97,11 @@ def has_dialect(name: str) -> bool:
     return name == "builtin" or bool(
         lookup(address_of(_registry()), c_api.StringRef(name.encode(), len(name.encode())))
     )
+
+
+def has_users_dialect(*names: str) -> bool:
+    """Whether one of these dialects, which MLIR does not have, has been loaded."""
+    return bool(PLUGINS) and any(map(has_dialect, names))
 
 
 def refuse_taken(dialects: Collection[str], path: str) -> None:
@@ -133,7 +153,7 @@ def _check(info: _Info, path: str) -> None:
 
 def _unloadable(path: str, reason: str) -> HcloptError:
     where = Position(path)
-    if missing := re.search(r"undefined symbol: ([\w.$]+)", reason):
+    if missing := _MISSING.search(reason):
         name = demangled(missing[1])
         if "ABIBreakingChecks" in name:
             return HcloptError("this plugin is for an LLVM with another setting of assertions", where, _REBUILD)

@@ -7,7 +7,7 @@ import ctypes
 import os
 import sys
 
-from hclopt.native import c_api
+from hclopt.native import c_api, exported
 from hclopt.native.bindings import ir
 from hclopt.native.capsules import address_of
 from hclopt.native.installation import wheel_version
@@ -31,28 +31,12 @@ def available() -> bool:
 
 def print_verified(op: ir.Operation, wanted: PrintFlags) -> bytes:
     library = c_api.library()
-    flags = ctypes.c_void_p(c_api.function("mlirOpPrintingFlagsCreate", ctypes.c_void_p)())
-    library.mlirOpPrintingFlagsAssumeVerified(flags)
-    library.mlirOpPrintingFlagsEnableDebugInfo(flags, wanted.debuginfo, wanted.pretty_debuginfo)
-    switches = {
-        "PrintGenericOpForm": wanted.op_generic,
-        "UseLocalScope": wanted.local_scope,
-        "SkipRegions": wanted.skip_regions,
-        "PrintNameLocAsPrefix": wanted.nameloc_as_prefix,
-    }
-    limits = {"ElideLargeElementsAttrs": wanted.elide_elements, "ElideLargeResourceString": wanted.elide_resources}
-    for name, is_on in switches.items():
-        if is_on:
-            getattr(library, f"mlirOpPrintingFlags{name}")(flags)
-    for name, limit in limits.items():
-        if limit is not None:
-            getattr(library, f"mlirOpPrintingFlags{name}")(flags, ctypes.c_ssize_t(limit))
     stream = (ctypes.c_void_p * 64)()  # Ample room for an llvm::raw_fd_ostream.
-    with scratch_file() as file:
+    with scratch_file() as file, exported.printing_flags(wanted) as flags:
+        library.mlirOpPrintingFlagsAssumeVerified(flags)
         getattr(library, _OPEN_STREAM)(stream, file.fileno(), False, False, 0)
         getattr(library, _PRINT)(ctypes.c_void_p(address_of(op)), stream, flags)
         getattr(library, _CLOSE_STREAM)(stream)
-        library.mlirOpPrintingFlagsDestroy(flags)
         return contents(file)
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from hclopt.native.bindings import ir
+from hclopt.native.bindings import PLUGINS, ir
 from hclopt.reader import native
 from hclopt.reader.source import Source
 from hclopt.support.diagnostics import HcloptError, Report
@@ -27,6 +27,11 @@ _SIGNS_IN_BYTECODE = (b"hcl", b"allo.", b"allo\0", b"stream:")
 
 def read(source: Source, report: Report, mend: Callable[[ir.Operation], bool] | None = None) -> ir.Module:
     """Notes in `source` how the text was translated. `mend` gets invalid IR; without it, MLIR's error stands."""
+    if PLUGINS:
+        from hclopt.native import plugins
+
+        if plugins.has_users_dialect("hcl", "allo", "std"):
+            return native.parse(source)
     failure = None
     if not _may_be_misread(source):
         try:

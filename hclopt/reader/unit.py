@@ -34,13 +34,13 @@ class Unit:
 
         return boundary.text(self.root, flags)
 
-    def bytecode(self, version: int | None) -> bytes:
+    def bytecode(self, version: int | None, elides_resources: bool = False) -> bytes:
         if not self.has_hcl:
-            return printing.bytecode(self.root, version)
+            return printing.bytecode(self.root, version, elides_resources)
 
         from hclopt.hcl import boundary
 
-        return boundary.bytecode(self.root, version)
+        return boundary.bytecode(self.root, version, elides_resources)
 
     def reproducer(self, steps: Sequence[object]) -> bytes:
         """The IR as it now stands, with the passes that `--run-reproducer` is to run on it."""

@@ -32,6 +32,7 @@ class EmitOptions(NamedTuple):
     output: str = "-"
     header: bool = False
     bytecode_version: int | None = None
+    elides_resources: bool = False
     hls_project: str | None = None
     part: str | None = None
     clock: float | None = None

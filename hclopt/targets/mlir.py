@@ -24,4 +24,5 @@ class Bytecode(Target):
 
     def finish(self, unit: Unit) -> Output:
         self.supervisor.announce("writing bytecode")
-        return Output(resources.attach_to_bytecode(unit.bytecode(self.options.bytecode_version), unit.resources))
+        data = unit.bytecode(self.options.bytecode_version, self.options.elides_resources)
+        return Output(data if self.options.elides_resources else resources.attach_to_bytecode(data, unit.resources))

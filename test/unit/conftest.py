@@ -12,6 +12,9 @@ settings.register_profile(
 settings.register_profile("thorough", settings.get_profile("quick"), derandomize=False, max_examples=500)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
+# What the tests compile is shared among them, and stays out of the user's own cache.
+os.environ["XDG_CACHE_HOME"] = os.path.abspath(os.path.join(os.path.dirname(__file__), "../../.pytest_cache/xdg"))
+
 # A shell starts a background job with this ignored. Children would inherit that, and the tests of Ctrl-C never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 

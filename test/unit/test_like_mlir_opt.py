@@ -112,6 +112,6 @@ def test_timing_report(tmp_path):
 
 
 def test_refused_flags_are_named_and_documented():
-    assert "-mlir-debug-counter is not supported" in error("", "-mlir-debug-counter=a-skip=1", status=2)
+    assert "-mlir-enable-debugger-hook is not supported: " in error("", "-mlir-enable-debugger-hook", status=2)
     page = (PROJECT / "docs" / "flags.md").read_text()
     assert [name for name in all_flags.REFUSED if f"`--{name}`" not in page] == []

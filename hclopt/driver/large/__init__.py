@@ -35,6 +35,10 @@ def runner_for(
     """None where the ordinary runner has to serve."""
     instruments = task.passes.instruments
     is_watched = observers or messages.expectations or instruments.reports
+    # MLIR's threads cannot call a pass in Python.
+    is_watched = (
+        is_watched or b"apply_registered_pass" in unit.source.data or "transform-preload" in str(task.passes.requests)
+    )
     if not unit.is_large or is_watched or instruments.on_one_core:
         return None
 

@@ -1,6 +1,5 @@
 """Fills a cache entry from TableGen: the plugin, the ops' Python classes, and notes on what is missing."""
 
-import ctypes
 import os
 import re
 import sys
@@ -86,7 +85,8 @@ def _compile(glue: Glue, sources: Sources, folder: str) -> list[Gap]:
         if (done := tools.run(command, folder)).returncode == 0:
             return gaps
         errors = list(complaints.read(done.stderr, text))
-        if not complaints.learn(errors, glue):
+        complaints.learn(errors, glue)
+        if glue.text()[0] == text:
             raise HcloptError(complaints.explained(errors, glue, sources) or _failure(done.stderr, sources).diagnostics)
 
 
@@ -102,8 +102,7 @@ def _link(glue: Glue, sources: Sources, folder: str) -> list[Gap]:
     listed = tools.run([toolchain.tool("llvm-nm"), "--dynamic", "--undefined-only", LIBRARY], folder).stdout
     # A symbol with a version is the system's.
     wanted = re.findall(r"(?m)^\s+U ([\w.$]+)$", listed)
-    known = (plugins.mlir_symbols(), ctypes.CDLL(None))
-    missing = {each: plugins.demangled(each) for each in wanted if not any(hasattr(place, each) for place in known)}
+    missing = {each: plugins.demangled(each) for each in wanted if not plugins.is_defined(each)}
     if missing:
         traps = (_TRAP.format(number=n, symbol=each, name=missing[each]) for n, each in enumerate(missing))
         tools.write(folder, "traps.cpp", "".join(["#include <stdio.h>\n#include <stdlib.h>\n", *traps]))

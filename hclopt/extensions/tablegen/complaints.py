@@ -54,9 +54,9 @@ def read(output: str, glue: str) -> Iterator[Complaint]:
         yield Complaint(match["text"], lines[number - 1].strip(), *names, place)
 
 
-def learn(complaints: Sequence[Complaint], glue: Glue) -> bool:
-    """Notes what the glue has to do without. Returns whether any of that is new."""
-    known, before = glue.undeclared, repr(glue.undeclared)
+def learn(complaints: Sequence[Complaint], glue: Glue) -> None:
+    """Notes what the glue may be able to do without."""
+    known = glue.undeclared
     patterns = {each.name for each in glue.patterns}
     # A class with an unknown base draws complaints about all its members.
     traits = {trait for each in complaints if each.undeclared and (trait := hooks.trait_on(each.code))}
@@ -72,7 +72,8 @@ def learn(complaints: Sequence[Complaint], glue: Glue) -> bool:
             known.syntax.setdefault(complaint.owner, name)
         elif complaint.owner in patterns and not traits:
             known.patterns.setdefault(complaint.owner, name)
-    return repr(known) != before
+        elif not traits:
+            known.in_members.add((complaint.owner, name.rpartition("::")[2]))
 
 
 def explained(complaints: Sequence[Complaint], glue: Glue, sources: Sources) -> list[Diagnostic]:

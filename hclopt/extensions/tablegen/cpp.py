@@ -9,6 +9,7 @@ _PROSE = re.compile(r"""//.*|/\*(?s:.*?)\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n]
 _BRACKET = re.compile(r"\bnamespace\b[\w:\s]*\{|[(){}]")
 _CLASS = re.compile(r"^class (\w+) : ([^{;]*)\{( *)\}", re.M)
 _DECLARATION = re.compile(r"(~?\w+)\s*\( *\)(?:\s|const\b|override\b|final\b|noexcept\b)*;")
+_INLINE = re.compile(r"(\w+)\s*\( *\)(?:\s|const\b)*(\{\s*\})")
 _DEFINITION = re.compile(r"\b(\w+)::\s*(~?\w+)\s*\( *\)[^;{]*(?:\{ *\}|;)")
 _BOUNDARY = re.compile(r"(?s).*(?:[;{}]|\b(?:public|protected|private):(?!:))")
 _LONGEST_HEAD = 2000
@@ -24,6 +25,7 @@ class Class(NamedTuple):
     body: Span
     declarations: dict[str, list[Span]]
     """Of the member functions that have no body there."""
+    inline_bodies: list[tuple[str, Span]]
 
 
 def outline(text: str) -> str:
@@ -51,7 +53,8 @@ def classes(text: str) -> dict[str, Class]:
         members = outline(text[body.start : body.end])
         for member in _DECLARATION.finditer(members):
             declarations[member[1]].append(Span(body.start + _start(members, member), body.start + member.end()))
-        by_name[match[1]] = Class(Span(*match.span(2)), body, dict(declarations))
+        inline = [(each[1], Span(*(body.start + end for end in each.span(2)))) for each in _INLINE.finditer(members)]
+        by_name[match[1]] = Class(Span(*match.span(2)), body, dict(declarations), inline)
     return by_name
 
 

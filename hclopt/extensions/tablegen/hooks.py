@@ -57,6 +57,8 @@ class Undeclared:
     syntax: dict[str, str] = field(default_factory=dict)
     """By the name of the class."""
     patterns: dict[str, str] = field(default_factory=dict)
+    in_members: set[tuple[str, str]] = field(default_factory=set)
+    """Each with the name of the class."""
     needs_types_first: bool = False
     """Whether an attribute's class uses that of a type."""
 
@@ -84,6 +86,7 @@ class Completion:
             missing = {
                 name for name, each in declarations.items() if len(each) > self._defined[member.class_name, name]
             }
+            missing |= self._drop_bodies(member, missing)
             if member.kind == "dialect":
                 self._complete_dialect(member, missing, parts)
             else:
@@ -104,6 +107,8 @@ class Completion:
 
     def _supply_hooks(self, member: Definition, missing: set[str], has_patterns: Collection[str]) -> None:
         for name in sorted(missing & _CONSEQUENCES.keys()):
+            if name not in self._classes[member.class_name].declarations:
+                continue
             if name in _BODIES:
                 # The generated declaration comes before any of the user's.
                 end = self._classes[member.class_name].declarations[name][0].end
@@ -112,6 +117,23 @@ class Completion:
                 self._undeclare(member, name)
             if not (name == "getCanonicalizationPatterns" and member.name in has_patterns):
                 self._note(member, f"{name}()", _CONSEQUENCES[name])
+
+    def _drop_bodies(self, member: Definition, missing: set[str]) -> set[str]:
+        """Builders serve C++ alone, and inline code may call on an interface that is gone. Returns the latter."""
+        names = sorted(name for owner, name in self._undeclared.in_members if owner == member.class_name)
+        if not names:
+            return set()
+        uses, (declarations, definitions) = re.compile(rf"\b(?:{'|'.join(names)})\b").search, self._part.code
+        for span in self._bodies.get((member.class_name, "build"), ()):
+            if uses(definitions, *span):
+                self._definition_edits[span] = ""
+        if not any(trait.methods & missing for trait in member.traits):
+            return set()
+        lost = {
+            span: name for name, span in self._classes[member.class_name].inline_bodies if uses(declarations, *span)
+        }
+        self._declaration_edits |= dict.fromkeys(lost, ";")
+        return set(lost.values())
 
     def _drop_traits(self, member: Definition, missing: set[str]) -> None:
         text, class_ = self._part.code.declarations, self._classes[member.class_name]
