@@ -29,9 +29,9 @@ struct BitsDialect : Dialect {
   }
 };
 
-struct LowerBits : PassWrapper<LowerBits, OperationPass<func::FuncOp>> {
-  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(LowerBits)
-  StringRef getArgument() const override { return "lower-bits"; }
+struct BitsToArith : PassWrapper<BitsToArith, OperationPass<func::FuncOp>> {
+  MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(BitsToArith)
+  StringRef getArgument() const override { return "bits-to-arith"; }
   StringRef getDescription() const override { return "Lower the bits dialect to arith"; }
   void getDependentDialects(DialectRegistry &registry) const override { registry.insert<arith::ArithDialect>(); }
 
@@ -54,5 +54,5 @@ extern "C" DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
 }
 
 extern "C" PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "bits", LLVM_VERSION_STRING, [] { PassRegistration<LowerBits>(); }};
+  return {MLIR_PLUGIN_API_VERSION, "bits", LLVM_VERSION_STRING, [] { PassRegistration<BitsToArith>(); }};
 }

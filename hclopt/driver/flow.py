@@ -9,7 +9,7 @@ from hclopt.driver.messages import Messages
 from hclopt.driver.steps import Observer
 from hclopt.driver.task import Task
 from hclopt.driver.task_runner import TaskRunner
-from hclopt.engine.tree import Step
+from hclopt.engine.tree import DynamicNest, Step
 from hclopt.ir.context import open_context
 from hclopt.native import exported
 from hclopt.reader import Source
@@ -96,6 +96,10 @@ def _read(source: Source, task: Task, supervisor: Supervisor, report: Report) ->
     large.before_reading(source, task)
     unit, steps = reading.load(source, task, report, task.compiles)
     large.after_reading(unit, task)
+    if task.extensions.files and any(isinstance(step, DynamicNest) and len(step.dynamic.op) > 1 for step in steps):
+        from hclopt.driver import own_dialects
+
+        steps = own_dialects.reaching_own_functions(steps, unit.root)
     if task.dump_pass_pipeline:
         from hclopt.engine import listing
 

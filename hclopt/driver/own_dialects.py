@@ -1,10 +1,11 @@
-"""Runs or compiles a program in a user's dialect, which `--meaning` or the user's passes lower on the way."""
+"""What differs for a program in a user's dialect: its functions, and how it gets to be run or compiled."""
 
 import re
 from collections.abc import Sequence
 
 from hclopt.driver.task_runner import TaskRunner
-from hclopt.engine import plan, tree
+from hclopt.dynamic import Dynamic
+from hclopt.engine import plan, tree, upstream
 from hclopt.ir import ops
 from hclopt.ir.inventory import CONTAINERS, find
 from hclopt.native.bindings import ir
@@ -56,3 +57,17 @@ def has_own_signatures(root: ir.Operation) -> bool:
         elif is_function or (len(op.regions) and op.name not in CONTAINERS and not op.name.startswith("llvm.")):
             return True
     return False
+
+
+def reaching_own_functions(steps: Sequence[tree.Step], root: ir.Operation) -> list[tree.Step]:
+    """A pass that wants any kind of function, and was named without a nest, also gets those of the user's dialects."""
+    nests = [step for step in steps if isinstance(step, tree.DynamicNest) and step.dynamic.op == ops.FUNCTIONS]
+    members = (op for container in (find(root, CONTAINERS) if nests else ()) for op in ops.children(container))
+    names = sorted({op.name for op in members if "function_type" in op.attributes} - set(_KNOWN_FUNCTIONS))
+
+    def widened(nest: tree.DynamicNest) -> tree.Step:
+        passes = [call.name for call in tree.calls([nest])]
+        suited = [name for name in names if all(upstream.can_run_on(each, name) for each in passes)]
+        return nest._replace(dynamic=Dynamic((*ops.FUNCTIONS, *suited)))
+
+    return [widened(step) if isinstance(step, tree.DynamicNest) and step in nests else step for step in steps]

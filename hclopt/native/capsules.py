@@ -3,8 +3,6 @@
 import ctypes
 from typing import Any
 
-from hclopt.native.bindings import ir
-
 _unwrap = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
@@ -16,8 +14,7 @@ def address_of(wrapper: Any) -> int:
     return int(_unwrap(capsule, _name_of(capsule)))
 
 
-def operation_at(address: int) -> ir.Operation:
+def of_operation(address: int) -> object:
+    """What `Operation._CAPICreate` takes."""
     new = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_void_p, ctypes.c_char_p, ctypes.c_void_p)
-    return ir.Operation._CAPICreate(
-        new(("PyCapsule_New", ctypes.pythonapi))(address, b"mlir.ir.Operation._CAPIPtr", None)
-    )
+    return new(("PyCapsule_New", ctypes.pythonapi))(address, b"mlir.ir.Operation._CAPIPtr", None)

@@ -91,12 +91,18 @@ def register(library: ctypes.PyDLL, path: str, kind: str) -> None:
     PLUGINS.append(path)
 
 
-def has_dialect(name: str) -> bool:
+def has_dialect(name: str, registry: Any = None) -> bool:
     """Whether a new context would know it. Asking the context itself would load the dialect."""
     lookup = c_api.function(_ALLOCATOR_LOOKUP, ctypes.c_void_p, ctypes.c_void_p, c_api.StringRef)
-    return name == "builtin" or bool(
-        lookup(address_of(_registry()), c_api.StringRef(name.encode(), len(name.encode())))
-    )
+    spelt = c_api.StringRef(name.encode(), len(name.encode()))
+    return name == "builtin" or bool(lookup(address_of(registry or _registry()), spelt))
+
+
+def is_upstream(dialect: str) -> bool:
+    from mlir._mlir_libs import _mlirRegisterEverything
+
+    _mlirRegisterEverything.register_dialects(registry := ir.DialectRegistry())
+    return has_dialect(dialect, registry)
 
 
 def has_users_dialect(*names: str) -> bool:

@@ -2,9 +2,12 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
+
+import pytest
 
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
@@ -28,6 +31,9 @@ WITHOUT_LIBOMP = [
 ]
 
 
+needs_compiler = pytest.mark.skipif(not shutil.which("c++"), reason="needs a C++ compiler")
+
+
 def hclopt(text, *arguments, status=0, command=COMMAND, **options):
     done = subprocess.run(
         [*command, *map(str, arguments)], input=text, capture_output=True, text=True, timeout=120, **options
@@ -49,8 +55,8 @@ def run(text, *values, flags=(), command=COMMAND):
     ]
 
 
-def error(text, *arguments, status=1):
-    done = hclopt(text, *arguments, status=status)
+def error(text, *arguments, status=1, **options):
+    done = hclopt(text, *arguments, status=status, **options)
     assert done.stdout == ""
     return done.stderr
 

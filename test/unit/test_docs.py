@@ -21,6 +21,8 @@ BLOCKS = [
 def test_example(block, tmp_path):
     if ("$ cc " in block or "--emit=shared" in block) and not shutil.which("cc"):
         pytest.skip("needs a C compiler")
+    if (".td" in block or "plugin" in block) and not (shutil.which("c++") and shutil.which("cmake")):
+        pytest.skip("needs a C++ compiler and CMake")
     shutil.copytree(PROJECT / "examples", tmp_path / "examples")
     for command, shown in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE):
         done = subprocess.run(

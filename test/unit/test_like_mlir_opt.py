@@ -1,9 +1,10 @@
 """The same flags on the same file give the wheel's mlir-opt and hclopt the same output and the same verdict."""
 
+import json
 import subprocess
 
 import pytest
-from support import COMMAND, PROJECT, error
+from support import COMMAND, PROJECT, error, hclopt
 
 from hclopt.command import flags as all_flags
 from hclopt.native.installation import installed_file
@@ -60,6 +61,8 @@ CASES = [
     ('%0 = "toy.nop"() : () -> i32', "-irdl-file=toy.irdl"),
     ('%0 = "toy.nop"() : () -> i64', "-irdl-file=toy.irdl"),
     (PLAIN, "@more.rsp"),
+    (PLAIN, "-mlir-print-value-users -mlir-print-unique-ssa-ids"),
+    ("%0 = arith.constant dense<[1, 2]> : tensor<2xi8>", "-mlir-print-elementsattrs-with-hex-if-larger=1"),
     (EXPECTING, VERIFY),
     (EXPECTING.replace("expected-remark", "expected-warning"), VERIFY),
     (EXPECTING.replace("// expected-note", "//"), VERIFY),
@@ -88,6 +91,7 @@ def test_same_output_and_status(text, flags, tmp_path):
     [
         "-mlir-print-ir-before-all",
         "-mlir-print-ir-after=cse",
+        "-mlir-print-ir-after=cse -mlir-print-value-users",
         "-mlir-print-ir-before=affine-scalrep,canonicalize -mlir-print-ir-after=cse",
         "-mlir-print-ir-after-all -mlir-print-ir-after-change -mlir-print-ir-module-scope",
         "-mlir-pass-statistics -mlir-pass-statistics-display=list",
@@ -109,6 +113,23 @@ def test_dialects(tmp_path):
 def test_timing_report(tmp_path):
     report = both(PLAIN, "-cse -canonicalize -mlir-timing", tmp_path)[1].stderr
     assert report.count("Execution time report") == 1 and "Canonicalizer" in report and "CSE" in report
+
+
+def test_timing_as_json(tmp_path):
+    flags = "-cse -canonicalize -mlir-timing -mlir-timing-display=list -mlir-output-format=json"
+    assert {"CSE", "Canonicalizer"} <= {row["name"] for row in json.loads(both(PLAIN, flags, tmp_path)[1].stderr)}
+
+
+def test_bytecode_without_resources(tmp_path):
+    text = """%0 = arith.constant dense_resource<r> : tensor<1xi32>
+    {-# dialect_resources: { builtin: { r: "0x0400000041424344" } } #-}"""
+    both(text, "-emit-bytecode -elide-resource-data-from-bytecode -o out.bc", tmp_path)
+    assert b"ABCD" not in (tmp_path / "out.bc").read_bytes()
+    assert "dense_resource<r>" in hclopt("", tmp_path / "out.bc").stdout
+
+
+def test_stack_traces():
+    assert "emitted with trace" in error("x", "-mlir-print-stacktrace-on-diagnostic")
 
 
 def test_refused_flags_are_named_and_documented():

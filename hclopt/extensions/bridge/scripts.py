@@ -47,7 +47,7 @@ def _in_libraries(steps: Sequence[tree.Step]) -> Iterator[str]:
 def _run(name: bytes, options: bytes, address: int) -> bool:
     """No exception gets through MLIR."""
     try:
-        op = capsules.operation_at(address)
+        op = ir.Operation._CAPICreate(capsules.of_operation(address))
         text = name.decode() + (f"{{{options.decode()}}}" if options else "")
         steps = resolve.Resolver(Config(), op.name).steps([PassRequest("pipeline", text)])
         if any(isinstance(step, tree.DynamicNest) and resolve.ROOT in step.dynamic.op for step in steps):

@@ -69,7 +69,10 @@ class Glue:
         for part in self._parts:
             completion = Completion(part, self._defined, self.undeclared)
             code = completion.code(roots, self._parts)
-            definitions = self._without_strangers(code.definitions, part.dialect, gaps)
+            is_dialect = part.members[0].kind == "dialect"
+            definitions = (
+                self._with_dependencies(code.definitions, part.dialect, gaps) if is_dialect else code.definitions
+            )
             codes[part.members[0].kind].append(Code(code.declarations, definitions))
             gaps += completion.gaps
         data = ("type", "attribute") if self.undeclared.needs_types_first else ("attribute", "type")
@@ -83,8 +86,11 @@ class Glue:
             *(code.declarations for code in (*codes["dialect"], *self._early, *middle)),
             f'#include "{_BODIES}"',
             # A dialect can register only what has been defined.
-            *(code.definitions for code in (*self._early, *middle, *codes["dialect"])),
+            *(code.definitions for kind in (*data, "op", "dialect") for code in codes[kind]),
             self._patterns_text(patterns) if patterns else "",
+            # The methods of interfaces are defined outside their namespace, with the types as their author spelt them.
+            *(f"using namespace ::{name};" for name in dict.fromkeys(filter(None, map(_namespace, self.members)))),
+            *(code.definitions for code in (*self._early, *self._late)),
             _ENTRY.format(registrations + (_LOAD_PATTERNS if patterns else "")),
         ]
         return "\n".join(pieces), gaps
@@ -94,16 +100,21 @@ class Glue:
             if lack := self.undeclared.patterns.get(pattern.name):
                 yield Gap(f"a pattern for {pattern.root}", pattern.line, f"{lack}()", "the pattern is left out")
 
-    def _without_strangers(self, definitions: str, dialect: Definition, gaps: list[Gap]) -> str:
-        """A dialect may depend on another of its project's, which these files do not define."""
+    def _with_dependencies(self, definitions: str, dialect: Definition, gaps: list[Gap]) -> str:
+        """It loads the dialects beside it, whose types it may build, and none that these files do not define."""
 
         def kept(match: re.Match[str]) -> str:
             if match[1].rpartition("::")[2] not in self.undeclared.dialects:
                 return match[0]
-            gaps.append(Gap(dialect.name, dialect.line, f"the dialect {match[1]}", "it is not loaded along with it"))
+            gaps.append(Gap(dialect.name, dialect.line, f"the dependency {match[1]}", "it is not loaded"))
             return ""
 
-        return _DEPENDENCY.sub(kept, definitions)
+        loads = "".join(
+            f"  getContext()->loadDialect<{each.qualified}>();\n"
+            for each in self._records.dialects()
+            if each != dialect
+        )
+        return _DEPENDENCY.sub(kept, definitions).replace("  initialize();\n", f"  initialize();\n{loads}", 1)
 
     def _patterns_text(self, patterns: Sequence[Pattern]) -> str:
         code = "".join(each.text for each in patterns)
@@ -111,13 +122,17 @@ class Glue:
         loads = "".join(f'    context->getOrLoadDialect("{name}");\n' for name in names if f'"{name}.' in code)
         adds = "".join(f"    patterns.add<{each.name}>(getContext());\n" for each in patterns)
         # Their author would have put them into the dialect's namespace.
-        namespace = next((each.qualified.rpartition("::")[0] for each in self._records.dialects()), "").lstrip(":")
+        namespace = next(map(_namespace, self._records.dialects()), "")
         dialect = _PATTERNS.format(tag=self._tag, loads=loads, adds=adds)
         inside = f"namespace {{\n{self._pattern_helpers}{code}{dialect}}}\n"
         return f"namespace {namespace} {{\n{inside}}}\nusing ::{namespace}::HcloptPatterns;" if namespace else inside
 
 
+def _namespace(member: Definition) -> str:
+    return member.qualified.rpartition("::")[0].lstrip(":")
+
+
 def _announced(member: Definition) -> str:
     """So that classes can name each other in any order."""
-    namespace, declaration = member.qualified.rpartition("::")[0].lstrip(":"), f"class {member.class_name};"
+    namespace, declaration = _namespace(member), f"class {member.class_name};"
     return f"namespace {namespace} {{ {declaration} }}" if namespace else declaration

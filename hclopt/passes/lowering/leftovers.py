@@ -7,7 +7,8 @@ from hclopt.ir.builder import CAST
 from hclopt.ir.context import error_at, position
 from hclopt.ir.foreign import dialect_remedy, how_to_load
 from hclopt.ir.inventory import CONTAINERS, count_ops
-from hclopt.native.bindings import ir
+from hclopt.native import plugins
+from hclopt.native.bindings import PLUGINS, ir
 from hclopt.support.diagnostics import Diagnostic, HcloptError, count, note
 
 _DEVICE = "this is device code: lower-nvvm or --emit=ptx compiles it for NVIDIA GPUs, and gpu-on-cpu for the CPU"
@@ -61,6 +62,8 @@ def _cause(op: ir.Operation, for_device: bool) -> str:
         return "upstream has no lowering for this form of the op, or in this place"
     if not op.context.is_registered_operation(op.name):
         return dialect_remedy(dialect) or f"{how_to_load(dialect)}, and lower it"
+    if PLUGINS and not plugins.is_upstream(dialect):
+        return f"lower '{dialect}' with a pass of yours, or name that pass with --meaning"
     types = [value.type for value in (*op.operands, *op.results)]
     if op.name == "func.func":
         types = [*ops.function_type(op).inputs, *ops.function_type(op).results]
