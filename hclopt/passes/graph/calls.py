@@ -62,9 +62,12 @@ class Frame:
         if argument.storage in self.at_hand:
             return self.at_hand[argument.storage]
         base, offset = self._places[argument.storage]
-        distance = self.size(offset + (memory.ALIGNMENT - 1))
-        distance = self.code.arith("andi", distance, self.code.number(-memory.ALIGNMENT, "i64"))
-        text = f"llvm.getelementptr {self.at_hand[base].name}[{distance.name}] : ({POINTER}, i64) -> {POINTER}, i8"
+        return self.aligned(self.at_hand[base], self.size(offset))
+
+    def aligned(self, start: Held, offset: Held) -> Held:
+        distance = self.code.arith("addi", offset, self.size(memory.ALIGNMENT - 1))
+        distance = self.code.arith("andi", distance, self.size(-memory.ALIGNMENT))
+        text = f"llvm.getelementptr {start.name}[{distance.name}] : ({POINTER}, i64) -> {POINTER}, i8"
         return Held(self.code.pure(text), POINTER)
 
     def call(self, step: Step) -> threads.Call:
@@ -118,7 +121,11 @@ class Entries:
     def _on_this_thread(self, call: threads.Call) -> str:
         if self._threads > 1:
             return threads.in_turn(call, self._threads)
-        return f"func.call {call.callee}({names(call.arguments)}) : ({types(call.arguments)}) -> () {call.location}"
+        return plain_call(call)
+
+
+def plain_call(call: threads.Call) -> str:
+    return f"func.call {call.callee}({names(call.arguments)}) : ({types(call.arguments)}) -> () {call.location}"
 
 
 def _plain(name: str, type_: ir.Type, result: str) -> tuple[str, str]:

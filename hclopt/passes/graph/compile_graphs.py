@@ -10,14 +10,16 @@ from hclopt.kernels.plan import machine
 from hclopt.kernels.plan.settings import Settings
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.graph import fusion, products, upsampling, winograd
+from hclopt.passes.graph import fusion, products, sweeps, upsampling, winograd
 from hclopt.passes.graph.dots import Dots
 from hclopt.passes.graph.expressions import Read, Tensor, is_view
 from hclopt.passes.graph.extents import Extents, is_dynamic
+from hclopt.passes.graph.fusion import Fused
 from hclopt.passes.graph.planning import Planner
-from hclopt.passes.graph.program import GraphFunctions
+from hclopt.passes.graph.program import GraphFunctions, Stage
 from hclopt.passes.graph.reading import Reader, Unreadable
 from hclopt.passes.graph.schedules import Schedule
+from hclopt.passes.graph.sweeps import Sweep
 from hclopt.support.diagnostics import Diagnostic, Report
 
 # To do these before a graph's assertions can only change which of two failures is reported.
@@ -128,26 +130,31 @@ class _Block:
         users = {value: [use for use in ops.uses(value) if use[0] not in inside] for value in self._pending}
         results = {value: self._pending[value] for value, uses in users.items() if uses}
         fused, homes = fusion.fuse(list(results.values()), self._checked)
-        planner = Planner(
-            self._machine, self._settings.threads, self._settings.fast_math, homes, list(results.values())
-        )
-        kernels: list[tuple[Schedule, ir.Operation]] = []
-        for each in fused:
-            if own := list(planner.kernels(each)):
-                kernels += [(schedule, each.origin) for schedule in own]
-                what = f"{each.fused_ops} fused ops" if each.fused_ops > 1 else "one op"
-                summary = max(own, key=lambda schedule: schedule.work).summary
-                self._remarks.append(
-                    Diagnostic(f"optimised: {what}, {summary}", position(each.origin.location), "remark")
-                )
-        if kernels:
+        planner = Planner(self._machine, self._settings.fast_math, homes, list(results.values()))
+        kept = {*results.values(), *(home.whole for home in homes.values())}
+        stages = [self._stage(planner, each) for each in sweeps.grouped(fused, kept, self._machine)]
+        if kernels := [kernel for stage in stages for kernel in stage.kernels]:
             build = Builder(ir.InsertionPoint(before), kernels[-1][1].location)
             buffers = {value: (tensor, planner.results[tensor]) for value, tensor in results.items()}
-            for old, new in self._program.call(build, self._extents, kernels, planner.inputs, buffers).items():
+            for old, new in self._program.call(build, self._extents, stages, planner.inputs, buffers).items():
                 self._extents.replaced[old] = new
                 for user, slot in users[old]:
                     user.operands[slot] = new
         self._pending, self._checked, self._since = {}, [], len(self._read)
+
+    def _stage(self, planner: Planner, work: Fused | Sweep) -> Stage:
+        blocks, members = work if isinstance(work, Sweep) else (None, [work])
+        kernels: list[tuple[Schedule, ir.Operation]] = []
+        for each in members:
+            if own := list(planner.kernels(each, 1 if blocks else self._settings.threads, blocks is not None)):
+                kernels += [(schedule, each.origin) for schedule in own]
+                words = [f"{each.fused_ops} fused ops" if each.fused_ops > 1 else "one op"]
+                words.append(max(own, key=lambda schedule: schedule.work).summary)
+                words += [f"{blocks.height} rows at a time with {len(members) - 1} other kernels"] if blocks else []
+                self._remarks.append(
+                    Diagnostic(f"optimised: {', '.join(words)}", position(each.origin.location), "remark")
+                )
+        return Stage(kernels, blocks)
 
     def _clean_up(self) -> None:
         """Removes what the graphs have replaced. What other ops still need of constants is computed now."""

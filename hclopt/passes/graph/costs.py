@@ -63,7 +63,7 @@ def _cost_in_vectors(formula: Formula, axis: Axis | None, lanes: int, may_lead: 
         times = reuse(operand, formula)
         if axis and _is_scattered(operand, axis):
             can_pack = times >= LEAST_REUSE and axis in formula.axes and not operand.operands
-            inner += 3 / times + 0.1 / busy if can_pack else 1
+            inner += 1.5 / times + 0.1 / busy if can_pack else 1
         elif not is_table(operand) and axis in operand.address.variables:
             inner += 0.1 / busy
     if axis in formula.reduced:
@@ -72,7 +72,7 @@ def _cost_in_vectors(formula: Formula, axis: Axis | None, lanes: int, may_lead: 
         return steps * inner * (1 + shares) + 2 * LATENCY + weight(formula.outer)
     scattered = sum(_is_scattered(each, axis) for each in loads(formula.outer)) if axis else 0
     is_square = axis and transposed_along(formula, axis, min(lanes, LONGEST_SIDE))
-    outer = (1 + weight(formula.outer)) / busy + scattered * (0.25 if is_square else 1)
+    outer = (1 + weight(formula.outer)) / busy + scattered * (0.25 if is_square else 1.5 if formula.steps else 1)
     is_dense = axis is None or axis in may_lead or (isinstance(target, Load) and target.address.coefficient(axis) == 1)
     return steps * inner * bool(formula.steps) + outer + 1.5 * (not is_dense)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.machine import Machine
+from hclopt.kernels.plan.widths import LEAST_REUSE
 from hclopt.passes.graph import costs, loops, sizes, tables
 from hclopt.passes.graph.expressions import (
     Expression,
@@ -25,6 +26,8 @@ from hclopt.passes.graph.indices import Axis, dot, number, row_major, work
 from hclopt.passes.graph.schedules import Schedule, Scheduler
 from hclopt.passes.graph.sizes import Size
 
+_MOST_FEW_ROWS = 6
+
 
 class _Place(NamedTuple):
     buffer: Storage
@@ -34,11 +37,10 @@ class _Place(NamedTuple):
 
 class Planner:
     def __init__(
-        self, machine: Machine, threads: int, fast_math: bool, homes: Mapping[Tensor, Home], results: Sequence[Tensor]
+        self, machine: Machine, fast_math: bool, homes: Mapping[Tensor, Home], results: Sequence[Tensor]
     ) -> None:
         self._machine, self._fast_math, self._homes = machine, fast_math, homes
         self._tables, self._places = tables.Tables(), dict[Tensor, _Place]()
-        self._scheduler = Scheduler(machine, threads, self._tables)
         self.inputs: dict[Tensor, Storage] = {}
         self.results = {tensor: self._row_major(tensor) for tensor in results}
 
@@ -77,14 +79,16 @@ class Planner:
         address = (dot(part.indices, place.strides) + place.offset) // (BYTES[part.type] // BYTES[part.tensor.type])
         return replace(load(place.buffer, address), type=part.type, operands=offset)
 
-    def kernels(self, fused: Fused) -> Iterator[Schedule]:
+    def kernels(self, fused: Fused, threads: int, is_in_sweep: bool) -> Iterator[Schedule]:
+        scheduler = Scheduler(self._machine, threads, self._tables, is_in_sweep)
         # The largest box has the most say in the layout.
         for box in sorted(fused.boxes, key=lambda each: -work(each.axes)):
-            formula = loops.without_quotients(box.rewritten(self._bound))
-            formula = formula.rewritten(_with_regular_address)
+            formula = loops.without_quotients(box.rewritten(self._bound)).rewritten(_with_regular_address)
             if self._fast_math:
                 formula = tables.with_constants_combined(formula)
-            yield from self._scheduler.schedules(*self._laid_out(formula))
+            for version, conditions in [(formula, ())] if is_in_sweep else _versions(formula):
+                for each in scheduler.schedules(*self._laid_out(version)):
+                    yield each._replace(conditions=(*conditions, *each.conditions))
 
     def _laid_out(self, formula: Formula) -> tuple[Formula, Axis | None]:
         target = formula.target
@@ -104,6 +108,22 @@ class Planner:
         is_reduced = vector in reduced
         formula = loops.numbered(loops.merged(self._tables.in_loop_order(formula, is_reduced)))
         return formula, vector and (formula.reduced if is_reduced else formula.axes)[-1]
+
+
+def _versions(formula: Formula) -> list[tuple[Formula, tuple[Size, ...]]]:
+    """A product whose rows may be too few to repay a copy of its other operand has a second version for that."""
+    operands = loads(formula.inner)
+    if len(operands) != 2 or any(map(tables.is_table, operands)):
+        return [(formula, ())]
+    first, second = (each.address.variables for each in operands)
+    rows = [axis for axis in formula.axes if axis in first - second]
+    if len(rows) != 1 or rows[0].is_static or rows[0].may_be_short or not second.intersection(formula.axes) - first:
+        return [(formula, ())]
+    count, few = rows[0].extent, Axis(sizes.guessed(rows[0].extent, LEAST_REUSE - 1))
+    return [
+        (formula, (count - _MOST_FEW_ROWS - 1,)),
+        (formula.respaced(rows, [few], {rows[0]: few.position}), (_MOST_FEW_ROWS - count,)),
+    ]
 
 
 def _with_regular_address(part: Expression) -> Expression:

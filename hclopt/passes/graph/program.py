@@ -1,9 +1,10 @@
 """Writes the functions that run the kernels of a graph, and the call that stands for the graph."""
 
 import functools
-import itertools
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from hclopt.analysis.linear import ZERO, number
 from hclopt.ir import ops, weights
@@ -23,8 +24,17 @@ from hclopt.passes.graph.expressions import Storage, Tensor
 from hclopt.passes.graph.extents import Extents
 from hclopt.passes.graph.schedules import Schedule
 from hclopt.passes.graph.sizes import Polynomial, Size
+from hclopt.passes.graph.sweep_calls import SweepFunctions
+from hclopt.passes.graph.sweeps import Blocks
 from hclopt.passes.graph.trees import Translation
 from hclopt.passes.optimize import OPTIMIZED
+
+
+class Stage(NamedTuple):
+    kernels: Sequence[tuple[Schedule, ir.Operation]]
+    """Each with the op that it stands for."""
+    blocks: Blocks | None
+    """If they are a sweep."""
 
 
 class GraphFunctions:
@@ -37,22 +47,24 @@ class GraphFunctions:
         self._kernels: dict[object, str] = {}
         self._texts: list[str] = []
         may_keep_arena = functools.cache(lambda: is_for_linux and arena.can_link(function.parent.operation))
+        self._sweeps = SweepFunctions(self._names("sweep"), threads)
         self._entries = Entries(self._names("shared"), threads, may_keep_arena)
 
     def _names(self, stem: str) -> Iterator[str]:
         while True:
             yield "@" + quoted(self._symbols.numbered_name(self._function, stem))
 
-    def _step(self, schedule: Schedule, origin: ir.Operation) -> Step:
-        translation = Translation(schedule.formula, self._may_reorder, schedule.window, schedule.prefetches)
+    def _step(self, schedule: Schedule, origin: ir.Operation, count: int) -> Step:
+        """`count` is that of the threads that share it."""
+        translation = Translation(schedule.formula, self._may_reorder, schedule.steps)
         conditions = tuple(map(translation.size, schedule.conditions))
         body, given = translation.body, translation.parameters.values()
-        if (key := (printer.text(body), schedule.decisions, conditions, len(given))) not in self._kernels:
+        if (key := (printer.text(body), schedule.decisions, conditions, len(given), count)) not in self._kernels:
             for decision in schedule.decisions:
                 body = script.apply(decision, Context(), body)
             parameters = {each if isinstance(each, tree.Buffer) else each.name: each.type for each in given}
-            if self._threads > 1:
-                body, parameters = _in_shares(body, self._threads), {functions.SHARE: "i64", **parameters}
+            if count > 1:
+                body, parameters = _in_shares(body, count), {functions.SHARE: "i64", **parameters}
             self._kernels[key] = name = next(self._names("kernel"))
             self._texts += functions.functions(
                 iter([name]), parameters, tree.guarded(conditions, body), may_inline=False
@@ -60,16 +72,29 @@ class GraphFunctions:
         may_fail = bool(schedule.formula.checks)
         return Step(self._kernels[key], list(translation.parameters), schedule.work, may_fail, str(origin.location))
 
+    def _steps(self, stages: Sequence[Stage], given: Collection[Storage]) -> list[Step]:
+        own = [[self._step(*each, 1 if stage.blocks else self._threads) for each in stage.kernels] for stage in stages]
+        users = Counter(storage for steps in own for storage in {each for step in steps for each in step.storage})
+        private = {
+            storage for storage, count in users.items() if count == 1 and not storage.contents and storage not in given
+        }
+        pairs = zip(stages, own, strict=True)
+        return [
+            each
+            for stage, steps in pairs
+            for each in ([self._sweeps.step(stage.blocks, steps, private)] if stage.blocks else steps)
+        ]
+
     def call(
         self,
         build: Builder,
         extents: Extents,
-        kernels: Sequence[tuple[Schedule, ir.Operation]],
+        stages: Sequence[Stage],
         inputs: Mapping[Tensor, Storage],
         results: Mapping[ir.Value, tuple[Tensor, Storage]],
     ) -> dict[ir.Value, ir.Value]:
-        """Each kernel comes with the op that it stands for. Returns the new value of each result."""
-        steps = list(itertools.starmap(self._step, kernels))
+        """Returns the new value of each result."""
+        steps = self._steps(stages, {*inputs.values(), *(buffer for _, buffer in results.values())})
         given: dict[object, ir.Value] = {}
         for tensor, buffer in inputs.items():
             source = extents.current(tensor.source)
@@ -125,7 +150,9 @@ class GraphFunctions:
     def finish(self) -> None:
         """Adds the functions."""
         parsed = ir.Module.parse(
-            "\n".join([*self._texts, *self._entries.texts, threads.DECLARATION, arena.DECLARATIONS])
+            "\n".join(
+                [*self._texts, *self._sweeps.texts, *self._entries.texts, threads.DECLARATION, arena.DECLARATIONS]
+            )
         )
         located = [(op, op.location) for op in ops.walk(parsed.operation, ("cf.assert", "func.call"))]
         run_passes(parsed.operation, "strip-debuginfo", verify=False)

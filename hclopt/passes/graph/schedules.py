@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,17 +14,15 @@ from hclopt.kernels.transforms.decision import Decision
 from hclopt.kernels.transforms.reductions import ReduceInLanes
 from hclopt.kernels.transforms.squares import Squares
 from hclopt.kernels.transforms.tiles import Tile
-from hclopt.kernels.tree import Loop
-from hclopt.kernels.tree.dependences import Context
-from hclopt.passes.graph import costs, loops, sizes, tables
+from hclopt.passes.graph import costs, loops, products, sizes, tables
 from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
 from hclopt.passes.graph.indices import ZERO, Axis, flatten, work
 from hclopt.passes.graph.sizes import Size
-from hclopt.passes.graph.trees import Translation
+from hclopt.passes.graph.trees import Steps
 
 _LINE = 64
 _MOST_WINDOW, _MOST_UNROLLED = 9, 160
-_LEAST_PACKED_ROWS = 64
+_STREAMS, _LONGEST_STRIDE = 8, 1024
 _ANY_LENGTH = 840
 """Tiles of every height fit it."""
 
@@ -35,8 +33,7 @@ class Schedule(NamedTuple):
     formula: Formula
     decisions: tuple[Decision, ...]
     summary: str
-    window: tuple[Axis, ...] = ()
-    prefetches: tuple[Load, ...] = ()
+    steps: Steps = Steps()
     conditions: tuple[Size, ...] = ()
     """It runs only if none of these is negative."""
 
@@ -46,7 +43,8 @@ class Schedule(NamedTuple):
 
 
 class Scheduler:
-    def __init__(self, machine: Machine, threads: int, constants: tables.Tables) -> None:
+    def __init__(self, machine: Machine, threads: int, constants: tables.Tables, is_in_sweep: bool) -> None:
+        self._is_in_sweep = is_in_sweep
         self._machine, self._threads, self._tables = machine, threads, constants
 
     def schedules(self, formula: Formula, vector: Axis | None) -> Iterator[Schedule]:
@@ -58,12 +56,12 @@ class Scheduler:
             chains = {axis: min(4, axis.length) for axis in formula.axes[-1:] if formula.steps}
             decisions = self._tiled(formula, chains)
             if vector is None:
-                yield Schedule(formula, decisions, summary, _window(formula, math.prod(chains.values())))
+                yield Schedule(formula, decisions, summary, Steps(_window(formula, math.prod(chains.values()))))
             else:
                 in_lanes = ReduceInLanes(formula.reduced[0], min(lanes, 1 << vector.length.bit_length() - 1), True)
                 yield Schedule(formula, (in_lanes, *decisions), summary)
         elif formula.steps:
-            yield from self._packed(formula, vector) or self._in_registers(formula, vector, lanes)
+            yield from self._in_registers(formula, vector, lanes)
         else:
             is_light = not loops.unrolled(formula) and costs.weight(formula.outer) < 16
             yield self._elementwise(formula, vector, lanes, 2 if is_light else 1)
@@ -91,31 +89,9 @@ class Scheduler:
         decision = Squares(across, side)
         return Schedule(replace(formula, axes=order), (decision,), decision.remark)
 
-    def _packed(self, formula: Formula, columns: Axis) -> list[Schedule]:
-        """Where no panel would stay in a cache for the whole of the reduction, that is done a piece at a time."""
-        operands, lanes = loads(formula.inner), costs.lanes(formula, self._machine)
-        panel = work(formula.reduced) * min(columns.length, 4 * lanes) * self._machine.vector_bytes // lanes
-        is_constant = any(columns in each.address.variables and tables.is_table(each) for each in operands)
-        if panel <= (self._machine.level_2 * 2 if is_constant else self._machine.level_2 // 8):
-            return []
-        nest = Translation(formula, may_reorder=False).body[0]
-        matched = tiles.worth_packing(Context(), nest) if isinstance(nest, Loop) else None
-        if matched is None or matched.columns.name != columns or (matched.rows.trips or 0) < _LEAST_PACKED_ROWS:
-            return []
-        pack = tiles.packing(Context(), matched, self._machine, self._threads)
-        summary = f"with {pack.height} x {pack.width} results in registers, in blocks for the caches"
-        along_columns = [each for each in operands if columns in each.address.variables]
-        if sizes.content(columns.extent) % pack.width or not all(map(tables.is_table, along_columns)):
-            return [Schedule(formula, (pack,), summary)]
-        panels: dict[Expression, Load] = {
-            each: self._tables.in_panels(each, *_panel_axes(each, formula, columns), pack.width)
-            for each in along_columns
-        }
-        formula = formula.rewritten(lambda part: panels.get(part, part))
-        return [Schedule(formula, (replace(pack, packs_columns=False),), f"{summary} and constants packed")]
-
     def _in_registers(self, formula: Formula, columns: Axis, lanes: int) -> Iterator[Schedule]:
-        rows, height, vectors = tiles.shape(_described(formula, columns, lanes), self._machine)
+        depth = self._depth(formula, columns, lanes)
+        rows, height, vectors = tiles.shape(_described(formula, columns, lanes, depth), self._machine)
         width = vectors * lanes
         packed: dict[Expression, Load] = {}
         for operand in loads(formula.inner):
@@ -131,18 +107,40 @@ class Scheduler:
                 yield Schedule(copy, self._tiled(copy, {columns: width}, columns, lanes), "packs an operand")
         formula = formula.rewritten(lambda part: packed.get(part, part))
         largest = max(packed.values(), key=lambda each: each.buffer.bytes, default=None)
-        prefetches: tuple[Load, ...] = ()
+        steps = Steps(_window(formula, height * vectors))
         if largest and self._goes_by_panels(largest, formula):
             formula = replace(
                 formula, axes=tuple(sorted(formula.axes, key=lambda a: a not in largest.address.variables))
             )
-            prefetches = _prefetches(largest, formula, columns, rows, height, width)
+            steps = steps._replace(
+                prefetches=() if depth else _prefetches(largest, formula, columns, rows, height, width)
+            )
         summary = f"with {height} x {width} results in registers"
         if any(each.buffer.contents is not None for each in packed.values()):
             summary += " and constants packed"
         tile = {axis: height for axis in formula.axes if axis == rows} | {columns: width}
-        decisions = self._tiled(formula, tile, columns, lanes)
-        yield Schedule(formula, decisions, summary, _window(formula, height * vectors), prefetches)
+        schedule = Schedule(formula, self._tiled(formula, tile, columns, lanes), summary, steps)
+        yield from _in_pieces(schedule, depth) if depth else [schedule]
+
+    def _depth(self, formula: Formula, columns: Axis, lanes: int) -> int:
+        """How many steps of the outermost reduced loop make a piece, if the reduction is best done in pieces."""
+        across = [each for each in loads(formula.inner) if columns in each.address.variables]
+        if len(formula.steps) > 1 or len(across) != 1 or not formula.reduced or self._is_in_sweep:
+            return 0
+        (operand,), (first, *others), machine = across, formula.reduced, self._machine
+        if not all(axis.is_static for axis in others):
+            return 0
+        if costs.reuse(operand, formula) >= LEAST_REUSE:
+            # A piece of a panel stays in the second cache. A constant's may be twice as large, since it is fetched ahead.
+            row = work(others) * min(columns.length, 4 * lanes) * BYTES[operand.type]
+            most = machine.level_2 * 2 if tables.is_table(operand) else machine.level_2 // 2
+            is_deep = not first.is_static or first.length * row > most
+            return max(1, machine.level_2 // 4 // row) if is_deep and first.length > _STREAMS else 0
+        # To walk down a few columns of a wide matrix would defeat the prefetcher.
+        stride = operand.address.coefficient(first) or 0
+        is_wide = not sizes.is_at_most(stride * BYTES[operand.type], _LONGEST_STRIDE)
+        is_large = not sizes.is_at_most(operand.buffer.size * BYTES[operand.type], machine.level_2)
+        return _STREAMS if is_wide and is_large and not others and not tables.is_table(operand) else 0
 
     def _goes_by_panels(self, largest: Load, formula: Formula) -> bool:
         """Whether each panel should serve all rows while it is in the cache."""
@@ -159,7 +157,26 @@ class Scheduler:
         return stride != 1 or work(formula.reduced) * axes[-1].length * BYTES[operand.type] > self._machine.level_1 // 4
 
 
-def _described(formula: Formula, columns: Axis, lanes: int) -> tiles.Reduction:
+def _in_pieces(schedule: Schedule, depth: int) -> Iterator[Schedule]:
+    formula, (start,), (first, *_) = schedule.formula, schedule.formula.starts, schedule.formula.reduced
+    partial = formula.target
+    if not isinstance(partial, Load) or partial.type != start.type:
+        partial = load(Storage(points(formula.axes), start.type), flatten(sorted(formula.axes, key=_order_in(formula))))
+    if not first.is_static:
+        empty = Formula(formula.axes, products.value_with(formula, start), target=formula.target)
+        yield Schedule(empty, (), "", conditions=(-first.extent,))
+    window = tuple(axis for axis in schedule.steps.window if axis != first)
+    steps = schedule.steps._replace(window=window, partial=partial, depth=depth)
+    yield schedule._replace(steps=steps, summary=f"{schedule.summary}, in blocks for the caches")
+
+
+def _order_in(formula: Formula) -> Callable[[Axis], int]:
+    """That of the target's layout."""
+    address = formula.target.indices[0] if formula.target else ZERO
+    return lambda axis: -address.distance(axis)
+
+
+def _described(formula: Formula, columns: Axis, lanes: int, depth: int) -> tiles.Reduction:
     operands: list[dict[str, int]] = [
         {axis: (each.address.distance(axis) or 1) * BYTES[each.type] for axis in each.address.variables}
         for each in loads(formula.inner)
@@ -171,7 +188,8 @@ def _described(formula: Formula, columns: Axis, lanes: int) -> tiles.Reduction:
     }
     names = [part.name for part in formula.inner if isinstance(part, Apply)]
     vectors = math.ceil(columns.length / lanes)
-    return tiles.Reduction(rows, columns, vectors, work(formula.reduced), operands, names, len(formula.steps))
+    steps = depth * work(formula.reduced[1:]) or work(formula.reduced)
+    return tiles.Reduction(rows, columns, vectors, steps, operands, names, len(formula.steps))
 
 
 def _panel_axes(operand: Load, formula: Formula, columns: Axis) -> tuple[list[Axis], int]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import TypeAlias
 
 
@@ -14,7 +14,7 @@ class Symbol:
     """Its identity. One with a lower rank is at hand no later."""
     is_natural: bool = True
     """Whether it is known not to be negative."""
-    guess: int = 64
+    guess: int = field(default=64, compare=False)
     """Nothing but speed may depend on this."""
 
     @property
@@ -103,6 +103,14 @@ def typical(size: Size) -> int:
     if isinstance(size, int):
         return size
     return max(2, abs(sum(n * math.prod(each.guess for each in monomial) for monomial, n in size.terms.items())))
+
+
+def guessed(size: Size, guess: int) -> Size:
+    """The same size, for which `typical` gives about this."""
+    first = min(symbols_of(size), default=None)
+    return substituted(
+        size, {each: replace(each, guess=guess if each == first else 1).size for each in symbols_of(size)}
+    )
 
 
 def is_at_most(low: Size, high: Size) -> bool:

@@ -40,21 +40,37 @@ class View(NamedTuple):
 Argument: TypeAlias = View | Polynomial | ir.Value
 
 
+class Steps(NamedTuple):
+    """How a reduction is run."""
+
+    window: tuple[Axis, ...] = ()
+    """The innermost of its loops, which are unrolled."""
+    prefetches: tuple[Load, ...] = ()
+    partial: Load | None = None
+    """Where a result waits, if all results take `depth` steps of the outermost loop before any goes on."""
+    depth: int = 0
+
+
+_AT_ONCE = Steps()
+_PIECE = "piece"
+
+
 class Translation:
     """Equal formulas over other storage, and with other symbols, give trees that print alike."""
 
-    def __init__(
-        self, formula: Formula, may_reorder: bool, window: Sequence[Axis] = (), prefetches: Sequence[Load] = ()
-    ) -> None:
-        """The `window` is the innermost of the reduced loops, and is unrolled."""
-        self._formula, self._may_reorder, self._window, self._prefetches = formula, may_reorder, window, prefetches
-        self._accesses = [*loads(formula.parts), *prefetches]
+    def __init__(self, formula: Formula, may_reorder: bool, steps: Steps = _AT_ONCE) -> None:
+        self._formula, self._may_reorder, self._steps = formula, may_reorder, steps
+        self._accesses = [*loads(formula.parts), *steps.prefetches, *filter(None, [steps.partial])]
         self.parameters: dict[Argument, tree.Buffer | tree.Given] = {}
         self._registers = [self._register(start.type, {}) for start in formula.starts]
         chosen = [axis for axis in formula.axes if axis in loops.unrolled(formula)]
         self.body = tuple(node for place in _each_place(chosen) for node in self._one_element(place))
         for axis in reversed(loops.rolled(formula)):
             self.body = (replace(self._loop(axis, self.body), is_independent=True),)
+        if steps.partial:
+            self.body = (
+                Loop(_PIECE, (ZERO,), (self.size(formula.reduced[0].extent),), self.body, steps.depth, is_final=True),
+            )
 
     def size(self, size: Size) -> Linear:
         terms = sizes.terms_of(size).items()
@@ -90,16 +106,24 @@ class Translation:
         for check in formula.checks:
             (holds,), origin = self._values([check.condition], place), check.origin
             yield Assertion(self._register("i1", place), holds, str(origin.attributes["msg"]), str(origin.location))
-        yield from map(Store, self._registers, self._values(formula.starts, place))
-        if formula.steps:
-            yield from self._reduction()
-        yield Store(self._cell(formula.target, place), *self._values([formula.value], place))
+        starts = tuple(map(Store, self._registers, self._values(formula.starts, place)))
+        ending = Store(self._cell(formula.target, place), *self._values([formula.value], place))
+        if self._steps.partial is None:
+            yield from (*starts, *(self._reduction() if formula.steps else ()), ending)
+            return
+        waiting, (held,), done = self._cell(self._steps.partial, place), self._registers, linear.variable(_PIECE)
+        yield from tree.guarded([-done], starts, [Store(held, waiting)])
+        (loop,) = self._reduction()
+        assert isinstance(loop, Loop)
+        yield replace(loop, lower=(done,)).within(upper=[done + self._steps.depth])
+        is_last = [] if (ending.target, ending.value) == (waiting, held) else [done + self._steps.depth - loop.upper[0]]
+        yield from tree.guarded(is_last, [ending], [Store(waiting, held)])
 
     def _reduction(self) -> Body:
-        places = list(_each_place(self._window))
+        places = list(_each_place(self._steps.window))
         body: Body = tuple(store for place in places for store in self._step(place))
-        ahead = tuple(self._cell(each, place) for place in places for each in self._prefetches)
-        for axis in reversed([axis for axis in self._formula.reduced if axis not in self._window]):
+        ahead = tuple(self._cell(each, place) for place in places for each in self._steps.prefetches)
+        for axis in reversed([axis for axis in self._formula.reduced if axis not in self._steps.window]):
             body, ahead = (replace(self._loop(axis, body), prefetched=ahead),), ()
         return body
 
