@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.kernels import tree
-from hclopt.kernels.transforms import contraction, jamming, threading
+from hclopt.kernels.transforms import contraction, jamming, strips, threading
 from hclopt.kernels.transforms.contraction import Contraction
 from hclopt.kernels.transforms.decision import Illegal, LoopDecision, require
 from hclopt.kernels.transforms.jamming import Point
+from hclopt.kernels.transforms.tiles import Tile
 from hclopt.kernels.tree import BYTES, Body, Cell, Loop, Node, Scope, Store, Value, extents, strides
 from hclopt.kernels.tree.dependences import Context
 
@@ -21,6 +22,8 @@ LEAST_SIDE = 4
 """With fewer rows or columns than this, which may be known only at run time, the original loops run."""
 # Keeps the rows of a packed block out of each other's cache sets.
 _PADDING_BYTES = 64
+_STREAMS = 8
+"""The rows of an operand that the prefetcher follows at once."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +36,6 @@ class Pack(LoopDecision):
     depth: int
     """How many steps of the reduction a panel holds."""
     threads: int = 1
-    packs_columns: bool = True
-    """If not, the column operands lie in whole panels already."""
 
     @property
     def width(self) -> int:
@@ -48,11 +49,50 @@ class Pack(LoopDecision):
         if (matched := contraction.match(context, loop, self.rows)) is None:
             raise Illegal("it is no contraction with these rows")
         require(self.height and self.width and self.tiles_in_block and self.depth, "a block is empty")
-        is_whole = matched.columns.trips is not None and matched.columns.trips % self.width == 0
-        is_rectangle = matched.rows.name not in matched.columns_of_row.bound_variables
-        require(self.packs_columns or (is_whole and is_rectangle), "the columns do not fill whole panels")
         threading.require_one_thread(context, loop, self.threads)
-        return _Product(context, matched, self).build()
+        return _unless_flat(context, matched, self, _Product(context, matched, self).build())
+
+
+def _unless_flat(context: Context, matched: Contraction, sizes: Pack, packed: Body) -> Body:
+    """A plain product with a single panel, or with only a few rows, would not repay the copies."""
+    rows, columns, store = matched.rows, matched.columns, matched.store
+    across = [
+        cell for each in matched.column_operands for cell in tree.reads_of(each) if columns.name in cell.variables
+    ]
+    is_plain = len(matched.reductions) == 1 and not (
+        matched.outer or matched.beside or tree.steers(rows.name, [matched.columns_of_row])
+    )
+    is_plain &= (
+        all(strides.stride(cell, columns.name) == 1 for cell in across)
+        and strips.can_be_cut(rows)
+        and strips.can_be_cut(columns)
+    )
+    if not is_plain or (matched.start, matched.finish) != (store.target, store.target):
+        return packed
+    (steps,), held = matched.reductions, tree.register(store.target.type, [rows.index, columns.index])
+    # An empty reduction gives no right to touch the results.
+    has_steps, height, width = (
+        list(steps.entry_conditions),
+        rows.upper[0] - rows.lower[0],
+        columns.upper[0] - columns.lower[0],
+    )
+    loops = [replace(each, is_independent=True) for each in (rows, columns)]
+
+    def in_tiles(reduction: Loop, tile: tuple[int, int]) -> Body:
+        update = tree.redirect([store], {store.target: held}.get)
+        (nest,) = tree.nest(loops, [Store(held, store.target), reduction.holding(update), Store(store.target, held)])
+        assert isinstance(nest, Loop)
+        return Tile(rows.name, tile, 1, sizes.lanes, sizes.threads).apply(context, nest)
+
+    if height.number is None:
+        start = variable(f"{steps.name}s")
+        piece = replace(_loop(steps.name, start, [start + _STREAMS, *steps.upper], ()), is_final=True)
+        streamed = replace(steps, name=f"{steps.name}s", step=_STREAMS).holding(in_tiles(piece, (1, 2 * sizes.width)))
+        packed = tree.guarded([height - LEAST_SIDE], packed, [streamed])
+    if width.number is None or width.number <= sizes.width:
+        narrow = in_tiles(replace(steps, is_final=True), (sizes.height, sizes.width))
+        packed = tree.guarded(context.open([*has_steps, number(sizes.width) - width]), narrow, packed)
+    return packed
 
 
 def _loop(name: str, start: Linear, ends: Iterable[Linear], body: Iterable[Node], step: int = 1) -> Loop:
@@ -68,10 +108,8 @@ class _Product:
         self._block_rows = sizes.tiles_in_block * sizes.height
         self._split_reductions()
         self._packed_rows = {operand: self._row_buffer(operand) for operand in matched.row_operands}
-        self._packed_columns = {}
-        if sizes.packs_columns:
-            shape = [number(self._depth), number(sizes.width)]
-            self._packed_columns = {operand: tree.scratch(operand.type, shape) for operand in matched.column_operands}
+        shape = [number(self._depth), number(sizes.width)]
+        self._packed_columns = {operand: tree.scratch(operand.type, shape) for operand in matched.column_operands}
         self._edge = tree.scratch(matched.store.target.type, [number(sizes.height), number(sizes.width)])
 
     def _split_reductions(self) -> None:
@@ -155,8 +193,6 @@ class _Product:
         columns, width = self._columns, self._sizes.width
         place = (self._position, columns.index - self._tile_column)
         copies = [Store(Cell(buffer, place), operand) for operand, buffer in self._packed_columns.items()]
-        if not copies:
-            return ()
         sources = [cell for store in copies for cell in store.reads if strides.runs_along(cell, columns.name)]
         ahead = tuple(cell.substitute({columns.name: self._tile_column + 2 * width - 1}) for cell in sources)
         last = replace(self._in_piece[-1], prefetched=ahead if len(self._in_piece) == 1 else ())
@@ -197,17 +233,15 @@ class _Product:
 
     def _updates(self, held: Cell) -> Body:
         name, store = f"{self._matched.reductions[0].name}p", self._matched.store
-        # Where everything is packed, one loop does for all the steps of a piece.
-        step = variable(name) if self._packed_columns else self._position
+        # Everything is packed, so one loop does for all the steps of a piece.
+        step = variable(name)
         moves: dict[Value, Value] = {store.target: held}
         for operand, buffer in self._packed_rows.items():
             moves[operand] = Cell(buffer, (self._rows.index - self._block, step))
         for operand, buffer in self._packed_columns.items():
             moves[operand] = Cell(buffer, (step, self._columns.index - self._tile_column))
-        loops = [_loop(name, ZERO, self._steps, ())] if self._packed_columns else self._in_piece
-        return tree.nest(
-            [replace(loop, is_final=True) for loop in loops], [Store(held, tree.rewrite(store.value, moves.get))]
-        )
+        update = Store(held, tree.rewrite(store.value, moves.get))
+        return (replace(_loop(name, ZERO, self._steps, [update]), is_final=True),)
 
     def _started(self, held: Cell) -> Body:
         start, target = self._matched.start, self._matched.store.target

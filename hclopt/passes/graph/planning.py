@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.machine import Machine
-from hclopt.kernels.plan.widths import LEAST_REUSE
 from hclopt.passes.graph import costs, loops, sizes, tables
 from hclopt.passes.graph.expressions import (
     Expression,
@@ -26,7 +25,7 @@ from hclopt.passes.graph.indices import Axis, dot, number, row_major, work
 from hclopt.passes.graph.schedules import Schedule, Scheduler
 from hclopt.passes.graph.sizes import Size
 
-_MOST_FEW_ROWS = 6
+_USUAL_FEW_ROWS, _MOST_FEW_ROWS = 2, 6
 
 
 class _Place(NamedTuple):
@@ -119,7 +118,7 @@ def _versions(formula: Formula) -> list[tuple[Formula, tuple[Size, ...]]]:
     rows = [axis for axis in formula.axes if axis in first - second]
     if len(rows) != 1 or rows[0].is_static or rows[0].may_be_short or not second.intersection(formula.axes) - first:
         return [(formula, ())]
-    count, few = rows[0].extent, Axis(sizes.guessed(rows[0].extent, LEAST_REUSE - 1))
+    count, few = rows[0].extent, Axis(sizes.guessed(rows[0].extent, _USUAL_FEW_ROWS))
     return [
         (formula, (count - _MOST_FEW_ROWS - 1,)),
         (formula.respaced(rows, [few], {rows[0]: few.position}), (_MOST_FEW_ROWS - count,)),

@@ -16,7 +16,7 @@ from hclopt.kernels.transforms.squares import Squares
 from hclopt.kernels.transforms.tiles import Tile
 from hclopt.passes.graph import costs, loops, products, sizes, tables
 from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
-from hclopt.passes.graph.indices import ZERO, Axis, flatten, work
+from hclopt.passes.graph.indices import ZERO, Axis, flatten, points, work
 from hclopt.passes.graph.sizes import Size
 from hclopt.passes.graph.trees import Steps
 
@@ -131,7 +131,7 @@ class Scheduler:
         if not all(axis.is_static for axis in others):
             return 0
         if costs.reuse(operand, formula) >= LEAST_REUSE:
-            # A piece of a panel stays in the second cache. A constant's may be twice as large, since it is fetched ahead.
+            # A piece of a panel stays in the second cache. A constant's may be larger, since it is fetched ahead.
             row = work(others) * min(columns.length, 4 * lanes) * BYTES[operand.type]
             most = machine.level_2 * 2 if tables.is_table(operand) else machine.level_2 // 2
             is_deep = not first.is_static or first.length * row > most
@@ -153,6 +153,8 @@ class Scheduler:
             return False
         if work(axes) > 2 * sizes.typical(operand.buffer.size):
             return False
+        if not (axes[-1].is_static or self._is_in_sweep):
+            return True
         # Rows that lie far apart fall into few sets of the cache, and are seldom aligned.
         return stride != 1 or work(formula.reduced) * axes[-1].length * BYTES[operand.type] > self._machine.level_1 // 4
 
