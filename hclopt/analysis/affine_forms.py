@@ -1,6 +1,5 @@
 """MLIR's affine expressions and index arithmetic as `Linear`. None stands for what is not affine."""
 
-import itertools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -58,8 +57,11 @@ def read_op(op: ir.Operation, form: Form) -> Linear | None:
     elif op.name.startswith(("arith.", "index.")) and len(op.operands) == 2:
         left, right = (form(value) for value in op.operands)
         result = left and right and combine(op.name.partition(".")[2], left, right)
-    is_small = result is not None and max(map(abs, (result.constant, *result.terms.values()))) < LARGEST_CONSTANT
-    return result if is_small else None
+    return result if result is not None and is_small(result) else None
+
+
+def is_small(linear: Linear) -> bool:
+    return max(map(abs, (linear.constant, *linear.terms.values()))) < LARGEST_CONSTANT
 
 
 def read_condition(op: ir.Operation, form: Form) -> list[Linear | None]:
@@ -90,30 +92,14 @@ class Range(NamedTuple):
 
 def read_loop(op: ir.Operation, form: Form) -> list[Range]:
     """The range of each index of an affine.for, affine.parallel, scf.for or scf.parallel."""
-    operands, attributes, indices = list(op.operands), op.attributes, list(ops.body(op).arguments)
-
-    def results(name: str, inputs: Sequence[ir.Value]) -> list[Linear | None]:
-        return read_map(attributes[name].value, [form(value) for value in inputs])
-
-    if op.name == "affine.for":
-        lows, highs, _ = attributes["operandSegmentSizes"]
-        lower, upper = results("lowerBoundMap", operands[:lows]), results("upperBoundMap", operands[lows:][:highs])
-        return [Range(indices[0], lower, upper, int(attributes["step"].value))]
-    if op.name == "affine.parallel":
-        lows, sides = attributes["lowerBoundsMap"].value.n_inputs, []
-        for side, inputs in (("lower", operands[:lows]), ("upper", operands[lows:])):
-            bounds = iter(results(f"{side}BoundsMap", inputs))
-            sides.append([list(itertools.islice(bounds, size)) for size in attributes[f"{side}BoundsGroups"]])
-        steps = (int(step.value) for step in attributes["steps"])
-        return list(itertools.starmap(Range, zip(indices, *sides, steps, strict=True)))
-    if "unsignedCmp" in attributes:
+    indices = list(ops.body(op).arguments)
+    if "unsignedCmp" in op.attributes:
         return [Range(indices[0], [None], [None], None)]
-    rank = 1 if op.name == "scf.for" else attributes["operandSegmentSizes"][0]
-    ranges = []
-    for index, start, end, stride in zip(indices[:rank], operands, operands[rank:], operands[2 * rank :], strict=False):
-        step = (form(stride) or number(0)).number or 0
-        ranges.append(Range(index, _extremes(start, "max", form), _extremes(end, "min", form), max(step, 0) or None))
-    return ranges
+    ranges = affine.ranges_of(op, FORMS, form, lambda bound, which: _extremes(bound, which, form))
+    return [
+        Range(index, each.lower, each.upper, max((each.step or number(0)).number or 0, 0) or None)
+        for index, each in zip(indices, ranges, strict=False)
+    ]
 
 
 def _extremes(bound: ir.Value, which: str, form: Form) -> list[Linear | None]:

@@ -6,7 +6,7 @@ from hclopt.native.bindings import ir
 # From a start below the first, steps below the second would take years to reach the end of 64 bits.
 FAR_FROM_THE_END, SMALL_STEP = 1 << 62, 1 << 10
 # No address space holds more elements.
-_LARGEST_EXTENT = 1 << 47
+LARGEST_EXTENT = 1 << 47
 _WIDENING = ("arith.index_cast", "arith.extsi", "index.casts")
 _UNSIGNED_WIDENING = ("arith.index_castui", "arith.extui", "index.castu")
 _MOST_DEPTH = 6
@@ -14,7 +14,11 @@ _MOST_DEPTH = 6
 
 def is_below(value: ir.Value, limit: int) -> bool:
     """Whether it is sure to be from `-limit` up to, and without, `limit`."""
-    return _most(value, _MOST_DEPTH) < limit
+    return largest(value) < limit
+
+
+def largest(value: ir.Value) -> int:
+    return _most(value, _MOST_DEPTH)
 
 
 def _most(value: ir.Value, depth: int) -> int:
@@ -29,7 +33,7 @@ def _most(value: ir.Value, depth: int) -> int:
     if maker.name == "arith.constant":
         return abs(int(maker.attributes["value"].value))
     if maker.name in ("memref.dim", "tensor.dim"):
-        return _LARGEST_EXTENT
+        return LARGEST_EXTENT
     if maker.name in _WIDENING:
         return min(by_type, _most(maker.operands[0], depth - 1))
     if maker.name in _UNSIGNED_WIDENING:

@@ -1,6 +1,8 @@
 """Affine expressions, evaluated over whatever can add, multiply and divide: numbers, ranges or IR."""
 
+import itertools
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, Generic, Literal, TypeVar
 
 from hclopt.ir.builder import Builder
@@ -43,6 +45,49 @@ def fold(expression: ir.AffineExpr, algebra: Algebra[T], dimensions: Sequence[T]
 def fold_map(map_: ir.AffineMap, algebra: Algebra[T], inputs: Sequence[T]) -> list[T]:
     dimensions, symbols = inputs[: map_.n_dims], inputs[map_.n_dims :]
     return [fold(result, algebra, dimensions, symbols) for result in map_.results]
+
+
+@dataclass(frozen=True)
+class Range(Generic[T]):
+    """From the largest of `lower` up to, and without, the smallest of `upper`."""
+
+    lower: list[T]
+    upper: list[T]
+    step: T
+
+
+def ranges_of(
+    loop: ir.Operation,
+    algebra: Algebra[T],
+    read: Callable[[ir.Value], T],
+    read_extremes: Callable[[ir.Value, str], list[T]] | None = None,
+) -> list[Range[T]]:
+    """Of each index of an affine.for, affine.parallel, scf.for or scf.parallel. Each operand is read once.
+
+    `read_extremes` takes apart a bound of scf's that is a `max` or a `min`.
+    """
+    operands, attributes = list(loop.operands), loop.attributes
+
+    def results(name: str, inputs: Sequence[ir.Value]) -> list[T]:
+        return fold_map(attributes[name].value, algebra, list(map(read, inputs)))
+
+    if loop.name == "affine.for":
+        lows, highs, _ = attributes["operandSegmentSizes"]
+        lower, upper = results("lowerBoundMap", operands[:lows]), results("upperBoundMap", operands[lows:][:highs])
+        return [Range(lower, upper, algebra.constant(int(attributes["step"].value)))]
+    if loop.name == "affine.parallel":
+        lows, sides = attributes["lowerBoundsMap"].value.n_inputs, []
+        for side, inputs in (("lower", operands[:lows]), ("upper", operands[lows:])):
+            bounds = iter(results(f"{side}BoundsMap", inputs))
+            sides.append([list(itertools.islice(bounds, size)) for size in attributes[f"{side}BoundsGroups"]])
+        steps = (algebra.constant(int(step.value)) for step in attributes["steps"])
+        return list(itertools.starmap(Range, zip(*sides, steps, strict=True)))
+    rank = 1 if loop.name == "scf.for" else attributes["operandSegmentSizes"][0]
+    extremes = read_extremes or (lambda bound, _: [read(bound)])
+    return [
+        Range(extremes(start, "max"), extremes(end, "min"), read(step))
+        for start, end, step in zip(operands[:rank], operands[rank:], operands[2 * rank :], strict=False)
+    ]
 
 
 def _combine_numbers(operator: Operator, left: Any, right: Any) -> Any:

@@ -56,6 +56,7 @@ _TRAITS = {
     "math.ipowi": _FUNCTION._replace(may_trap=True),
     "math.sqrt": _INSTRUCTION._replace(latency=18),
     "math.fma": _INSTRUCTION._replace(latency=4),
+    **{f"math.{name}": Traits(latency=2, share_of_cycle=1) for name in ("ctpop", "ctlz", "cttz")},
     **{f"math.{name}": _INSTRUCTION for name in ("rsqrt", "absf", "absi", "floor", "ceil", "copysign")},
     **{
         f"math.{name}": _FUNCTION._replace(gains_from_vectors=True)

@@ -9,6 +9,9 @@ from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
 from hclopt.support.diagnostics import Report
 
+OPTIMIZED = "hclopt.optimized"
+"""Marks a function that needs no more work."""
+
 
 class Pass(ABC):
     anchor: ClassVar[str] = "builtin.module"

@@ -36,12 +36,10 @@ class Optimize(Settings, Pipeline):
             yield "convert-linalg-to-loops"
         if inventory.has("scf.forall"):
             yield "scf-forall-to-for"
-        if inventory.has("func.call") and inventory.has("scf", "affine"):
-            yield "inline-small-functions"
         if self.fast_math:
             yield "expand-constant-powers,allow-fast-math"
         if inventory.has("scf", "affine"):
-            yield f"simplify,cse,hoist-invariants,optimize-loops{{{options_text(self, of=Settings)}}}"
+            yield f"optimize-loops{{{options_text(self, of=Settings)}}}"
         if self.fast_math and inventory.has("math"):
             yield "approximate-math"
         yield from after_all_folding(inventory)

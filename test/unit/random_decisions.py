@@ -17,6 +17,7 @@ def arguments(name, loop, draw):
     depth = draw.randint(1, len(band))
     return {
         "block": lambda: (small(), draw.choice([3, 16, 40])),
+        "compress": lambda: (lanes,),
         "diagonals": lambda: (lanes,),
         "fuse": lambda: (2, draw.choice([0, 1, 3])),
         "interchange": lambda: (tuple(draw.sample(band[: max(depth, 2)], min(len(band), max(depth, 2)))),),
@@ -31,6 +32,8 @@ def arguments(name, loop, draw):
             small() % 3 + 1,
         ),
         "reduce": lambda: (lanes, draw.random() < 0.6),
+        "scan": lambda: (draw.choice([3, lanes]),),
+        "search": lambda: (lanes, draw.random() < 0.6),
         "skew": lambda: (small(), tuple(small() for _ in range(draw.randint(1, 2)))),
         "split_triangle": lambda: (small(),),
         "squares": lambda: (lanes, small()),
@@ -42,14 +45,21 @@ def arguments(name, loop, draw):
             draw.choice([1, 4]),
             draw.choice([1, 3]),
         ),
-        "vectorize": lambda: (draw.choice([(lanes,), (16, 4), (3,)]), draw.choice([0, lanes]), draw.choice([0, 1, 8])),
+        "vectorize": lambda: (
+            draw.choice([(lanes,), (16, 4), (3,)]),
+            draw.choice([0, lanes]),
+            draw.choice([0, 1, 8]),
+            draw.choice([0, 3, 4, 16]),
+            draw.random() < 0.5,
+        ),
     }.get(name, tuple)()
 
 
 class RandomPlanner:
-    def __init__(self, seed, applied):
+    def __init__(self, seed, applied, favourites=()):
         """`applied` counts the decisions of this planner and of those before it."""
         self.draw, self.applied, self.log = random.Random(seed), applied, []
+        self.favourites = favourites
 
     def __call__(self, machine, threads, journal):
         self.journal = journal
@@ -65,6 +75,8 @@ class RandomPlanner:
     def after_one_decision(self, context, body):
         """What has seldom been legal tends to be tried first, and on every loop, since few suit it."""
         names = sorted(script.DECISIONS, key=lambda name: self.draw.expovariate(1 / (1 + self.applied[name])))
+        if self.draw.random() < 0.7:
+            names.sort(key=lambda name: name not in self.favourites)
         loops = list({loop.name: loop for loop in reversed(tree.loops(body))}.values())
         for name, loop in itertools.product(names, self.draw.sample(loops, len(loops))):
             decision = script.DECISIONS[name](loop.name, *arguments(name, loop, self.draw))

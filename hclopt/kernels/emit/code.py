@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 from hclopt.analysis.linear import Linear, number, variable
 from hclopt.kernels import tree
+from hclopt.kernels.emit.abilities import Abilities
 from hclopt.kernels.tree import Buffer, Cell, Value
+from hclopt.kernels.tree.neighbours import Group
 
 
 class Held(NamedTuple):
@@ -46,10 +48,16 @@ class Visible:
     loaded: dict[Buffer, dict[Cell, Held]] = field(default_factory=dict)
     computed: dict[str, str] = field(default_factory=dict)
     lanes: Lanes = field(default_factory=Lanes)
+    made_under: dict[Cell, Held | None] = field(default_factory=dict)
+    """The mask under which each register was first set."""
+    groups: dict[Cell, Group] = field(default_factory=dict)
+    held_back: dict[Buffer, dict[Cell, Held]] = field(default_factory=dict)
+    """What is yet to be written."""
 
     def nested(self) -> Visible:
         loaded = {buffer: dict(cells) for buffer, cells in self.loaded.items()}
-        return Visible(dict(self.names), dict(self.registers), loaded, dict(self.computed), self.lanes)
+        names, registers, computed = dict(self.names), dict(self.registers), dict(self.computed)
+        return Visible(names, registers, loaded, computed, self.lanes, dict(self.made_under))
 
     def forget(self, buffers: Iterable[Buffer]) -> None:
         for buffer in buffers:
@@ -57,7 +65,8 @@ class Visible:
 
 
 class Code:
-    def __init__(self) -> None:
+    def __init__(self, abilities: Abilities | None = None) -> None:
+        self.abilities = abilities or Abilities()
         self.now = Visible()
         self.lines: list[str] = []
         self.at_entry: list[str] = []
@@ -134,16 +143,34 @@ class Code:
     def select(self, condition: Held, chosen: Held, other: Held) -> Held:
         return self.apply("arith.select", chosen.element, [condition, chosen, other])
 
-    def across(self, how: str, condition: Held) -> Held:
-        """`and` or `or` of all lanes."""
-        if condition.lanes == 1:
-            return condition
-        return Held(self.pure(f"vector.reduction <{how}>, {condition.name} : {condition.type} into i1"), "i1")
+    def across(self, how: str, held: Held) -> Held:
+        """Combines all lanes, by a kind of vector.reduction."""
+        if held.lanes == 1:
+            return held
+        text = f"vector.reduction <{how}>, {held.name} : {held.type} into {held.element}"
+        return Held(self.pure(text), held.element)
 
     def lane(self, held: Held, lane: int) -> Held:
         if held.lanes == 1:
             return held
         return Held(self.pure(f"vector.extract {held.name}[{lane}] : {held.element} from {held.type}"), held.element)
+
+    def lane_at(self, held: Held, lane: Held) -> Held:
+        if held.lanes == 1:
+            return held
+        text = f"vector.extract {held.name}[{lane.name}] : {held.element} from {held.type}"
+        return Held(self.pure(text), held.element)
+
+    def last_active_lane(self) -> Held:
+        lanes = self.now.lanes
+        if lanes.mask is None:
+            return self.number(lanes.width - 1)
+        numbers = self.select(lanes.mask, self.numbers(range(lanes.width), "i16"), self.number(0, "i16"))
+        return self.apply("arith.index_castui", "index", [self.across("maxui", numbers)])
+
+    def extent(self, buffer: Buffer, dimension: int) -> Held:
+        memref, which = self.now.names[buffer].name, self.number(dimension).name
+        return Held(self.pure(f"memref.dim {memref}, {which} : {buffer.type}"), "index")
 
     def vector_of(self, lanes: Sequence[Held]) -> Held:
         whole = lanes[0]._replace(lanes=len(lanes))

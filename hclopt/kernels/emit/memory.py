@@ -1,19 +1,45 @@
 """Reads and writes a cell for all active lanes, in the way that suits its stride."""
 
-from collections.abc import Iterable, Mapping
+import contextlib
+from collections.abc import Iterator, Sequence
 
-from hclopt.analysis.linear import ZERO
-from hclopt.kernels import tree
-from hclopt.kernels.emit import indices, shuffles
+from hclopt.kernels.emit import gathers, shuffles
 from hclopt.kernels.emit.code import Code, Held
 from hclopt.kernels.emit.places import place
-from hclopt.kernels.tree import Cell, Store, strides
+from hclopt.kernels.tree import Cell, Store, neighbours, strides
+from hclopt.kernels.tree.neighbours import Group
+
+
+@contextlib.contextmanager
+def stretch(code: Code, stores: Sequence[Store]) -> Iterator[None]:
+    """While those stores are written, neighbours are read together, and written together at the end."""
+    now = code.now
+    if now.lanes.width == 1 or now.lanes.mask:
+        yield
+        return
+    groups = neighbours.groups(stores, now.lanes.name, now.lanes.width, code.abilities.masked_sizes)
+    now.groups = {cell: group for group in groups.read for cell in group.members}
+    now.held_back = {buffer: {} for buffer in groups.held_back}
+    yield
+    waiting = {cell: held for cells in now.held_back.values() for cell, held in cells.items()}
+    now.groups, now.held_back = {}, {}
+    for group in groups.written:
+        _write_group(code, group, [waiting[cell or group.members[0]] for cell in group.cells])
+    grouped = {cell for group in groups.written for cell in group.members}
+    for cell, held in waiting.items():
+        if cell not in grouped:
+            write(code, cell, held)
+    now.forget(groups.held_back)
 
 
 def read(code: Code, cell: Cell) -> Held:
     if not cell.in_memory:
         return code.now.registers[cell]
+    if (held := code.now.held_back.get(cell.buffer, {}).get(cell)) is not None:
+        return held
     known = code.now.loaded.setdefault(cell.buffer, {})
+    if cell not in known and (group := code.now.groups.get(cell)):
+        known.update(zip(group.members, _read_group(code, group), strict=True))
     if (held := known.get(cell)) is None:
         held = _fetch(code, cell)
         if code.now.lanes.mask is None or held.lanes == 1:
@@ -27,91 +53,59 @@ def _fetch(code: Code, cell: Cell) -> Held:
     if stride == 0 and not code.varies(cell):
         return place(code, cell).load()
     if stride == 1:
-        return place(code, cell).load(lanes.width, lanes.mask)
+        return place(code, cell).load(lanes.width, None if cell.buffer.kind == "lanes" else lanes.mask)
     if stride == -1:
         last = place(code, cell.substitute(lanes.at(lanes.width - 1)))
         return code.reversed(last.load(lanes.width, lanes.mask and code.reversed(lanes.mask)))
     if lanes.width >= 4 and not lanes.mask and (distance := strides.short_stride(cell, lanes.name)):
-        return shuffles.strided(code, lambda n: place(code, _further(cell, n)).load(lanes.width), lanes.width, distance)
-    return _lane_by_lane(code, cell, {})
+        return shuffles.strided(code, lambda n: place(code, cell.further(n)).load(lanes.width), lanes.width, distance)
+    return gathers.gather(code, cell, {})
 
 
-def _further(cell: Cell, elements: int) -> Cell:
-    return Cell(cell.buffer, (*cell.indices[:-1], cell.indices[-1] + elements))
+def _read_group(code: Code, group: Group) -> list[Held]:
+    lanes, first, length = code.now.lanes, group.members[0], len(group.cells)
+    if group.is_record:
+        records = place(code, first).load(lanes.width * length)
+        return [code.shuffled(records, records, range(field, records.lanes, length)) for field in range(length)]
+    rows = [place(code, first.substitute(lanes.at(lane))).load(length) for lane in range(lanes.width)]
+    return shuffles.transposed(code, [shuffles.joined(code, rows[n::length]) for n in range(length)])
 
 
-def gather(code: Code, like: Cell, computed: Mapping[int, Held]) -> Held:
-    """The `computed` values stand for the indices of those numbers."""
-    cell, lanes = (
-        Cell(like.buffer, tuple(ZERO if n in computed else i for n, i in enumerate(like.indices))),
-        code.now.lanes,
-    )
-    if all(each.lanes == 1 for each in computed.values()):
-        if not code.varies(cell):
-            return place(code, cell, computed).load()
-        if strides.stride(cell, lanes.name) == 1:
-            return place(code, cell, computed).load(lanes.width, lanes.mask)
-    return _lane_by_lane(code, cell, computed)
-
-
-def _lane_by_lane(code: Code, cell: Cell, computed: Mapping[int, Held]) -> Held:
-    lanes, elements = code.now.lanes, []
-    for lane in range(lanes.width):
-        own, known = cell.substitute(lanes.at(lane)), {n: code.lane(each, lane) for n, each in computed.items()}
-        if lanes.mask:
-            # An idle lane reads the buffer's first element. There is one, since another lane reads something.
-            wanted = {n: known.get(n) or indices.of_first_lane(code, each) for n, each in enumerate(own.indices)}
-            known = {n: code.select(code.lane(lanes.mask, lane), each, code.number(0)) for n, each in wanted.items()}
-        elements.append(place(code, own, known).load())
-    return code.vector_of(elements)
-
-
-def fetch_squares(code: Code, stores: Iterable[Store], written: set[tree.Buffer]) -> None:
-    """Where as many neighbours are read as there are lanes, and each lane has a row of its own, reads the rows."""
-    lanes = code.now.lanes
-    if lanes.width < 4 or lanes.width.bit_count() > 1 or lanes.mask:
+def _write_group(code: Code, group: Group, columns: Sequence[Held]) -> None:
+    lanes, first, length = code.now.lanes, group.members[0], len(group.cells)
+    if group.is_record:
+        is_written = [int(cell is not None) for cell in group.cells] * lanes.width
+        mask = None if all(is_written) else code.numbers(is_written, "i1")
+        place(code, first).store(shuffles.interleaved(code, columns), mask)
         return
-    cells = tree.cells(store for store in stores if not store.gathers)
-    wanted = [cell for cell in cells if strides.is_scattered(cell, lanes.name) and cell.buffer not in written]
-    left = set(wanted)
-    for first in wanted:
-        square = [_further(first, n) for n in range(lanes.width)]
-        if first.buffer.is_contiguous and left.issuperset(square):
-            left.difference_update(square)
-            rows = [place(code, first.substitute(lanes.at(n))).load(lanes.width) for n in range(lanes.width)]
-            code.now.loaded.setdefault(first.buffer, {}).update(
-                zip(square, shuffles.transposed(code, rows), strict=True)
-            )
+    blocks = [shuffles.parted(code, each, length) for each in shuffles.transposed(code, columns)]
+    for lane in range(lanes.width):
+        place(code, first.substitute(lanes.at(lane))).store(blocks[lane % length][lane // length])
 
 
 def write(code: Code, cell: Cell, held: Held, condition: Held | None = None) -> None:
     """Memory is not touched where the condition fails."""
-    lanes, is_wide = code.now.lanes, code.varies(cell)
+    now, is_wide = code.now, code.varies(cell)
+    lanes = now.lanes
     held = code.widened(held, lanes.width) if is_wide else held
+    if not cell.in_memory:
+        # Lanes that were idle when the register was made never read it.
+        is_partial = is_wide and now.made_under.setdefault(cell, lanes.mask) != lanes.mask
+        old = now.registers.get(cell)
+        now.registers[cell] = code.select(lanes.mask, held, old) if is_partial and old and lanes.mask else held
+        return
+    if cell.buffer in now.held_back:
+        now.held_back[cell.buffer][cell] = held
+        return
     if lanes.mask and is_wide:
         condition = code.both(lanes.mask, condition) if condition else lanes.mask
-    if not cell.in_memory:
-        old = code.now.registers.get(cell)
-        code.now.registers[cell] = code.select(condition, held, old) if condition and old else held
-        return
     stride, mask = strides.stride(cell, lanes.name), condition and code.widened(condition, held.lanes)
-    if stride == 1:
-        place(code, cell).store(held, mask)
+    if mask and cell.buffer.kind == "lanes":
+        # Unlike a masked store, this lets LLVM keep the element in a register.
+        place(code, cell).store(code.select(mask, held, read(code, cell)))
     elif stride == -1:
         last = place(code, cell.substitute(lanes.at(lanes.width - 1)))
         last.store(code.reversed(held), mask and code.reversed(mask))
     else:
-        for lane in range(held.lanes):
-            _write_one(code, cell.substitute(lanes.at(lane)), code.lane(held, lane), mask and code.lane(mask, lane))
-    code.now.loaded[cell.buffer] = {} if condition else {cell: held}
-
-
-def _write_one(code: Code, cell: Cell, held: Held, condition: Held | None) -> None:
-    if condition is None:
-        place(code, cell).store(held)
-        return
-    target = place(code, cell)
-    code.lines.append(f"scf.if {condition.name} {{")
-    with code.block() as lines:
-        target.store(held)
-    code.lines += [*lines, "}"]
+        gathers.scatter(code, cell, {}, held, mask)
+    now.loaded[cell.buffer] = {} if condition else {cell: held}

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from hclopt.analysis.linear import ZERO, Linear
 from hclopt.ir.sizes import BYTES
@@ -14,23 +14,27 @@ _LARGEST_INLINE_OFFSET = 1 << 27
 _STORED = {"i1": "i8", "f16": "i16", "bf16": "i16"}
 
 
+def product(code: Code, factors: Sequence[Linear], first: Held | None = None) -> Held:
+    helds = [*[first] * (first is not None), *(indices.of_first_lane(code, each) for each in factors)]
+    return functools.reduce(functools.partial(code.arith, "muli"), filter(None, helds)) if helds else code.number(1)
+
+
+def _sum(code: Code, known: Linear, computed: Held | None) -> Held:
+    if computed is None:
+        return indices.of_first_lane(code, known)
+    return computed if known == ZERO else code.arith("addi", computed, indices.of_first_lane(code, known))
+
+
 class InMemref:
     def __init__(self, code: Code, cell: Cell, computed: Mapping[int, Held]) -> None:
         self._code, self._element, buffer = code, cell.type, cell.buffer
         linears = [*cell.indices[:-1], ZERO] if buffer.kind == "lanes" else cell.indices
-        subscripts = [computed.get(n) or indices.of_first_lane(code, each) for n, each in enumerate(linears)]
+        subscripts = [_sum(code, each, computed.get(n)) for n, each in enumerate(linears)]
         if buffer.products:
-            subscripts = [self._flattened(subscripts, buffer.products)]
+            terms = [product(code, factors, each) for each, factors in zip(subscripts, buffer.products, strict=True)]
+            subscripts = [_sum(code, buffer.offset, functools.reduce(functools.partial(code.arith, "addi"), terms))]
         self._type = buffer.type
         self._text = f"{code.now.names[buffer].name}[{', '.join(each.name for each in subscripts)}]"
-
-    def _flattened(self, subscripts: list[Held], products: tuple[tuple[str, ...], ...]) -> Held:
-        code, terms = self._code, []
-        for term, product in zip(subscripts, products, strict=True):
-            for name in product:
-                term = code.arith("muli", term, code.now.names[name])
-            terms.append(term)
-        return functools.reduce(functools.partial(code.arith, "addi"), terms)
 
     def load(self, lanes: int = 1, mask: Held | None = None) -> Held:
         held = Held("", self._element, lanes)
@@ -44,9 +48,9 @@ class InMemref:
             text = f"memref.load {self._text} : {self._type}"
         return held._replace(name=self._code.op(text))
 
-    def store(self, held: Held, mask: Held | None = None) -> None:
+    def store(self, held: Held, mask: Held | None = None, masked_op: str = "maskedstore") -> None:
         if mask:
-            text = f"vector.maskedstore {self._text}, {mask.name}, {held.name} : {self._type}, {mask.type}, {held.type}"
+            text = f"vector.{masked_op} {self._text}, {mask.name}, {held.name} : {self._type}, {mask.type}, {held.type}"
         elif held.lanes > 1:
             text = f"vector.store {held.name}, {self._text} : {self._type}, {held.type}"
         else:
@@ -122,5 +126,5 @@ class BehindPointer:
 
 
 def place(code: Code, cell: Cell, computed: Mapping[int, Held] | None = None) -> InMemref | BehindPointer:
-    """That of the first lane. Scalars that are `computed` stand for the indices of those numbers."""
+    """That of the first lane. Scalars that are `computed` are added to the indices of those numbers."""
     return (BehindPointer if cell.buffer.type == POINTER else InMemref)(code, cell, computed or {})

@@ -31,11 +31,6 @@ def work(context: Context, nodes: Iterable[Node]) -> int:
     return total
 
 
-def size(nodes: Iterable[Node]) -> int:
-    """About how many ops are written."""
-    return sum(len(store.cells) + len(store.ops) for store in tree.stores(nodes))
-
-
 def footprint(context: Context, nodes: Iterable[Node]) -> int:
     """About how many bytes are touched."""
     return sum(bytes_by_buffer(context, nodes).values())
@@ -63,7 +58,7 @@ def bytes_by_buffer(context: Context, nodes: Iterable[Node]) -> dict[tree.Buffer
 def suits_vectors(nodes: Iterable[Node]) -> bool:
     """Whether no op would be done lane by lane."""
     ops = (op for store in tree.stores(nodes) for op in store.ops)
-    return all(op.traits.gains_from_vectors or ("afn" in op.flags and not op.traits.may_trap) for op in ops)
+    return all(op.gains_from_vectors for op in ops)
 
 
 def _chain(store: Store, is_source: set[Cell]) -> list[Apply]:

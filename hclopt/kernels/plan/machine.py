@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from hclopt.ir import ops
 from hclopt.kernels.emit import dots
+from hclopt.kernels.emit.abilities import Abilities
 from hclopt.kernels.plan.settings import Settings
 from hclopt.kernels.tree import BYTES
 from hclopt.native import llvm_api
@@ -29,6 +30,18 @@ class Machine(NamedTuple):
     is_little_endian: bool = True
     is_usual_linux: bool = False
     """Of 64 bits, with the common numbers for the flags of `mmap`."""
+    shuffles_bytes: bool = False
+    """Whether it permutes and packs the bytes of a whole vector."""
+
+    @property
+    def abilities(self) -> Abilities:
+        masked = tuple(size for size in (1, 2, 4, 8) if 0 < self.least_masked_bytes <= size)
+        if self.least_masked_bytes != 1:
+            return Abilities(
+                self.vector_bytes, masked, permuted=((1, 16), (4, self.vector_bytes // 4)) if masked else ()
+            )
+        permuted = [(size, self.vector_bytes // size if size > 1 or self.shuffles_bytes else 16) for size in masked]
+        return Abilities(self.vector_bytes, masked, (4, 8), masked if self.shuffles_bytes else (4, 8), tuple(permuted))
 
     def can_mask(self, element: str) -> bool:
         return 0 < self.least_masked_bytes <= BYTES.get(element, 0)
@@ -40,11 +53,15 @@ class Machine(NamedTuple):
 def _dots(target: llvm_api.TargetMachine, bits: int) -> frozenset[str]:
     if bits > target.vector_bits():
         return frozenset()
-    names = list(dots.FEATURES)
-    present = (
-        [name for name in names if f"+{name}" in target.features] if target.is_host else target.has_features(names)
+    return frozenset(dots.FEATURES[name] for name in _present(target, list(dots.FEATURES)))
+
+
+def _present(target: llvm_api.TargetMachine, features: list[str]) -> list[str]:
+    return (
+        [each for each in features if f"+{each}" in target.features]
+        if target.is_host
+        else target.has_features(features)
     )
-    return frozenset(dots.FEATURES[name] for name in present)
 
 
 def describe(settings: Settings, root: ir.Operation) -> Machine:
@@ -58,7 +75,7 @@ def describe(settings: Settings, root: ir.Operation) -> Machine:
     is_usual_linux = "linux" in target.triple and target.pointer_bits == 64 and not target.triple.startswith("mips")
     machine = machine._replace(is_little_endian=not target.data_layout.startswith(b"E"), is_usual_linux=is_usual_linux)
     if target.is_x86:
-        machine = machine._replace(dots=_dots(target, bits))
+        machine = machine._replace(dots=_dots(target, bits), shuffles_bytes=bool(_present(target, ["avx512vbmi2"])))
         machine = machine._replace(least_masked_bytes={512: 1, 256: 4}.get(target.vector_bits(), 0))
     if target.is_host and sys.platform == "linux":
         with contextlib.suppress(OSError, ValueError):

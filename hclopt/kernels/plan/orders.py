@@ -62,7 +62,7 @@ def tilings(context: Context, loop: Loop, machine: Machine) -> Iterator[LoopDeci
     if not is_long or costs.footprint(context, [loop]) < machine.level_2:
         return
     side = widths.one_vector(machine, loop)
-    if side * costs.size(last.body) <= MOST_OPS_IN_A_SQUARE and costs.suits_vectors(last.body):
+    if side * tree.size(last.body) <= MOST_OPS_IN_A_SQUARE and costs.suits_vectors(last.body):
         yield Squares(loop.name, side)
     lengths = [cell.buffer.shape[-1] for cell in crossed]
     conflicts = any(length is not None and length.constant % _CONFLICTING_LENGTH == 0 for length in lengths)

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hclopt.kernels import tree
-from hclopt.kernels.plan import costs, fronts, orders, tiles, widths
+from hclopt.kernels.plan import costs, fronts, orders, programs, tiles, widths
 from hclopt.kernels.plan.innermost import Innermost
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.machine import Machine
+from hclopt.kernels.plan.prices import Prices
 from hclopt.kernels.transforms import jamming, wavefront
 from hclopt.kernels.transforms.contraction import Contraction
 from hclopt.kernels.transforms.decision import Illegal, map_loops
@@ -20,7 +21,7 @@ from hclopt.kernels.transforms.registers import Hold
 from hclopt.kernels.transforms.splitting import SplitTriangle
 from hclopt.kernels.transforms.threading import Threads
 from hclopt.kernels.transforms.vectors import Vectorize
-from hclopt.kernels.tree import Body, If, Loop, Node, Scope, dependences, extents, strides
+from hclopt.kernels.tree import Body, Branch, If, Loop, Node, Scope, dependences, extents, strides
 from hclopt.kernels.tree.dependences import Context
 from hclopt.support.diagnostics import count
 
@@ -28,6 +29,8 @@ from hclopt.support.diagnostics import count
 _WORK_FOR_A_THREAD = 400_000
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
+# A plan that is within this of what full vectors could do leaves lanes across an outer loop nothing to win.
+_NEAR_THE_BEST = 1.6
 
 
 class Planner:
@@ -49,7 +52,7 @@ class Planner:
         return (*done, *self._others(context, waiting))
 
     def _with_contractions(self, context: Context, loop: Loop) -> Body | None:
-        sites = dependences.sites([loop])
+        sites = dependences.sites([loop] if tree.is_regular([loop]) else [])
         if not any(len(site.loops) >= 3 and site.store.target in site.store.reads for site in sites):
             return None
         if (distributed := Distribute(loop.name).attempt(context, loop)) is None:
@@ -92,7 +95,7 @@ class Planner:
         return [part for node in merged for part in self._node(context, node)]
 
     def _with_unit_stride(self, context: Context, node: Node) -> Node:
-        if not isinstance(node, Loop):
+        if not isinstance(node, Loop) or not tree.is_regular([node]):
             return node
         attempts = (decision.attempt(context, node) for decision in orders.for_unit_stride(context, node))
         (reordered,) = next(filter(None, attempts), (None,))
@@ -110,7 +113,7 @@ class Planner:
     def _fit_for_a_front(self, context: Context, nodes: Sequence[Node]) -> tuple[Loop, ...]:
         """All of them or none. A front is one thread's work."""
         nests = tuple(node for node in nodes if isinstance(node, Loop) and not self._is_worth_threads(context, node))
-        return nests if len(nests) == len(nodes) else ()
+        return nests if len(nests) == len(nodes) and tree.is_regular(nests) else ()
 
     def _swept(self, context: Context, nodes: Sequence[Node]) -> Body | None:
         nests = self._fit_for_a_front(context, nodes)
@@ -163,7 +166,7 @@ class Planner:
     def _share_data(self, context: Context, first: Loop, second: Loop) -> bool:
         """Whether the second would find in a cache what the first has touched only if they were fused."""
         is_inner, pair = not tree.loops(first.body), (first, second)
-        if costs.size(pair) > _MOST_FUSED_SIZE or is_inner != (not tree.loops(second.body)):
+        if not tree.is_regular(pair) or tree.size(pair) > _MOST_FUSED_SIZE or is_inner != (not tree.loops(second.body)):
             return False
         theirs = {cell.buffer for cell in tree.cells([second])}
         if not any(cell.buffer in theirs and first.name in cell.variables for cell in tree.cells([first])):
@@ -177,22 +180,43 @@ class Planner:
         if isinstance(node, If):
             inside = self.improve(context.given(node.conditions), node.body)
             return tree.guarded(node.conditions, inside, self.improve(context, node.otherwise))
-        if not isinstance(node, Loop):
-            return [tree.with_bodies(node, lambda body: self.improve(context, body))]
-        loop = self._on_threads(context, self._with_strips_outermost(context, node))
+        if not isinstance(node, Loop) or not node.upper:
+            is_placed_by_data = isinstance(node, tree.Store) and node.target.depends_on_data
+            self._journal.follows_data |= is_placed_by_data or isinstance(node, Loop | Branch)
+            around = context.inside(node) if isinstance(node, Loop) else context
+            return [tree.with_bodies(node, lambda body: self.improve(around, body))]
+        is_regular = tree.is_regular([node])
+        loop = self._on_threads(context, self._with_strips_outermost(context, node) if is_regular else node)
         if not tree.loops(loop.body):
             return self._innermost.improve(context, loop)
-        for attempt in (
-            self._in_tiles,
-            self._over_time,
-            self._across_lanes,
-            self._along_diagonals,
-            self._jammed,
-            self._triangular,
-        ):
+        for attempt in (self._in_tiles, self._over_time, self._across_lanes) if is_regular else ():
             if (changed := attempt(context, loop)) is not None:
                 return changed
-        return [loop.holding(self.improve(context.inside(loop), loop.body))]
+        return self._in_lanes_if_cheaper(context, loop)
+
+    def _in_lanes_if_cheaper(self, context: Context, loop: Loop) -> Body:
+        journal, prices = Journal(), Prices(self._machine)
+        rival = Planner(self._machine, self._threads, journal)._without_outer_lanes(context, loop)
+        price, narrow = prices.of(context, rival), widths.one_vector(self._machine, loop)
+        has_threads = any(each.threads > loop.threads for each in tree.loops(rival))
+        if not has_threads and price > _NEAR_THE_BEST * prices.at_best(context, loop, narrow):
+            try:
+                plan = programs.in_lanes(context, _held(context, loop), self._machine, price)
+            except Illegal as why:
+                if journal.follows_data:
+                    self._journal.did_not(loop, f"not vectorised: {why}")
+            else:
+                for remark in plan.remarks:
+                    self._journal.did(loop, remark)
+                return plan.body
+        self._journal.adopt(journal)
+        return rival
+
+    def _without_outer_lanes(self, context: Context, loop: Loop) -> Body:
+        for attempt in (self._along_diagonals, self._jammed, self._triangular) if tree.is_regular([loop]) else ():
+            if (changed := attempt(context, loop)) is not None:
+                return changed
+        return (loop.holding(self.improve(context.inside(loop), loop.body)),)
 
     def _on_threads(self, context: Context, loop: Loop) -> Loop:
         if not self._is_worth_threads(context, loop) or extents.trips(context, loop) < self._threads:
@@ -231,10 +255,9 @@ class Planner:
         ):
             return None
         lanes = min(widths.outer_lanes(self._machine, loop), loop.trips or widths.MOST_LANES)
-        narrow = widths.one_vector(self._machine, loop)
-        decision = Vectorize(loop.name, (lanes, narrow) if narrow < lanes else (lanes,), stages=widths.LEAST_REUSE)
+        decision = programs.decision_for(loop, self._machine, lanes, widths.one_vector(self._machine, loop))
         if (vectors := decision.attempt(context, _held(context, loop))) is not None:
-            self._journal.did(loop, f"vectorised across its inner loops, {lanes} at a time")
+            self._journal.did(loop, f"vectorised across its inner loops, {decision.widths[0]} at a time")
         return vectors
 
     def _jammed(self, context: Context, loop: Loop) -> Body | None:

@@ -20,6 +20,13 @@ def one_vector(machine: Machine, loop: Loop) -> int:
     return machine.lanes(max(types, key=BYTES.__getitem__, default="i32"))
 
 
+def can_mask_rest(machine: Machine, loop: Loop) -> bool:
+    """Whether a vector with idle lanes costs no more than a full one."""
+    moving = [cell for cell in tree.cells(loop.body) if cell.in_memory and loop.name in cell.variables]
+    is_whole = all(cell.depends_on_data or strides.runs_along(cell, loop.name) for cell in moving)
+    return is_whole and all(machine.can_mask(cell.type) for cell in moving) and not _has_calls(loop)
+
+
 def _has_calls(loop: Loop) -> bool:
     return any(op.is_call for store in tree.stores(loop.body) for op in store.ops)
 
@@ -64,12 +71,12 @@ def outer_lanes(machine: Machine, loop: Loop) -> int:
         len({store.target for store in tree.stores(inner.body) if inner.name not in store.target.variables})
         for inner in tree.innermost([loop])
     )
-    vectors = 1 if _has_calls(loop) or costs.size(loop.body) > 48 else 8 if held <= 1 else 4 if held == 2 else 2
+    vectors = 1 if _has_calls(loop) or tree.size(loop.body) > 48 else 8 if held <= 1 else 4 if held == 2 else 2
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 
 def inner_lanes(machine: Machine, loop: Loop) -> int:
-    vectors = 1 if _has_calls(loop) else 4 if costs.size(loop.body) <= 12 and loop.trips else 2
+    vectors = 1 if _has_calls(loop) else 4 if tree.size(loop.body) <= 12 and loop.trips else 2
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 
@@ -96,6 +103,6 @@ def copies(context: Context, loop: Loop) -> int:
         if strides.jumps(cell, loop.name) and each.name in cell.variables
     }
     count = min(8 if chains and len(rows) <= 1 and not rewrites else 4, extents.trips(context, loop))
-    while count > 1 and count * costs.size(loop.body) > MOST_JAMMED_SIZE:
+    while count > 1 and count * tree.size(loop.body) > MOST_JAMMED_SIZE:
         count //= 2
     return count

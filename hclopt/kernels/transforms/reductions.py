@@ -12,12 +12,12 @@ from hclopt.kernels.transforms.decision import Illegal, LoopDecision, require
 from hclopt.kernels.tree import Apply, Body, Cell, Fold, Loop, Store, Value
 from hclopt.kernels.tree.dependences import Context
 
-NOT_A_REDUCTION = "each iteration needs the result of the one before"
 ORDERED = "that would reorder its accumulation of reals, which takes --fast-math"
+_NEUTRAL_FOR_ZERO = ("arith.addi", "arith.subi", "arith.ori", "arith.xori")
 _SUMS = {"arith.subi": "arith.addi", "arith.subf": "arith.addf"}
 
 
-class _Reduction(NamedTuple):
+class Reduction(NamedTuple):
     store: Store
     op: Apply
     term: Value
@@ -74,58 +74,76 @@ class ReduceInLanes(LoopDecision):
         steps = {each.store: Store(part, each.step(part, each.term)) for each, part in parts.items()}
         starts = [Store(part, each.start) for each, part in parts.items()]
         folds = [each.fold(part) for each, part in parts.items()]
-        strips_of_row = self._strips(inner, tree.map_stores(inner.body, lambda store: steps.get(store, store)))
+        body = tree.map_stores(inner.body, lambda store: steps.get(store, store))
+        whole, rest = in_vectors(inner, body, self.lanes, self.masks_rest)
         return (
             *tree.one_vector(self.lanes, starts),
-            *tree.nest(outer, strips_of_row),
+            *tree.nest(outer, (*whole, *rest)),
             *tree.one_vector(self.lanes, folds),
         )
 
-    def _strips(self, loop: Loop, body: Body) -> Body:
-        (start,), (end,) = loop.lower, loop.upper
-        lane, name, count = tree.lane_axis(self.lanes).position, f"{loop.name}v", (end - start) // self.lanes
-        strip = tree.substitute(body, {loop.name: start + variable(name) * self.lanes + lane})
-        whole = Loop(name, (ZERO,), (count,), tree.one_vector(self.lanes, strip), is_final=True, label=loop.label)
-        _, rest = strips.whole_strips(loop, self.lanes)
-        if not self.masks_rest or rest.trips == 0:
-            return strips.present(whole, rest)
-        index = start + count * self.lanes + lane
-        exists = [end - index - 1] if loop.trips else [end - index - 1, count]
-        last = tree.guarded(exists, tree.substitute(body, {loop.name: index}))
-        return (*strips.present(whole), *tree.one_vector(self.lanes, last))
+
+def in_vectors(loop: Loop, body: Body, lanes: int, masks_rest: bool) -> tuple[Body, Body]:
+    """The `body` for as many iterations as it can take, and the loop itself for the rest."""
+    (start,), (end,) = loop.lower, loop.upper
+    lane, name, count = tree.lane_axis(lanes).position, f"{loop.name}v", (end - start) // lanes
+    strip = tree.substitute(body, {loop.name: start + variable(name) * lanes + lane})
+    whole = Loop(name, (ZERO,), (count,), tree.one_vector(lanes, strip), is_final=True, label=loop.label)
+    _, rest = strips.whole_strips(loop, lanes)
+    if not masks_rest or rest.trips == 0:
+        return strips.present(whole), strips.present(rest)
+    index = start + count * lanes + lane
+    exists = [end - index - 1] if loop.trips else [end - index - 1, count]
+    last = tree.guarded(exists, tree.substitute(body, {loop.name: index}))
+    return (*strips.present(whole), *tree.one_vector(lanes, last)), ()
 
 
 def _with_index(register: Cell, index: Linear) -> Cell:
     return Cell(register.buffer, (*register.indices, index))
 
 
-def _reductions(band: Sequence[Loop]) -> list[_Reduction]:
+def _reductions(band: Sequence[Loop]) -> list[Reduction]:
     """One for each store that stays in one place."""
     body, names = band[-1].body, {loop.name for loop in band}
     stores, reductions = tree.stores(body), []
     for store in (each for each in stores if band[-1].name not in each.target.variables):
         is_alone = not any(store.target in other.cells for other in stores if other is not store)
         is_steady = not store.target.in_memory and names.isdisjoint(store.target.variables)
-        require(is_alone and is_steady and store in body, NOT_A_REDUCTION)
-        reductions.append(_reduction(store))
+        require(is_alone and is_steady and store in body, vectors.CARRIED)
+        reductions.append(reduction(store))
     require(reductions, "it accumulates nothing")
     return reductions
 
 
-def _reduction(store: Store) -> _Reduction:
-    op, total = store.value, store.target
+def reduction(store: Store) -> Reduction:
+    """Raises `Illegal`."""
+    op, total = _unconditional(store.value, store.target), store.target
     if not isinstance(op, Apply) or len(op.operands) < 2:
-        raise Illegal(NOT_A_REDUCTION)
+        raise Illegal(vectors.CARRIED)
     terms = [each for each in op.operands[-2:] if each != total]
-    require(len(terms) == 1 and total not in tree.reads_of(terms[0]), NOT_A_REDUCTION)
+    require(len(terms) == 1 and total not in tree.reads_of(terms[0]), vectors.CARRIED)
     if op.name == "arith.select":
         test = op.operands[0]
         if not isinstance(test, Apply) or test.predicate is None or set(test.operands) != {total, terms[0]}:
-            raise Illegal(NOT_A_REDUCTION)
-        require(predicates.decode(test.name, test.predicate).is_ordering, NOT_A_REDUCTION)
+            raise Illegal(vectors.CARRIED)
+        require(predicates.decode(test.name, test.predicate).is_ordering, vectors.CARRIED)
         require(test.name == "arith.cmpi" or "reassoc" in test.flags, ORDERED)
     else:
         reordering = arithmetic.traits(_SUMS.get(op.name, op.name) if op.operands[0] == total else op.name).reordering
-        require(reordering, NOT_A_REDUCTION)
+        require(reordering, vectors.CARRIED)
         require(reordering == "exact" or "reassoc" in op.flags, ORDERED)
-    return _Reduction(store, op, terms[0])
+    return Reduction(store, op, terms[0])
+
+
+def _unconditional(value: Value, total: Cell) -> Value:
+    """An integer that is updated under a condition is updated by nothing where that fails."""
+    if not isinstance(value, Apply) or value.name != "arith.select" or total not in value.operands[1:]:
+        return value
+    test, chosen, other = value.operands
+    op = chosen if other == total else other
+    if not isinstance(op, Apply) or op.name not in _NEUTRAL_FOR_ZERO or total in tree.reads_of(test):
+        return value
+    if op.operands[0] != total and (op.operands[1] != total or op.name == "arith.subi"):
+        return value
+    sides = op.operands[op.operands[0] == total], tree.zero(op.type)
+    return Apply(op.name, (total, tree.select(test, *(sides if other == total else reversed(sides)))), op.type)

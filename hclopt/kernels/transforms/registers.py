@@ -17,6 +17,8 @@ _MOST = 24
 class Hold(LoopDecision):
     """For each innermost loop, the elements that are the same in all its iterations."""
 
+    takes_irregular_loops = True
+
     @property
     def remark(self) -> str:
         return "accumulates in a register"
@@ -29,6 +31,8 @@ class Hold(LoopDecision):
 
 def _around(context: Context, loop: Loop) -> Body:
     written = {store.target.buffer for store in tree.stores(loop.body)}
+    if not loop.upper:
+        return (loop,)
     certain = tree.cells(node for node in loop.body if isinstance(node, Store))
     # LLVM hoists the loads from buffers that the loop does not write.
     wanted = [cell for cell in certain if cell.in_memory and cell.buffer in written and loop.name not in cell.variables]
@@ -39,6 +43,8 @@ def _around(context: Context, loop: Loop) -> Body:
 
 def _within(context: Context, loop: Loop) -> Loop:
     """The elements that one iteration writes more than once."""
+    if not loop.upper:
+        return loop
     writes = Counter(node.target for node in loop.body if isinstance(node, Store) and node.target.in_memory)
     return loop.holding(_keep(context.inside(loop), loop.body, [cell for cell, count in writes.items() if count > 1]))
 
@@ -59,7 +65,7 @@ def _keep(context: Context, nodes: Body, wanted: Sequence[Cell]) -> Body:
             if other.buffer is cell.buffer and other != cell
         )
 
-    wanted = [cell for cell in wanted if cell in surely_reached or cell not in written]
+    wanted = [cell for cell in wanted if (cell in surely_reached or cell not in written) and not cell.depends_on_data]
     held = {cell: tree.register(cell.type, context.indices) for cell in wanted[:_MOST] if is_alone(cell)}
     if not held:
         return nodes

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from hclopt.kernels import tree
 from hclopt.kernels.transforms import (
+    compressing,
     diagonals,
     distribution,
     fusion,
@@ -16,20 +17,24 @@ from hclopt.kernels.transforms import (
     packing,
     reductions,
     registers,
+    scanning,
+    searching,
     splitting,
     squares,
     threading,
     tiles,
+    unrolling,
     vectors,
     wavefront,
 )
 from hclopt.kernels.transforms.decision import Decision, Illegal, JoiningDecision, LoopDecision, require
-from hclopt.kernels.tree import Body, If, Loop, Node, Store, dependences
+from hclopt.kernels.tree import Body, Branch, If, Loop, Node, Store, dependences
 from hclopt.kernels.tree.dependences import Context
 from hclopt.support.diagnostics import UsageError
 
 DECISIONS: dict[str, type[Decision]] = {
     "block": interchange.Block,
+    "compress": compressing.Compress,
     "diagonals": diagonals.Diagonals,
     "distribute": distribution.Distribute,
     "fuse": fusion.Fuse,
@@ -38,6 +43,8 @@ DECISIONS: dict[str, type[Decision]] = {
     "jam": jamming.Jam,
     "pack": packing.Pack,
     "reduce": reductions.ReduceInLanes,
+    "scan": scanning.Scan,
+    "search": searching.Search,
     "skew": wavefront.Skew,
     "split_at_write": splitting.SplitAtWrite,
     "split_edges": splitting.SplitEdges,
@@ -47,6 +54,7 @@ DECISIONS: dict[str, type[Decision]] = {
     "sweep": wavefront.Sweep,
     "threads": threading.Threads,
     "tile": tiles.Tile,
+    "unroll": unrolling.Unroll,
     "vectorize": vectors.Vectorize,
 }
 _CALL = re.compile(r"\s*(\w+)\(([^()]*)\)[\s;]*")
@@ -110,12 +118,13 @@ def _applied(decision: Decision, context: Context, body: Body) -> Body | None:
     return None
 
 
-def _within(decision: Decision, context: Context, node: Loop | If | tree.Scope) -> Node | None:
-    if isinstance(node, If):
-        if (body := _applied(decision, context.given(node.conditions), node.body)) is not None:
-            return If(node.conditions, body, node.otherwise)
+def _within(decision: Decision, context: Context, node: Loop | If | Branch | tree.Scope) -> Node | None:
+    if isinstance(node, If | Branch):
+        facts = node.conditions if isinstance(node, If) else ()
+        if (body := _applied(decision, context.given(facts), node.body)) is not None:
+            return dataclasses.replace(node, body=body)
         otherwise = _applied(decision, context.for_part(), node.otherwise)
-        return None if otherwise is None else If(node.conditions, node.body, otherwise)
+        return None if otherwise is None else dataclasses.replace(node, otherwise=otherwise)
     body = _applied(decision, context.inside(node) if isinstance(node, Loop) else context.for_part(), node.body)
     return None if body is None else dataclasses.replace(node, body=body)
 
@@ -124,6 +133,7 @@ def _at(decision: Decision, context: Context, nodes: Sequence[Node], count: int)
     loops = [node for node in nodes if isinstance(node, Loop)]
     require(len(loops) == count > 0, "too few loops follow it")
     require(all(each.lanes == 1 for each in context.loops), "it lies in a vector loop")
+    require(decision.takes_irregular_loops or tree.is_regular(loops), "data decides what it runs, or where it writes")
     if not decision.takes_transformed_loops:
         is_plain = all(each.step == each.lanes == each.threads == 1 for each in tree.loops(loops))
         require(is_plain, "it or a loop in it has been cut already: decide from the outside in")

@@ -1,6 +1,6 @@
 """Splits the iterations of a loop into parts, each of which is simpler than the whole."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from hclopt.analysis.linear import Linear, tightest, variable
@@ -8,13 +8,15 @@ from hclopt.kernels import tree
 from hclopt.kernels.transforms import distribution, strips
 from hclopt.kernels.transforms.decision import Illegal, LoopDecision, require
 from hclopt.kernels.transforms.interchange import simplify
-from hclopt.kernels.tree import Body, Cell, If, Loop, Node, Scope, extents, strides
+from hclopt.kernels.tree import Body, Cell, If, Loop, Node, Scope, Store, bounds, extents, strides
 from hclopt.kernels.tree.dependences import Context
 
 
 @dataclass(frozen=True)
 class SplitEdges(LoopDecision):
     """The conditions on its index vanish from the middle, which is the one part that is not final."""
+
+    takes_irregular_loops = True
 
     @property
     def remark(self) -> str:
@@ -24,11 +26,8 @@ class SplitEdges(LoopDecision):
         strips.require_cuttable(loop)
         needed: list[Linear] = []
         middle = extents.middles([*context.loops, loop])
-        body = tuple(_settled(loop.body, loop.name, middle, needed))
+        body = tuple(_settled(loop.body, context.inside(loop).loops, (), needed))
         require(body and needed, "it has no condition on its index, or nothing to do in the middle")
-        require(
-            all(each.coefficient(loop.name) in (1, -1) for each in needed), "a condition has a multiple of its index"
-        )
         rising = [each for each in needed if each.coefficient(loop.name) == 1]
         starts = tightest([*loop.lower, *(loop.index - each for each in rising)], max)
         ends = tightest([*loop.upper, *(each + loop.index + 1 for each in needed if each not in rising)], min)
@@ -40,22 +39,42 @@ class SplitEdges(LoopDecision):
         return tree.guarded(in_order, pieces, [replace(loop, is_fallback=True)])
 
 
-def _settled(body: Body, name: str, middle: Mapping[str, Linear], needed: list[Linear]) -> Iterator[Node]:
-    """With each condition on the index as it is in the `middle`. Adds what that takes to `needed`."""
+def _settled(body: Body, around: tuple[Loop, ...], inner: tuple[Loop, ...], needed: list[Linear]) -> Iterator[Node]:
+    """With each condition on the index of the last loop `around` as it is in the middle. Adds what that takes."""
+    name, middle = around[-1].name, extents.middles([*around, *inner])
+
+    def settled(nodes: Body, *loops: Loop) -> Body:
+        return tuple(_settled(nodes, around, (*inner, *loops), needed))
+
+    def settles(condition: Linear) -> bool:
+        """Whether it can be made to hold in all iterations of the inner loops."""
+        least = bounds.lowest(condition, inner) if name in condition.variables else None
+        needed.extend([least] if least and least.coefficient(name) in (1, -1) else [])
+        return least is not None and least.coefficient(name) in (1, -1)
+
     for node in body:
-        if not isinstance(node, If):
-            yield node
-            continue
-        own = [each for each in node.conditions if name in each.variables]
-        failing = next((each for each in own if extents.typical(each, middle) < 0), None)
-        otherwise = _settled(node.otherwise, name, middle, needed)
-        if failing is None:
-            needed += own
-            others = [each for each in node.conditions if each not in own]
-            yield from tree.guarded(others, _settled(node.body, name, middle, needed), otherwise)
+        if isinstance(node, If):
+            failing = [each for each in node.conditions if extents.typical(each, middle) < 0]
+            if any(settles(-each - 1) for each in failing):
+                yield from settled(node.otherwise)
+            else:
+                others = [each for each in node.conditions if each in failing or not settles(each)]
+                yield from tree.guarded(others, settled(node.body), settled(node.otherwise) if others else ())
+        elif isinstance(node, Loop):
+            node = replace(
+                node, lower=_moving(node.lower, name, 1, settles), upper=_moving(node.upper, name, -1, settles)
+            )
+            yield from [node.holding(inside)] if (inside := settled(node.body, node)) else []
         else:
-            needed.append(-failing - 1)
-            yield from otherwise
+            yield node if isinstance(node, Store) else tree.with_bodies(node, settled)
+
+
+def _moving(ends: tuple[Linear, ...], name: str, sign: int, settles: Callable[[Linear], bool]) -> tuple[Linear, ...]:
+    """In the middle, a window has the one bound that moves with the index."""
+    moving = [each for each in ends if name in each.variables]
+    if len(moving) != 1:
+        return ends
+    return tuple(each for each in ends if each == moving[0] or not settles((moving[0] - each) * sign))
 
 
 @dataclass(frozen=True)

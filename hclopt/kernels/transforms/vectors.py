@@ -1,39 +1,90 @@
-"""Runs several iterations of a loop as the lanes of vectors."""
+"""Runs several iterations of a loop as the lanes of vectors, one program to a lane."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from hclopt.analysis.linear import ZERO
 from hclopt.kernels import tree
-from hclopt.kernels.transforms import narrowing, staging, strips
+from hclopt.kernels.transforms import narrowing, privatization, row_tiles, staging, strips, uniformity, unrolling
 from hclopt.kernels.transforms.decision import LoopDecision, require
-from hclopt.kernels.tree import Body, Loop, Scope, Store, dependences, strides
+from hclopt.kernels.tree import Body, Buffer, Loop, Node, Scope, Store, dependences, neighbours, strides
 from hclopt.kernels.tree.dependences import Context
 
 DEPENDENT = "an iteration depends on one shortly before it"
+CARRIED = "each iteration needs the result of the one before"
+_MOST_UNROLLED_SIZE, _TINY_SIZE = 640, 96
+_ELEMENTS_IN_REGISTERS = 32
 
 
 @dataclass(frozen=True)
 class Vectorize(LoopDecision):
-    """In strips of each width in turn. Inner loops stay inside, so each lane keeps its own order."""
+    """In strips of each width in turn. Inner loops stay inside, so each lane keeps its own order.
+
+    Where lanes part ways, at a condition or at the end of an inner loop, they go on under masks.
+    """
 
     widths: tuple[int, ...]
     aligns_to: int = 0
     """First does the iterations that come before its last store reaches a multiple of this in its row."""
     stages: int = 0
     """Copies what the lanes would gather at least this often."""
+    rows: int = 0
+    """Where each lane has a row of its own, transposes this many elements of them at a time."""
+    masks_rest: bool = False
+    """Whether the last width goes on to the end with some lanes idle, or leaves the rest to a loop."""
+    takes_irregular_loops = True
 
     @property
     def remark(self) -> str:
         return f"vectorised, {self.widths[0]} at a time"
 
     def apply(self, context: Context, loop: Loop) -> Body:
-        require(min(self.widths) > 0 and self.widths[0] == max(self.widths), "the widths must fall")
-        require_lanes(context, loop, self.widths[0])
-        loop = narrowing.narrowed(loop)
+        lanes = self.widths[0]
+        require(min(self.widths) > 1 and lanes == max(self.widths), "the widths must fall, and be above 1")
+        require(self.rows <= neighbours.LONGEST_ROW, f"a tile has at most {neighbours.LONGEST_ROW} columns")
+        strips.require_cuttable(loop)
+        require_vector_form(loop.body)
+        _require_own_registers(loop)
+        wide, buffers, handing_back = privatization.privatized(
+            context, loop.holding(_rebased(loop.body, loop.name)), lanes
+        )
+        require_lanes(context, wide, lanes)
+        wide = wide.holding([*wide.body, *handing_back])
         if self.stages:
-            loop = staging.staged(loop, self.widths[0], self.stages)
+            wide, copies = staging.staged(wide, lanes, self.stages)
+            buffers += tuple(copies)
+        fits = [each for buffer in buffers for each in privatization.fit([n or ZERO for n in buffer.shape[:-1]])]
+        if self.rows:
+            wide, tiles = row_tiles.tiled(wide.holding(_unrolled(wide.body, loop.name)), lanes, self.rows)
+            buffers += tuple(tiles)
+        body = narrowing.narrowed(uniformity.with_scalars(wide)).body
+        body = (Scope(buffers, body),) if buffers else body
         pieces = _aligned(loop, self.aligns_to) if self.aligns_to else [loop]
-        return tuple(strip for piece in pieces for strip in _in_strips(piece, self.widths))
+        vectors = [strip for piece in pieces for strip in self._in_strips(piece, body, self.widths)]
+        return tree.guarded(context.open(fits), vectors, [replace(loop, is_fallback=True)])
+
+    def _in_strips(self, loop: Loop, body: Body, widths: Sequence[int]) -> Body:
+        """A constant rest becomes one strip of its own width."""
+        if not widths or loop.trips in (0, 1):
+            return strips.present(loop)
+        if loop.trips is not None and loop.trips < widths[0]:
+            # LLVM shuffles vectors of other lengths an element at a time.
+            is_shuffled = any(strides.is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
+            if is_shuffled and loop.trips.bit_count() > 1 and (loop.trips > 4 or self.rows):
+                if self.rows:
+                    return (
+                        self._in_strips(loop, body, widths[1:]) if len(widths) > 1 else (replace(loop, is_final=True),)
+                    )
+                return self._in_strips(loop, body, [1 << loop.trips.bit_length() - 1])
+            return (replace(loop, step=loop.trips, lanes=loop.trips, body=body),)
+        if self.masks_rest and len(widths) == 1 and loop.trips is None and loop.is_final:
+            exists = tree.guarded([loop.upper[0] - loop.index - 1], body)
+            return (replace(loop, step=widths[0], lanes=widths[0], body=exists),)
+        # What wider strips have left keeps the original start as its last lower bound.
+        whole, rest = strips.whole_strips(replace(loop, lower=loop.lower[-1:]), widths[0])
+        whole = replace(whole, lower=loop.lower, lanes=widths[0], body=body)
+        is_repeated = loop.trips or (self.masks_rest and len(widths) == 1)
+        return (whole, *self._in_strips(rest, body, widths if is_repeated else widths[1:]))
 
 
 def require_vector_form(body: Body) -> None:
@@ -42,29 +93,49 @@ def require_vector_form(body: Body) -> None:
     require(is_scalar, "it has vectors or scratch buffers already")
 
 
+def _require_own_registers(loop: Loop) -> None:
+    targets = (store.target for store in tree.stores(loop.body))
+    require(all(cell.in_memory or loop.name in cell.variables for cell in targets), CARRIED)
+
+
 def require_lanes(context: Context, loop: Loop, lanes: int) -> None:
     strips.require_cuttable(loop)
-    require(not tree.steers(loop.name, loop.body), "a condition or a bound in it depends on its index")
     require_vector_form(loop.body)
-    require(tree.writes_vary_with(loop), "its iterations all write one element")
+    _require_own_registers(loop)
+    require(not privatization.shared_buffers(loop), privatization.SHARED)
     is_shared = lambda node: not isinstance(node, Store)  # noqa: E731
     require(dependences.allows_lockstep(context, loop, lanes, is_shared, as_lanes=True), DEPENDENT)
 
 
-def _in_strips(loop: Loop, widths: Sequence[int]) -> Body:
-    """A constant rest becomes one strip of its own width."""
-    if not widths or loop.trips == 0:
-        return strips.present(loop)
-    if loop.trips is not None and loop.trips < widths[0]:
-        # LLVM shuffles vectors of other lengths an element at a time.
-        is_shuffled = any(strides.short_stride(cell, loop.name) for cell in tree.cells(loop.body))
-        if is_shuffled and loop.trips.bit_count() > 1 and loop.trips > 4:
-            return _in_strips(loop, [1 << loop.trips.bit_length() - 1])
-        return (replace(loop, step=loop.trips, lanes=loop.trips),)
-    # What wider strips have left keeps the original start as its last lower bound.
-    whole, rest = strips.whole_strips(replace(loop, lower=loop.lower[-1:]), widths[0])
-    whole = replace(whole, lower=loop.lower, lanes=widths[0])
-    return (whole, *_in_strips(rest, widths if loop.trips else widths[1:]))
+def _rebased(body: Body, lane: str) -> Iterator[Node]:
+    """A window that moves with the lanes is counted from its start, so that they all make the same trips."""
+    for node in body:
+        if isinstance(node, Loop) and strips.can_be_cut(node) and lane in node.lower[0].variables:
+            start, length = node.lower[0], node.upper[0] - node.lower[0]
+            if lane not in length.variables:
+                moved = tree.substitute(node.body, {node.name: node.index + start})
+                node = replace(node, lower=(ZERO,), upper=(length,), body=moved)
+        yield tree.with_bodies(node, lambda inner: tuple(_rebased(inner, lane)))
+
+
+def _unrolled(body: Body, lane: str) -> Body:
+    """Without the short loops that keep neighbours apart, or a small buffer out of registers."""
+    changed: list[Node] = []
+    for node in (tree.with_bodies(each, lambda inner: _unrolled(inner, lane)) for each in body):
+        if isinstance(node, Loop) and 0 < (node.trips or 0) <= neighbours.LONGEST_ROW and not tree.loops(node.body):
+            moving = [cell for cell in tree.cells(node.body) if node.name in cell.variables]
+            gains = any(strides.is_scattered(cell, lane) or _fits_registers(cell.buffer) for cell in moving)
+            if (node.trips or 0) * tree.size(node.body) <= (_MOST_UNROLLED_SIZE if gains else _TINY_SIZE):
+                changed += unrolling.unrolled(node) or [node]
+                continue
+        changed.append(node)
+    return tuple(changed)
+
+
+def _fits_registers(buffer: Buffer) -> bool:
+    if buffer.kind != "lanes" or buffer.elements is None:
+        return False
+    return buffer.elements <= _ELEMENTS_IN_REGISTERS * (buffer.shape[-1] or ZERO).constant
 
 
 def _aligned(loop: Loop, lanes: int) -> Sequence[Loop]:

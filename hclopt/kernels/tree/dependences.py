@@ -12,9 +12,9 @@ from typing import NamedTuple
 from hclopt.analysis import dependences, integer_sets
 from hclopt.analysis.accesses import Access, Domain, Memory
 from hclopt.analysis.aliases import Storage
-from hclopt.analysis.linear import Linear, number
-from hclopt.kernels.tree.nodes import If, Loop, Node, Store
-from hclopt.kernels.tree.values import Buffer, Cell
+from hclopt.analysis.linear import Linear, number, variable
+from hclopt.kernels.tree.nodes import Branch, If, Loop, Node, Store, children
+from hclopt.kernels.tree.values import DATA, Buffer, Cell
 
 # Each `else` splits a statement's iterations into cases, which multiply. To forget a condition is safe: it can only
 # add dependences.
@@ -70,7 +70,12 @@ class Site(NamedTuple):
 
     @property
     def is_guarded(self) -> bool:
-        return any(isinstance(node, If) for _, node in self.path)
+        return self.is_up_to_data or any(isinstance(node, If) for _, node in self.path)
+
+    @property
+    def is_up_to_data(self) -> bool:
+        """Whether data decides if it runs."""
+        return any(isinstance(node, Branch) or (isinstance(node, Loop) and not node.upper) for _, node in self.path)
 
     def access(self, cell: Cell, writes: bool) -> Access[Site]:
         """Reads come before the write. The context's loops are parameters."""
@@ -79,7 +84,8 @@ class Site(NamedTuple):
         time = []
         for place, node in self.path:
             time += [number(place), node.index] if isinstance(node, Loop) else [number(place)]
-        return Access(buffer, writes, cell.indices, domain, (*time, number(writes)), self)
+        indices = tuple(None if DATA in index.variables else index for index in cell.indices)
+        return Access(buffer, writes, indices, domain, (*time, number(int(writes))), self)
 
     @property
     def accesses(self) -> list[Access[Site]]:
@@ -108,7 +114,7 @@ def sites(nodes: Sequence[Node]) -> list[Site]:
                 yield from visit(node.otherwise, others, len(node.body))
             else:
                 facts = node.constraints if isinstance(node, Loop) else ()
-                yield from visit(node.body, here._replace(facts=here.facts + facts))
+                yield from visit(children(node), here._replace(facts=here.facts + facts))
 
     return list(visit(nodes, Site(None, (), (), ())))  # type: ignore[arg-type]
 
@@ -141,8 +147,9 @@ def _families(places: Sequence[Site], written: bool = False, read: bool = False)
 
 @functools.lru_cache(maxsize=4096)
 def _without_constants(cell: Cell) -> tuple[Cell, _Offset]:
-    offset = tuple(index.constant for index in cell.indices)
-    return Cell(cell.buffer, tuple(index - index.constant for index in cell.indices)), offset
+    indices = [variable(DATA) if DATA in index.variables else index for index in cell.indices]
+    offset = tuple(index.constant for index in indices)
+    return Cell(cell.buffer, tuple(index - index.constant for index in indices)), offset
 
 
 @functools.lru_cache(maxsize=256)

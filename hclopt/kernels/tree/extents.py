@@ -1,6 +1,7 @@
 """How far loops typically run. These are guesses, on which nothing but speed may depend."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from hclopt.analysis.linear import Linear, number
 from hclopt.kernels.tree.dependences import Context
@@ -8,6 +9,8 @@ from hclopt.kernels.tree.nodes import Loop
 
 # What a size that is known only at run time is taken to be.
 _UNKNOWN_EXTENT = 512
+_UNKNOWN_RADIUS = 4
+_TRIPS_UP_TO_DATA = 16
 
 
 def typical(linear: Linear, values: Mapping[str, Linear]) -> int:
@@ -15,7 +18,23 @@ def typical(linear: Linear, values: Mapping[str, Linear]) -> int:
 
 
 def _ends(loop: Loop, outer: Mapping[str, Linear]) -> tuple[int, int]:
-    return max(typical(each, outer) for each in loop.lower), min(typical(each, outer) for each in loop.upper)
+    low = max(typical(each, outer) for each in loop.lower)
+    if radii := _radii(loop) - outer.keys():
+        return _ends(replace(loop, lower=_with(loop.lower, radii), upper=_with(loop.upper, radii)), outer)
+    return low, min((typical(each, outer) for each in loop.upper), default=low + _TRIPS_UP_TO_DATA)
+
+
+def _radii(loop: Loop) -> set[str]:
+    """The variables by which the loop reaches out to both sides."""
+    lower, upper = (
+        {n for bound in bounds for n in bound.variables if (bound.coefficient(n) or 0) * sign > 0}
+        for bounds, sign in ((loop.lower, -1), (loop.upper, 1))
+    )
+    return lower & upper
+
+
+def _with(bounds: Iterable[Linear], radii: Iterable[str]) -> tuple[Linear, ...]:
+    return tuple(bound.substitute(dict.fromkeys(radii, number(_UNKNOWN_RADIUS))) for bound in bounds)
 
 
 def middles(loops: Iterable[Loop]) -> dict[str, Linear]:

@@ -12,6 +12,7 @@ from hclopt.kernels.tree.values import (
     GATHER,
     MASKS,
     POINTER,
+    SCATTER,
     Apply,
     Buffer,
     Cell,
@@ -20,7 +21,9 @@ from hclopt.kernels.tree.values import (
     Value,
     parts,
     reads_of,
+    register,
     rewriter,
+    with_data,
 )
 
 
@@ -42,7 +45,7 @@ class Store:
 
     @property
     def gathers(self) -> bool:
-        return any(op.name == GATHER for op in self.ops)
+        return any(op.name in (GATHER, SCATTER) for op in self.ops)
 
     @property
     def has_vector_form(self) -> bool:
@@ -85,8 +88,16 @@ class Fold(Store):
 
 
 @dataclass(frozen=True, eq=False)
+class Test(Store):
+    """Decides a `Branch`, or ends the loop that it stands directly in unless it holds. Nothing reads the target."""
+
+    def changed(self, target: Cell, visit: Callable[[Value], Value]) -> Store:
+        return Test(target, visit(self.value))
+
+
+@dataclass(frozen=True, eq=False)
 class Loop:
-    """From the largest of `lower` up to, and without, the smallest of `upper`."""
+    """From the largest of `lower` up to, and without, the smallest of `upper`. With none, until its `Test` fails."""
 
     name: str
     lower: tuple[Linear, ...]
@@ -130,7 +141,7 @@ class Loop:
     def trips(self) -> int | None:
         """None unless it is a constant."""
         spans = [(high - low).number for low in self.lower for high in self.upper]
-        return None if len(spans) > 1 or spans[0] is None else max(0, -(-spans[0] // self.step))
+        return None if len(spans) != 1 or spans[0] is None else max(0, -(-spans[0] // self.step))
 
     @property
     def is_one_vector(self) -> bool:
@@ -158,6 +169,15 @@ class If:
 
 
 @dataclass(frozen=True, eq=False)
+class Branch:
+    """On data. Only the side that is taken runs."""
+
+    test: Store
+    body: Body
+    otherwise: Body = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Scope:
     """The life of some scratch buffers."""
 
@@ -165,8 +185,19 @@ class Scope:
     body: Body
 
 
-Node = Store | Loop | If | Scope
+Node = Store | Loop | If | Branch | Scope
 Body = tuple[Node, ...]
+
+
+def test(holds: Value, around: Iterable[Linear]) -> Test:
+    return Test(register("i1", around), holds)
+
+
+def scatter(cell: Cell, computed: Mapping[int, Value], value: Value, flags: Iterable[str] = ()) -> Store:
+    places = " ".join(map(str, computed))
+    return Store(
+        with_data(cell, computed), Apply(SCATTER, (value, *computed.values()), cell.type, places, frozenset(flags))
+    )
 
 
 def guarded(conditions: Iterable[Linear], body: Iterable[Node], otherwise: Iterable[Node] = ()) -> Body:
@@ -192,12 +223,17 @@ def band(loop: Loop) -> list[Loop]:
 
 
 def children(node: Node) -> Body:
+    if isinstance(node, Branch):
+        return (node.test, *node.body, *node.otherwise)
     return () if isinstance(node, Store) else node.body + (node.otherwise if isinstance(node, If) else ())
 
 
 def with_bodies(node: Node, change: Callable[[Body], Body]) -> Node:
     if isinstance(node, If):
         return If(node.conditions, change(node.body), change(node.otherwise))
+    if isinstance(node, Branch):
+        (test,) = stores(change((node.test,)))
+        return Branch(test, change(node.body), change(node.otherwise))
     return node if isinstance(node, Store) else replace(node, body=change(node.body))
 
 
@@ -219,8 +255,23 @@ def cells(nodes: Iterable[Node]) -> list[Cell]:
     return list(dict.fromkeys(cell for store in stores(nodes) for cell in store.cells))
 
 
+def size(nodes: Iterable[Node]) -> int:
+    """About how many ops are written."""
+    return sum(len(store.cells) + len(store.ops) for store in stores(nodes))
+
+
 def innermost(nodes: Iterable[Node]) -> list[Loop]:
     return [loop for loop in loops(nodes) if not loops(loop.body)]
+
+
+def is_regular(nodes: Iterable[Node]) -> bool:
+    """Whether data decides neither what runs, nor where a buffer that is written here is touched."""
+    all_stores = stores(nodes)
+    written = {store.target.buffer for store in all_stores}
+    return not any(
+        isinstance(store, Test) or any(cell.depends_on_data and cell.buffer in written for cell in store.cells)
+        for store in all_stores
+    )
 
 
 def steers(name: str, nodes: Iterable[Node]) -> bool:
@@ -255,7 +306,7 @@ def substitute(nodes: Iterable[Node], values: Mapping[str, Linear]) -> Body:
                 inside = tuple(visit(node.body))
                 yield replace(node, lower=each(node.lower), upper=each(node.upper), body=inside, prefetched=ahead)
             else:
-                yield Scope(node.buffers, tuple(visit(node.body)))
+                yield with_bodies(node, lambda inner: tuple(visit(inner)))
 
     in_value = rewriter(leaf)
     return tuple(visit(nodes))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from hclopt.analysis.linear import Linear
 from hclopt.kernels import tree
-from hclopt.kernels.tree import Apply, Assertion, Buffer, Cell, Fold, Given, If, Loop, Node, Store, Value
+from hclopt.kernels.tree import Apply, Assertion, Branch, Buffer, Cell, Fold, Given, If, Loop, Node, Store, Test, Value
 
 
 def text(body: Iterable[Node]) -> str:
@@ -37,17 +37,20 @@ class _Printer:
                 continue
             if isinstance(node, If):
                 yield f"{indent}if {' and '.join(f'{spelt(each)} >= 0' for each in node.conditions)}:"
+            elif isinstance(node, Branch):
+                yield from (indent + line for line in self._store(node.test, "if {}:"))
             elif isinstance(node, Loop):
                 yield f"{indent}{self._header(node)}:"
             else:
                 yield f"{indent}with {', '.join(f'{self._name(each)}: {each.type}' for each in node.buffers)}:"
             yield from self.lines(node.body, indent + "  ")
-            if isinstance(node, If) and node.otherwise:
+            if isinstance(node, If | Branch) and node.otherwise:
                 yield f"{indent}else:"
                 yield from self.lines(node.otherwise, indent + "  ")
 
     def _header(self, loop: Loop) -> str:
-        words = [f"for {loop.name} in {_extreme('max', loop.lower)} .. {_extreme('min', loop.upper)}"]
+        words = [f"for {loop.name} in {_extreme('max', loop.lower)} .."]
+        words += [_extreme("min", loop.upper)] if loop.upper else []
         words += [f"{name} {getattr(loop, name)}" for name in ("step", "lanes", "threads") if getattr(loop, name) > 1]
         words += [f"prefetch {self._cell(cell)}" for cell in loop.prefetched]
         return " ".join(words)
@@ -60,7 +63,7 @@ class _Printer:
     def _cell(self, cell: Cell) -> str:
         return f"{self._name(cell.buffer)}[{', '.join(map(spelt, cell.indices))}]"
 
-    def _store(self, store: Store) -> Iterator[str]:
+    def _store(self, store: Store, as_test: str = "leave unless {}") -> Iterator[str]:
         """A part that is used twice gets a line of its own."""
         uses = Counter(operand for op in store.ops for operand in op.operands)
         texts: dict[Value, str] = {}
@@ -71,6 +74,8 @@ class _Printer:
                 texts[part] = f"t{len(texts)}"
         if isinstance(store, Assertion):
             yield f"assert {texts[store.value]}, {store.message} {store.location}"
+        elif isinstance(store, Test):
+            yield as_test.format(texts[store.value])
         else:
             yield f"{'fold ' if isinstance(store, Fold) else ''}{self._cell(store.target)} = {texts[store.value]}"
 

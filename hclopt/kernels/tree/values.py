@@ -3,21 +3,35 @@
 from __future__ import annotations
 
 import functools
+import math
 import operator
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from hclopt.analysis.linear import Linear
+from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.ir import arithmetic, predicates, sizes
 
 BYTES = {name: size for name, size in sizes.BYTES.items() if name != "i1"}
 """The element types that lie in a vector as they do in a memref."""
+WIDTHS = {"i8": 8, "i16": 16, "i32": 32, "i64": 64, "index": 64}
+"""The integer types whose values are reasoned about."""
 POINTER = "!llvm.ptr"
 """The type of a buffer that is flat memory. The indices of one of its cells add up to its place."""
 GATHER = "memref.load"
+SCATTER = "memref.store"
+"""The value of a store whose place depends on data. It has the operands of a `GATHER`, but the first is stored."""
+DATA = "data"
+"""A variable that marks an index as depending on data. The term that has it is no part of the address."""
+LAST = "vector.extract"
+"""An op that gives what its operand is in the last active lane."""
 SHIFT = "vector.shuffle"
 """An op that moves each lane of its second operand up by one, and puts its first into the lowest."""
+SCAN = "vector.scan"
+"""An op that combines each lane of its operand with all before it, by the op that its attributes name."""
+PACKS = "packs"
+"""The flag of a `SCATTER` whose active lanes go to neighbouring elements, from its place on."""
 MASKS = "masks"
 """The flag of a select between a new value and the old one, which in a given buffer must not be written back."""
 
@@ -39,12 +53,28 @@ class Buffer:
     is_contiguous: bool = True
     """Along its last dimension."""
     strides: tuple[int | None, ...] = ()
-    products: tuple[tuple[str, ...], ...] = ()
-    """If the memref is flat but has several indices here, the parameters that each is multiplied by."""
+    is_dense: bool = False
+    """Whether it is a memref with the identity layout."""
+    products: tuple[tuple[Linear, ...], ...] = ()
+    """If the memref is flat but has several indices here, what each is multiplied by."""
+    offset: Linear = ZERO
+    """What is added to those products."""
+    extents: tuple[Linear, ...] = ()
+    """Of a given memref without `products`: each index of an element is from zero up to, and without, these."""
     alignment: int = 0
     """Of a `POINTER`, in bytes, if it is more than an element's."""
     scales: tuple[str, ...] = ()
     """Of a `POINTER`: the parameters that the indices just before the last are multiplied by."""
+
+    @property
+    def elements(self) -> int | None:
+        """None unless it is a constant."""
+        known = [extent.number for extent in self.shape if extent is not None and extent.number is not None]
+        return math.prod(known) if len(known) == len(self.shape) else None
+
+    def extent_name(self, dimension: int) -> str:
+        """The parameter for an extent that only the memref knows."""
+        return f"{self.name}d{dimension}"
 
 
 class Cell(NamedTuple):
@@ -65,16 +95,30 @@ class Cell(NamedTuple):
     def in_memory(self) -> bool:
         return self.buffer.kind != "register"
 
+    @property
+    def depends_on_data(self) -> bool:
+        return DATA in self.variables
+
+    @property
+    def existence(self) -> list[Linear]:
+        """Each is at least zero if the element exists. The buffer must have `extents`."""
+        pairs = zip(self.indices, self.buffer.extents, strict=True)
+        return [condition for index, extent in pairs for condition in (index, extent - index - 1)]
+
     def substitute(self, values: Mapping[str, Linear]) -> Cell:
         return Cell(self.buffer, tuple(index.substitute(values) for index in self.indices))
+
+    def further(self, elements: Linear | int) -> Cell:
+        """Along the last dimension."""
+        return Cell(self.buffer, (*self.indices[:-1], self.indices[-1] + elements))
 
 
 @dataclass(frozen=True, eq=False)
 class Apply:
     """A scalar op without effects.
 
-    A `GATHER` reads a buffer that the nest does not write. Its first operand is a cell that is not itself read: its
-    other operands take the place of those indices that its attributes number.
+    The first operand of a `GATHER` is a cell that is not itself read. Its other operands are added to those of the
+    cell's indices that its attributes number.
     """
 
     name: str
@@ -92,6 +136,44 @@ class Apply:
     @property
     def traits(self) -> arithmetic.Traits:
         return arithmetic.traits(self.name)
+
+    @functools.cached_property
+    def number(self) -> int | None:
+        """Of an integer constant, as signed."""
+        if self.name not in ("arith.constant", "index.constant") or self.type not in WIDTHS:
+            return None
+        spelt, half = re.search(r"value = (\S+) :", self.attributes), 1 << WIDTHS[self.type] - 1
+        return (int(spelt[1], 0) + half) % (2 * half) - half if spelt else None
+
+    @property
+    def truth(self) -> bool | None:
+        """Of a constant `i1`."""
+        return self.attributes.endswith("true") if self.name == "arith.constant" and self.type == "i1" else None
+
+    @property
+    def computed(self) -> dict[int, Value]:
+        """Of a `GATHER` or a `SCATTER`, what is added to the indices of those numbers."""
+        return dict(zip(map(int, self.attributes.split()), self.operands[1:], strict=True))
+
+    @property
+    def has_positive_divisor(self) -> bool:
+        """Whether it is a division by a constant, which is done as a product."""
+        divisor = self.operands[1] if self.traits.may_trap and not self.traits.is_call else None
+        return isinstance(divisor, Apply) and (divisor.number or 0) > 0
+
+    @property
+    def is_narrow_division(self) -> bool:
+        is_division = self.name in ("arith.divsi", "arith.remsi", "arith.divui", "arith.remui")
+        return is_division and WIDTHS.get(self.type, 64) <= 32
+
+    @property
+    def gains_from_vectors(self) -> bool:
+        is_approximated = "afn" in self.flags and not self.traits.may_trap
+        return self.traits.gains_from_vectors or is_approximated or self.is_narrow_division
+
+    @property
+    def may_trap(self) -> bool:
+        return self.traits.may_trap and not self.has_positive_divisor
 
     @property
     def is_call(self) -> bool:
@@ -167,9 +249,32 @@ def rewrite(value: Value, change: Callable[[Value], Value | None]) -> Value:
     return rewriter(change)(value)
 
 
+def gather(cell: Cell, computed: Mapping[int, Value]) -> Apply:
+    return Apply(GATHER, (with_data(cell, computed), *computed.values()), cell.type, " ".join(map(str, computed)))
+
+
+def with_data(cell: Cell, computed: Mapping[int, Value]) -> Cell:
+    """Marks each index that has a computed part, with a term that moves unevenly with the same loops."""
+    indices = list(map(without_data, cell.indices))
+    for place, value in computed.items():
+        indices[place] += sum(map(variable, sorted({*value.variables, DATA})), ZERO) // 2
+    return Cell(cell.buffer, tuple(indices))
+
+
+def without_data(index: Linear) -> Linear:
+    if DATA not in index.variables:
+        return index
+    known = {term: n for term, n in index.terms.items() if isinstance(term, str) or DATA not in term.dividend.variables}
+    return Linear(known, index.constant)
+
+
 def scratch(element: str, shape: Sequence[Linear]) -> Buffer:
     extents = "".join(f"{'?' if extent.number is None else extent.number}x" for extent in shape)
-    return Buffer("scratch", element, "scratch", tuple(shape), f"memref<{extents}{element}>")
+    return Buffer("scratch", element, "scratch", tuple(shape), f"memref<{extents}{element}>", is_dense=True)
+
+
+def lanes_buffer(element: str, shape: Sequence[Linear], lanes: int) -> Buffer:
+    return replace(scratch(element, [*shape, number(lanes)]), name="lanes", kind="lanes")
 
 
 def register(element: str, around: Iterable[Linear]) -> Cell:
@@ -181,6 +286,8 @@ def masked(condition: Value, new: Value, old: Value) -> Apply:
 
 
 def constant(spelling: object, type_: str) -> Apply:
+    if type_ == "i1":
+        return truth(str(spelling) != "0")
     return Apply("arith.constant", (), type_, f"value = {spelling} : {type_}")
 
 
@@ -196,3 +303,39 @@ def compare(predicate: str, left: Value, right: Value) -> Apply:
     """Of integers."""
     code = predicates.integer(predicate).code
     return Apply("arith.cmpi", (left, right), "i1", f"predicate = {code} : i64", predicate=code)
+
+
+def compare_reals(predicate: str, left: Value, right: Value) -> Apply:
+    code = next(each.code for each in predicates.FLOAT if each.name == predicate)
+    return Apply("arith.cmpf", (left, right), "i1", f"predicate = {code} : i64", predicate=code)
+
+
+def select(condition: Value, chosen: Value, other: Value) -> Apply:
+    return Apply("arith.select", (condition, chosen, other), chosen.type)
+
+
+def truth(holds: bool) -> Apply:
+    return Apply("arith.constant", (), "i1", f"value = {str(holds).lower()}")
+
+
+def negated(condition: Value) -> Apply:
+    return arith("xori", condition, truth(True))
+
+
+def both(first: Value, second: Value) -> Apply:
+    """Unlike `and`, this does not pass on the poison of a second test that was never meant to be made."""
+    return select(first, second, truth(False))
+
+
+def arith(name: str, *operands: Value) -> Apply:
+    """An op whose result has the type of its operands."""
+    return Apply(f"arith.{name}", operands, operands[0].type)
+
+
+def resized(value: Value, type_: str) -> Value:
+    """A signed integer, as another integer type."""
+    if value.type == type_:
+        return value
+    if "index" in (value.type, type_):
+        return Apply("arith.index_cast", (value,), type_)
+    return Apply("arith.extsi" if int(type_[1:]) > int(value.type[1:]) else "arith.trunci", (value,), type_)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from hclopt.kernels import tree
-from hclopt.kernels.tree import Assertion, Buffer, Cell, Fold, If, Loop, Node, Store, printer
+from hclopt.kernels.tree import Apply, Assertion, Branch, Buffer, Cell, Fold, If, Loop, Node, Store, Test, printer
 
 
 class Malformed(AssertionError):
@@ -20,7 +20,7 @@ class _Around(NamedTuple):
 
 def verify(body: Iterable[Node], parameters: Collection[str]) -> None:
     """Raises `Malformed`."""
-    _visit(body, _Around(frozenset(parameters)), set())
+    _visit(body, _Around(frozenset({*parameters, tree.DATA})), set())
 
 
 def _require(holds: object, rule: str, node: Node) -> None:
@@ -37,6 +37,8 @@ def _visit(body: Iterable[Node], around: _Around, written: set[Buffer]) -> None:
         elif isinstance(node, If):
             _require(node.bound_variables <= around.variables, "a condition has an unknown variable", node)
             _visit(tree.children(node), around, written)
+        elif isinstance(node, Branch):
+            _visit(tree.children(node), around, written)
         else:
             _visit(node.body, around._replace(scratch=around.scratch.union(node.buffers)), written)
 
@@ -45,7 +47,10 @@ def _inside(loop: Loop, around: _Around) -> _Around:
     used = loop.bound_variables.union(*(cell.variables - {loop.name} for cell in loop.prefetched))
     _require(used <= around.variables, "a bound or a prefetch has an unknown variable", loop)
     _require(loop.name not in around.variables, "a loop has the name of one around it", loop)
-    _require(around.vector_loop not in loop.bound_variables, "a bound differs from lane to lane", loop)
+    is_even = around.vector_loop not in loop.bound_variables
+    _require(is_even or loop.step == 1, "a loop that skips has a bound that differs from lane to lane", loop)
+    tests = sum(isinstance(node, Test) for node in loop.body)
+    _require(tests == (not loop.upper), "a loop must end either at a bound or at one test", loop)
     inside = around._replace(variables=around.variables | {loop.name})
     if loop.lanes > 1:
         _require(not around.vector_loop and loop.step == loop.lanes, "a vector loop is nested, or skips", loop)
@@ -64,7 +69,8 @@ def _check_store(store: Store, around: _Around, written: set[Buffer]) -> None:
     for cell in store.cells:
         _require(_is_at_hand(cell, around), "a buffer is out of scope, or has another rank", store)
     lane = around.vector_loop
-    if lane in store.value.variables and not isinstance(store, Fold | Assertion):
+    takes_last = isinstance(store.value, Apply) and (store.value.name == tree.LAST or tree.PACKS in store.value.flags)
+    if lane in store.value.variables and not isinstance(store, Fold | Assertion | Test) and not takes_last:
         _require(lane in store.target.variables, "all lanes write one element", store)
     written.add(store.target.buffer)
 

@@ -7,10 +7,9 @@ from hclopt.ir.dominance import ancestor_in
 from hclopt.ir.inventory import find
 from hclopt.ir.upstream_passes import NativePipeline, run_passes
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
+from hclopt.passes import OPTIMIZED, Pass
 from hclopt.passes.bufferize.mark_user_buffers import ALLOCATIONS, MANUAL, USER_RESULTS
 from hclopt.passes.bufferize.ownership import Contract, Family, Ownership
-from hclopt.passes.optimize import OPTIMIZED
 from hclopt.passes.workarounds.simplify import SIMPLIFY
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, note
 

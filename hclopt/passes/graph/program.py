@@ -18,6 +18,7 @@ from hclopt.kernels.transforms import script
 from hclopt.kernels.tree import Body, Loop, printer
 from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
+from hclopt.passes import OPTIMIZED
 from hclopt.passes.graph import arena, memory, sizes
 from hclopt.passes.graph.calls import ARENA, Entries, Place, Step
 from hclopt.passes.graph.expressions import Storage, Tensor
@@ -27,7 +28,6 @@ from hclopt.passes.graph.sizes import Polynomial, Size
 from hclopt.passes.graph.sweep_calls import SweepFunctions
 from hclopt.passes.graph.sweeps import Blocks
 from hclopt.passes.graph.trees import Translation
-from hclopt.passes.optimize import OPTIMIZED
 
 
 class Stage(NamedTuple):

@@ -8,8 +8,7 @@ from hclopt.ir.context import position
 from hclopt.ir.inventory import find
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED
+from hclopt.passes import OPTIMIZED, Pass
 from hclopt.support.diagnostics import Report
 
 SITES = "hclopt.timed"

@@ -1,8 +1,5 @@
 """The loop optimiser. It reads loop nests into a small tree, rewrites the tree, and writes it back as MLIR."""
 
-OPTIMIZED = "hclopt.optimized"
-"""Marks a function that needs no more work."""
-
 PASSES = {
     "allow-fast-math": "passes.optimize.allow_fast_math:AllowFastMath",
     "hoist-invariants": "passes.optimize.hoist_invariants:HoistInvariants",

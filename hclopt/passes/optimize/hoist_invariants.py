@@ -3,9 +3,8 @@ from dataclasses import dataclass
 from hclopt.ir import arithmetic, effects, ops
 from hclopt.ir.inventory import find
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED
-from hclopt.passes.optimize.extraction import LOOPS
+from hclopt.passes import OPTIMIZED, Pass
+from hclopt.passes.optimize.carrying import ALL_LOOPS, BRANCHES
 from hclopt.support.diagnostics import Report
 
 # A reshape reads its shape from memory, and an assumed alignment may hold only where the loop runs.
@@ -23,16 +22,43 @@ class HoistInvariants(Pass):
     """
 
     def run(self, root: ir.Operation, report: Report) -> None:
-        # Inner loops go first, so that an op can leave several.
-        functions = [op for op in find(root, ("func.func",)) if OPTIMIZED not in op.attributes]
-        for loop in reversed([loop for function in functions for loop in ops.walk(function, LOOPS)]):
-            body = ops.body(loop)
-            varying = set(body.arguments)
-            for op in ops.ops_in(body):
-                if is_speculatable(op) and varying.isdisjoint(op.operands):
+        for function in find(root, ("func.func",)):
+            if OPTIMIZED not in function.attributes:
+                hoist_all(function)
+
+
+def hoist_all(function: ir.Operation) -> None:
+    # Inner loops go first, so that an op can leave several.
+    for loop in reversed(ops.walk(function, ALL_LOOPS)):
+        hoist_from(loop)
+
+
+def hoist_from(loop: ir.Operation) -> None:
+    varying: set[ir.Value] = set()
+
+    def visit(holder: ir.Operation) -> None:
+        for block in ops.blocks(holder):
+            varying.update(block.arguments)
+            for op in ops.ops_in(block):
+                if op.name in BRANCHES:
+                    visit(op)
+                # What is under a condition may be costly and seldom needed.
+                if (holder == loop or _is_cheap(op)) and is_speculatable(op) and varying.isdisjoint(op.operands):
                     op.move_before(loop)
                 else:
                     varying.update(op.results)
+
+    visit(loop)
+
+
+def _is_cheap(op: ir.Operation) -> bool:
+    return not op.name.startswith(("math.", "memref.")) or op.name == "memref.dim"
+
+
+def is_outside(holder: ir.Operation, value: ir.Value) -> bool:
+    maker = ops.defining_op(value)
+    parent = value.owner.owner.operation if maker is None else maker.parent.operation
+    return all(each != holder for each in (parent, *ops.ancestors(parent)))
 
 
 def is_speculatable(op: ir.Operation) -> bool:

@@ -5,9 +5,8 @@ from hclopt.ir.inventory import count_ops, find
 from hclopt.ir.symbols import Symbols
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED
-from hclopt.passes.optimize.extraction import LOOPS
+from hclopt.passes import OPTIMIZED, Pass
+from hclopt.passes.optimize.carrying import ALL_LOOPS
 from hclopt.support.diagnostics import Report
 
 _MOST_OPS, _MOST_DEPTH, _MOST_CALLS = 150, 4, 200
@@ -16,19 +15,26 @@ _PLAIN_DIALECTS = ("arith", "math", "index", "affine", "scf", "memref", "func")
 
 @dataclass(frozen=True)
 class InlineSmallFunctions(Pass):
-    """Replace each call of a small function inside a loop by its body, so that optimize-loops can see through it."""
+    """Replace each call of a small function inside a loop by its body. optimize-loops does so where it gains."""
 
     def run(self, root: ir.Operation, report: Report) -> None:
         symbols = Symbols()
         for function in find(root, ("func.func",)):
-            for _ in range(_MOST_DEPTH * (OPTIMIZED not in function.attributes)):
-                calls = [call for call in ops.walk(function, ("func.call",)) if ops.enclosing(call, LOOPS) is not None]
-                pairs = [(call, symbols.lookup(call, ops.string_attribute(call, "callee"))) for call in calls]
-                chosen = [(call, callee) for call, callee in pairs if callee is not None and _is_small(call, callee)]
-                if not 0 < len(chosen) <= _MOST_CALLS:
-                    break
-                for call, callee in chosen:
-                    _inline(call, callee)
+            if OPTIMIZED not in function.attributes:
+                inline_calls(function, symbols)
+
+
+def inline_calls(root: ir.Operation, symbols: Symbols) -> bool:
+    """Whether there was any."""
+    for depth in range(_MOST_DEPTH):
+        calls = [call for call in ops.walk(root, ("func.call",)) if ops.enclosing(call, ALL_LOOPS) is not None]
+        pairs = [(call, symbols.lookup(call, ops.string_attribute(call, "callee"))) for call in calls]
+        chosen = [(call, callee) for call, callee in pairs if callee is not None and _is_small(call, callee)]
+        if not 0 < len(chosen) <= _MOST_CALLS:
+            return depth > 0
+        for call, callee in chosen:
+            _inline(call, callee)
+    return True
 
 
 def _is_small(call: ir.Operation, callee: ir.Operation) -> bool:

@@ -1,30 +1,28 @@
-import functools
-import itertools
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from hclopt.analysis import magnitudes, overlap
+from hclopt.analysis.linear import variables_of
 from hclopt.ir import ops
-from hclopt.ir.builder import Builder, quoted, relocate
-from hclopt.ir.context import error_at, position
+from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.ir.symbols import Symbols
 from hclopt.kernels import tree
-from hclopt.kernels.emit import functions, threads
 from hclopt.kernels.plan import costs, machine
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.planner import Planner
 from hclopt.kernels.plan.settings import Settings
 from hclopt.kernels.transforms import script
-from hclopt.kernels.transforms.decision import Decision, Illegal
-from hclopt.kernels.tree import Body, printer
+from hclopt.kernels.transforms.decision import Illegal
+from hclopt.kernels.tree import Body
 from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
-from hclopt.passes import Pass
-from hclopt.passes.optimize import OPTIMIZED, buffers, runs
-from hclopt.passes.optimize.extraction import LOOPS, Extraction, Unsupported
-from hclopt.passes.optimize.private_cells import PrivateCells
-from hclopt.support.diagnostics import Diagnostic, Report, count, note
+from hclopt.passes import OPTIMIZED, Pass
+from hclopt.passes.optimize import buffers, draft, remarks, runs
+from hclopt.passes.optimize.carrying import ALL_LOOPS
+from hclopt.passes.optimize.obstacles import Unsupported
+from hclopt.passes.optimize.replacement import Replacement
+from hclopt.passes.optimize.runs import Run
+from hclopt.support.diagnostics import Diagnostic, Report
 
 # Below this many ops, a test for overlap and a call cost more than can be won.
 _LEAST_WORK = 256
@@ -35,7 +33,7 @@ class OptimizeLoops(Settings, Pass):
     """Distribute, interchange, fuse, tile, jam and vectorise affine and scf loops on memrefs, keeping every bit.
 
     Each nest moves into a function of its own. Where its buffers might overlap, a test picks between that and the
-    original.
+    original. A function in which no nest gains stays exactly as it was.
     """
 
     assumes_valid_accesses = True
@@ -49,156 +47,106 @@ class OptimizeLoops(Settings, Pass):
 
     def run(self, root: ir.Operation, report: Report) -> None:
         target, symbols = machine.describe(self, root), Symbols()
-        remarks: list[Diagnostic] = []
-        for function in find(root, ("func.func",)):
-            if OPTIMIZED in function.attributes or ops.enclosing(function, ("gpu.module",)) is not None:
-                continue
-            private, refuse = PrivateCells(), functools.partial(_refuse, remarks)
-            readable = [run for block in ops.blocks(function) for run in runs.find(block, private, refuse)]
-            replacements = []
-            for run, read in [reading for each in readable for reading in _read(each, private)]:
-                journal = Journal()
-                body = self._transformed(run, read, target, journal)
-                remarks += _remarks(run, read, journal)
-                if self.trees:
-                    report(_trees(run, read.body, body))
-                if journal.changed:
-                    replacements.append((run, read, _add_functions(function, run, read, body, symbols)))
-            # Last first, because a run may use the results of those before it.
-            for run, read, callee in reversed(replacements):
-                _replace(run, read, callee)
+        drafts = draft.Drafts(symbols)
+        # No function changes until all are planned, since one may be inlined into another.
+        plans = [
+            (function, _Plans.for_best_draft(self, target, drafts, function))
+            for function in find(root, ("func.func",))
+            if OPTIMIZED not in function.attributes
+            and ops.enclosing(function, ("gpu.module",)) is None
+            and ops.walk(function, ALL_LOOPS)
+        ]
+        for function, each in plans:
+            each.carry_out(function, symbols)
+        for tree_remark in (remark for _, each in plans for remark in each.trees):
+            report(tree_remark)
         if self.remarks:
-            for remark in sorted(remarks, key=lambda each: each.position or ()):
+            for remark in sorted((r for _, each in plans for r in each.remarks), key=lambda each: each.position or ()):
                 report(remark)
 
-    def _transformed(
-        self, run: list[ir.Operation], read: Extraction, target: machine.Machine, journal: Journal
-    ) -> Body:
-        temporaries = [
-            each for value, each in read.buffers.items() if len(run) > 1 and buffers.is_temporary(value, run)
+
+class _Plans:
+    """For the nests of one draft."""
+
+    def __init__(self, options: OptimizeLoops, target: machine.Machine, function: ir.Operation) -> None:
+        self._options, self._target, self._draft = options, target, function
+        self.remarks: list[Diagnostic] = []
+        self.trees: list[Diagnostic] = []
+        self._gains: list[tuple[Run, Body]] = []
+        for block in ops.blocks(function):
+            runs.visit(block, self._take, self._refuse)
+
+    @staticmethod
+    def for_best_draft(
+        options: OptimizeLoops, target: machine.Machine, drafts: draft.Drafts, function: ir.Operation
+    ) -> "_Plans":
+        def attempt(spared: Collection[int]) -> tuple[_Plans, list[int]]:
+            plans = _Plans(options, target, drafts.of(function, spared))
+            return plans, draft.inlined_in_vain(plans._draft, [op for run, _ in plans._gains for op in run.ops])
+
+        first, in_vain = attempt(())
+        if not in_vain or not first._gains:
+            return first
+        first._draft.erase()
+        second, _ = attempt(in_vain)
+        # With their calls inlined, those nests have shown what really stands in their way.
+        second.remarks = first.remarks
+        return second
+
+    def carry_out(self, original: ir.Operation, symbols: Symbols) -> None:
+        if not self._gains:
+            self._draft.erase()
+            return
+        replacements = [
+            Replacement(self._draft, run, body, self._target.abilities, symbols) for run, body in self._gains
         ]
-        context = Context(temporaries=tuple(each for each in temporaries if each.shape and not each.products))
-        if self.decisions:
-            return _as_decided(script.parse(self.decisions), context, run, read.body, journal)
-        if costs.work(context, read.body) < _LEAST_WORK:
+        # Last first, because a run may use the results of those before it.
+        for replacement in reversed(replacements):
+            replacement.apply()
+        original.erase()
+        symbols.add(self._draft)
+
+    def _refuse(self, loop: ir.Operation, obstacle: Unsupported) -> None:
+        self.remarks.append(remarks.of_refusal(loop, obstacle))
+
+    def _take(self, run: Run) -> bool:
+        """False if the loops inside it are to be taken one at a time instead."""
+        journal = Journal()
+        body = self._transformed(run, journal)
+        if journal.follows_data:
+            journal = journal.undone("data steers it, and no loop around that part gains from vectors")
+        self.remarks += remarks.of_plan(run, journal)
+        if self._options.trees:
+            self.trees.append(remarks.of_trees(run, body if journal.changed else run.read.body))
+        if journal.changed:
+            self._gains.append((run, body))
+        return bool(journal.changed) or tree.is_regular(run.read.body)
+
+    def _transformed(self, run: Run, journal: Journal) -> Body:
+        context, body = _context(run), run.read.body
+        if self._options.decisions:
+            return self._as_decided(context, run, journal)
+        if costs.work(context, body) < _LEAST_WORK:
             journal.verdict = "it is too short to gain"
-            return read.body
-        return Planner(target, self.threads, journal).improve(context, read.body)
+            return body
+        return Planner(self._target, self._options.threads, journal).improve(context, body)
+
+    def _as_decided(self, context: Context, run: Run, journal: Journal) -> Body:
+        body = run.read.body
+        for decision in script.parse(self._options.decisions):
+            named = [loop for loop in tree.loops(body) if loop.name == decision.loop]
+            try:
+                body = script.apply(decision, context, body)
+            except Illegal as why:
+                help = "the option 'trees' shows the names of the loops"
+                raise error_at(run.ops[0], f"cannot apply {script.spelt(decision)}: {why}", help=help) from None
+            journal.did(named[0], decision.remark)
+        return body
 
 
-def _as_decided(
-    decisions: list[Decision], context: Context, run: list[ir.Operation], body: Body, journal: Journal
-) -> Body:
-    for decision in decisions:
-        named = [loop for loop in tree.loops(body) if loop.name == decision.loop]
-        try:
-            body = script.apply(decision, context, body)
-        except Illegal as why:
-            help = "the option 'trees' shows the names of the loops"
-            raise error_at(run[0], f"cannot apply {script.spelt(decision)}: {why}", help=help) from None
-        journal.did(named[0], decision.remark)
-    return body
-
-
-def _trees(run: list[ir.Operation], before: Body, after: Body) -> Diagnostic:
-    message = f"read as\n{printer.text(before)}\nand written as\n{printer.text(after)}"
-    return Diagnostic(message, position(run[0].location), "remark")
-
-
-def _refuse(remarks: list[Diagnostic], loop: ir.Operation, obstacle: Unsupported) -> None:
-    cause = () if obstacle.op == loop else (note("here", position(obstacle.op.location)),)
-    remarks.append(
-        Diagnostic(f"not optimised: {obstacle.reason}", position(loop.location), "remark", cause, obstacle.remedy)
-    )
-
-
-def _read(run: list[ir.Operation], private: PrivateCells) -> list[tuple[list[ir.Operation], Extraction]]:
-    try:
-        return [(run, Extraction(run, private))]
-    except Unsupported:  # One loop gathers from a buffer that another writes.
-        return [([loop], Extraction([loop], private)) for loop in run]
-
-
-def _add_functions(
-    function: ir.Operation, run: list[ir.Operation], read: Extraction, body: Body, symbols: Symbols
-) -> str:
-    """Gives the name of the one that does the run's work."""
-    stem = f"{ops.symbol_name(function)}_loops"
-    names = ("@" + quoted(symbols.numbered_name(function, stem)) for _ in itertools.count())
-    parameters: dict[str | tree.Buffer, str] = {buffer: buffer.type for buffer in read.buffers.values()}
-    parameters |= {given.name: given.type for given in read.scalars.values()}
-    texts = functions.functions(names, parameters, body, list(read.results.values()))
-    parsed = ir.Module.parse("\n".join([*texts, threads.DECLARATION]))
-    if any(loop.threads > 1 for loop in tree.loops(body)):
-        threads.link(function.parent.operation)
-    relocate(parsed.operation, run[0].location)
-    for loop in reversed(ops.walk(parsed.operation, ("scf.for",))):
-        if functions.LABEL in loop.attributes:
-            loop.location = read.loops[ops.string_attribute(loop, functions.LABEL)].location
-            del loop.attributes[functions.LABEL]
-    defined = [op for op in ops.children(parsed.operation) if op.name == "func.func"]
-    added = [op.clone(ir.InsertionPoint(function)).operation for op in defined]
-    for op in added:
-        op.attributes[OPTIMIZED] = ir.UnitAttr.get()
-    return ops.symbol_name(added[0])
-
-
-def _doubtful(read: Extraction) -> list[overlap.Pair]:
-    changed = {store.target.buffer for store in tree.stores(read.body)}
-    return overlap.doubtful_pairs(
-        list(read.buffers), [value for value, each in read.buffers.items() if each in changed]
-    )
-
-
-def _replace(run: list[ir.Operation], read: Extraction, callee: str) -> None:
-    results, inputs, doubtful = list(read.results), [*read.buffers, *read.scalars], _doubtful(read)
-    build, types = Builder.before(run[0]), [value.type for value in results]
-    users = [ops.uses(value) for value in results]
-
-    def call(at: Builder) -> ir.Operation:
-        return at.op("func.call", inputs, types, callee=ir.FlatSymbolRefAttr.get(callee))
-
-    limits = {
-        value: limit
-        for value, given in read.scalars.items()
-        if (limit := read.forms.limits.get(given.as_index)) and not magnitudes.is_below(value, limit)
-    }
-    if is_tested := doubtful or limits:
-        is_safe = overlap.all_apart(build, doubtful)
-        for value, limit in limits.items():
-            is_safe = build.arith("andi", is_safe, _is_below(build, value, limit))
-        replacement = build.op("scf.if", [is_safe], types, regions=2)
-        fast, slow = (Builder.at_end(region.blocks.append(), build.location) for region in replacement.regions)
-        fast.op("scf.yield", list(call(fast).results))
-        for op in run:
-            ops.body(replacement, 1).append(op)
-        slow.op("scf.yield", results)
-    else:
-        replacement = call(build)
-    for uses, value in zip(users, replacement.results, strict=True):
-        for user, slot in uses:
-            user.operands[slot] = value
-    if not is_tested:
-        for op in reversed(run):
-            op.erase()
-
-
-def _is_below(build: Builder, value: ir.Value, limit: int) -> ir.Value:
-    index = ir.IndexType.get()
-    wide = value if value.type == index else build.value("arith.index_cast", [value], index)
-    return build.compare("ult", build.arith("addi", wide, build.index(limit)), build.index(2 * limit))
-
-
-def _remarks(run: list[ir.Operation], read: Extraction, journal: Journal) -> Iterator[Diagnostic]:
-    """One for each nest, with a note for each loop in it."""
-    tests = len(_doubtful(read))
-    labels = {op: label for label, op in read.loops.items()}
-    for nest in run:
-        inside = {labels[op]: op for op in ops.walk(nest, LOOPS)}
-        notes = [
-            note("; ".join(journal.lines[n]), position(op.location)) for n, op in inside.items() if n in journal.lines
-        ]
-        message = gist = f"not optimised: {journal.verdict}" if journal.changed.isdisjoint(inside) else "optimised"
-        if tests and not journal.changed.isdisjoint(inside):
-            message += f", if a test finds no overlap in {count(tests, 'pair')} of buffers"
-        yield Diagnostic(message, position(nest.location), "remark", tuple(notes), gist=gist)
+def _context(run: Run) -> Context:
+    given = run.read.buffers.by_memref
+    temporaries = (each for memref, each in given.items() if len(run.ops) > 1 and buffers.is_temporary(memref, run.ops))
+    in_bounds = variables_of(bound for loop in tree.loops(run.read.body) for bound in (*loop.lower, *loop.upper))
+    facts = tuple(each for each in run.read.assumptions.conditions if each.variables <= in_bounds)
+    return Context((), facts, tuple(each for each in temporaries if each.shape and not each.products))

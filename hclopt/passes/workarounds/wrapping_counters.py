@@ -5,7 +5,7 @@ from hclopt.ir import ops, sizes
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize import OPTIMIZED
+from hclopt.passes import OPTIMIZED
 
 
 def apply(inventory: Inventory) -> None:

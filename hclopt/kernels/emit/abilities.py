@@ -1,0 +1,33 @@
+from typing import NamedTuple
+
+from hclopt.kernels import tree
+from hclopt.kernels.tree import BYTES, Cell
+
+_MOST_PIECES_OF_BYTES, _MOST_PIECES = 4, 16
+_LONGEST_TABLE = 256
+
+
+class Abilities(NamedTuple):
+    """The ways in which the CPU moves the lanes of a vector. Code that uses another is right, but slow."""
+
+    vector_bytes: int = 16
+    masked_sizes: tuple[int, ...] = ()
+    """Of the elements that it loads and stores under a mask."""
+    gathered_sizes: tuple[int, ...] = ()
+    """Of those that it gathers and scatters."""
+    packed_sizes: tuple[int, ...] = ()
+    """Of those whose active lanes it stores side by side."""
+    permuted: tuple[tuple[int, int], ...] = ()
+    """For a size of element, the length of a table that one instruction looks up."""
+
+    def table_pieces(self, cell: Cell, lane: str) -> list[range]:
+        """For a gather from a row that is short enough to be held in registers, its part in each."""
+        size, length = BYTES.get(cell.type, 0), cell.buffer.shape[-1] if cell.buffer.shape else None
+        piece, elements = dict(self.permuted).get(size, 0), length.number or 0 if length else 0
+        is_one_row = all(index.variables.isdisjoint((lane, tree.DATA)) for index in cell.indices[:-1])
+        if not (piece and is_one_row and cell.buffer.kind == "given" and cell.buffer.is_contiguous):
+            return []
+        most = piece * (_MOST_PIECES if self.vector_bytes > 32 and size == 4 else _MOST_PIECES_OF_BYTES)
+        if not 1 < elements <= min(most, _LONGEST_TABLE):
+            return []
+        return [range(first, min(first + piece, elements)) for first in range(0, elements, piece)]
