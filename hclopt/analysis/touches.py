@@ -102,6 +102,9 @@ class Touches:
         owner = value.owner.owner.operation if maker is None else maker
         if owner.name in _FRESH or (owner.name in ops.FUNCTIONS and value.owner == ops.body(owner)):
             return
+        if (passed_on := _passed_on(owner, value)) is not None:
+            yield from (root for each in passed_on for root in self.roots(each))
+            return
         given = ops.body(owner).arguments if owner.name in ops.FUNCTIONS else ops.captured_values(owner)
         if (callee := self.callee(owner)) is not None and not ops.is_declaration(callee):
             returned = self._returned_roots(callee, ir.OpResult(value).result_number)
@@ -146,3 +149,16 @@ class Touches:
 
     def _escaping(self, values: Iterable[ir.Value]) -> Iterator[tuple[Root, Use]]:
         return ((value, use) for value in values if (use := self._anything(value)))
+
+
+def _passed_on(owner: ir.Operation, value: ir.Value) -> list[ir.Value] | None:
+    """What a branch yields for its result, or the buffer that a loop keeps throughout. None for any other value."""
+    if owner.name in ("scf.if", "affine.if"):
+        number = ir.OpResult(value).result_number
+        return [ops.terminator(block).operands[number] for block in ops.blocks(owner)]
+    if owner.name in ("scf.for", "affine.for"):
+        carried, results = list(ops.body(owner).arguments)[1:], list(owner.results)
+        for number, yielded in enumerate(ops.terminator(ops.body(owner)).operands):
+            if yielded == carried[number] and value in (yielded, results[number]):
+                return [owner.operands[number - len(results)]]
+    return None

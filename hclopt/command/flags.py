@@ -130,15 +130,21 @@ FURTHER_SECTIONS = {
     ],
     "Dataflow and GPU kernels": [
         _switch("--unbounded-streams", "Let every stream grow past its depth."),
-        _switch("--size-streams", "Run with --arg, and print the design with the least depths."),
+        _switch("--size-streams", "Run with --arg, and print the design with the least depths for full throughput."),
         _switch("--stream-report", "With --run: show each stream's depth, traffic, peak and waits."),
         Flag("--trace", "FILE.json", "With --run: save the kernels' timeline, for Perfetto."),
         _switch("--check-races", "With --run: stop at two accesses of GPU threads that nothing orders."),
     ],
     "HLS": [
         Flag("--hls-project", "DIR", "Write a Vitis HLS project, with a test bench for --arg."),
+        _switch("--estimate", "Print each loop's interval, cycles and DSPs, and what limits it. As --emit=estimate."),
         Flag("--part", "NAME", "The project's FPGA. Default: an Alveo U280."),
-        Flag("--clock", "NS", "The project's clock period. Default: 3.33.", _Real(0.01, 1e6)),
+        Flag(
+            "--clock",
+            "NS",
+            "The clock period, also for --size-streams. Default: 3.33.",
+            _Real(0.01, 1e6),
+        ),
         _switch("--emit-vivado-hls", "As --emit=hls."),
     ],
     "As in mlir-opt and mlir-runner": [

@@ -54,6 +54,8 @@ def request_from(given: dict[str, Any], defined: Config = _NO_CONFIG, own_names:
         values["emit"] = "bytecode"
     if (given.get("emit_vivado_hls") or "hls_project" in given) and values.setdefault("emit", "hls") != "hls":
         raise UsageError(f"--emit={values['emit']} does not go with --emit-vivado-hls or --hls-project")
+    if given.get("estimate") and values.setdefault("emit", "estimate") != "estimate":
+        raise UsageError("--estimate does not go with another form of output, or with --hls-project")
     if given.get("prove"):
         values["check_each"] = True
     request = _filled(Request(), values)

@@ -25,7 +25,8 @@ def check(request: Request) -> None:
 def _calling(request: Request) -> Iterator[Rule]:
     task, reduces = request.task, request.debugging.reduce
     call, running = task.invocation, task.running
-    yield call.entry is not None and not request.executes and task.emitting.emit != "hls", "--entry needs --run"
+    has_entry = request.executes or task.emitting.form.is_hardware
+    yield call.entry is not None and not has_entry, "--entry needs --run"
     yield call.arguments and not request.executes, "--arg needs --run"
     yield running.results is not None and not task.run, "--results needs --run"
     for name, value in (("expect", running.expect), ("repeat", running.repeat)):
@@ -77,13 +78,18 @@ def _emitting(request: Request) -> Iterator[Rule]:
     task, emitting, debugging = request.task, request.task.emitting, request.debugging
     is_object, is_split = emitting.emit in ("obj", "shared"), task.reading.split_marker is not None
     writes_no_ir = task.run or task.print_pipeline or debugging.reduce
-    yield emitting.emit != "mlir" and writes_no_ir, "--emit does not go with --run, --reduce or --print-pipeline"
+    flag = "--estimate" if emitting.emit == "estimate" else "--emit"
+    yield emitting.emit != "mlir" and writes_no_ir, f"{flag} does not go with --run, --reduce or --print-pipeline"
     has_project = emitting.hls_project is not None
-    yield (emitting.part, emitting.clock) != (None, None) and not has_project, "--part and --clock need --hls-project"
+    yield emitting.part is not None and not has_project, "--part needs --hls-project"
+    has_clock = has_project or emitting.emit == "estimate" or task.size_streams
+    yield emitting.clock is not None and not has_clock, "--clock needs --hls-project, --estimate or --size-streams"
+    prints_no_ir = emitting.emit == "estimate" and not task.passes.instruments.prints_ir
+    yield prints_no_ir and emitting.printing != PrintFlags(), "--estimate prints no IR to apply -mlir-print to"
     is_elsewhere = emitting.output != "-" or request.is_batch or is_split
     yield has_project and is_elsewhere, "--hls-project takes one whole file, and no -o"
-    is_lifted = task.passes.unbounded_streams
-    yield is_lifted and emitting.emit in ("hls", "dot"), "--unbounded-streams is for the CPU, not for hls or dot"
+    is_lifted, is_drawn = task.passes.unbounded_streams, emitting.form.is_hardware or emitting.emit == "dot"
+    yield is_lifted and is_drawn, "--unbounded-streams is for the CPU, not for hls, estimate or dot"
     has_version = emitting.bytecode_version is not None
     yield has_version and emitting.emit != "bytecode", "--emit-bytecode-version needs --emit-bytecode"
     elides = emitting.elides_resources

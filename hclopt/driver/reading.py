@@ -38,7 +38,7 @@ def load(source: Source, task: Task, report: Report, compiles: bool) -> tuple[Un
         source.is_verbatim = bool(task.messages.verify_diagnostics) and not options.repair
         names = {call.name for call in tree.calls(steps)}
         source.allows_unregistered = ir.Context.current.allow_unregistered_dialects
-        source.is_for_lowering = compiles or task.emitting.emit == "hls" or bool(names & _LOWERING_PIPELINES)
+        source.is_for_lowering = compiles or task.emitting.form.is_hardware or bool(names & _LOWERING_PIPELINES)
         foreign = _converted(source, report) if source.is_for_lowering else None
         parsed = _read_module(source, options, names, report) if foreign is None else foreign
     plan.refuse_unheeded_tuning(steps, passes.tuning)

@@ -3,6 +3,7 @@ from dataclasses import dataclass
 
 from hclopt.hcl import dialect
 from hclopt.ir.inventory import Inventory
+from hclopt.passes.hardware.copy_yielded_tensors import BRANCHES
 from hclopt.passes.hcl.define_library_functions import library_declarations
 from hclopt.passes.lowering.spell_in_arith import SPELT
 from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module, lower_affine
@@ -32,6 +33,8 @@ class PrepareHls(Pipeline):
         if inventory.has("cf.br", "cf.cond_br", "cf.switch"):
             yield in_each_module(inventory, "lift-cf-to-scf")
         if has_tensors(inventory) or inventory.has("linalg.softmax"):
+            if inventory.has(*BRANCHES):
+                yield "copy-yielded-tensors"
             # Arrays in hardware are never freed.
             yield from (step for step in tensors_to_buffers(inventory) if step != "free-temporaries")
         if inventory.has("linalg"):

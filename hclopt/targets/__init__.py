@@ -13,6 +13,8 @@ class Form(NamedTuple):
     is_binary: bool = False
     is_compiled: bool = False
     """Whether it comes from LLVM, and so heeds `-O` and `--target-cpu`."""
+    is_hardware: bool = False
+    """Whether it describes the design below one top function, which `--entry` names."""
 
 
 FORMS = {
@@ -21,7 +23,8 @@ FORMS = {
     "llvm": Form("compiled:LlvmIr", ".ll", is_compiled=True),
     "obj": Form("compiled:ObjectFile", ".o", is_binary=True, is_compiled=True),
     "shared": Form("compiled:SharedLibrary", ".so", is_binary=True, is_compiled=True),
-    "hls": Form("hls.target:Hls", ".cpp"),
+    "hls": Form("hls.target:Hls", ".cpp", is_hardware=True),
+    "estimate": Form("estimates.target:Estimate", ".txt", is_hardware=True),
     "dot": Form("dot:Dot", ".dot"),
     "ptx": Form("ptx:Ptx", ".ptx"),
 }
@@ -37,6 +40,8 @@ class EmitOptions(NamedTuple):
     part: str | None = None
     clock: float | None = None
     printing: PrintFlags = PrintFlags()
+    diagnostics: str = "text"
+    """An estimate is JSON if the messages are."""
 
     @property
     def form(self) -> Form:

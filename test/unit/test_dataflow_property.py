@@ -1,5 +1,6 @@
 """Random networks agree with their model on results, deadlocks and least depths. HCLOPT_SEEDS sets their number."""
 
+import json
 import os
 import re
 
@@ -30,14 +31,18 @@ def test_results_and_deadlocks(seed):
 
 
 @pytest.mark.parametrize("seed", range(FIRST_SEED, FIRST_SEED + SEEDS // 4))
-def test_sized_depths_suffice_and_none_can_be_lowered(seed):
+def test_sized_depths_suffice_and_give_full_throughput(seed):
     network = Network(seed)
     is_curable = network.run([AMPLE] * len(network.depths)) is not None
     sized = command(network.text(), "--size-streams", "-O0", status=int(not is_curable)).stdout
     sized_to = dict(re.findall(r'(?:name = "|global @)s(\d)\W+!allo.stream<i32, (\d+)>', sized))
     assert len(sized_to) == len(network.depths) * is_curable
     depths = [int(sized_to[str(stream)]) for stream in range(len(sized_to))]
-    used = {stream for steps in network.kernels for _, stream, _ in steps}
-    for stream in used if is_curable else ():
+    if is_curable:
         assert network.run(depths)
-        assert not network.run([depth - (number == stream) for number, depth in enumerate(depths)])
+        network.depths = [AMPLE] * len(depths)
+        cycles, least = (
+            json.loads(command(text, "--estimate", "--diagnostics=json").stdout)["cycles"]
+            for text in (sized, network.text())
+        )
+        assert cycles <= 1.01 * least

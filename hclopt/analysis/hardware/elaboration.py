@@ -63,7 +63,7 @@ class _Elaboration:
         self._maps: dict[ir.AffineMap, list[Linear | None]] = {}
         self._items: list[Item] = []
         self._callers: list[ir.Operation] = []
-        self._is_in_pipeline, self._budget = False, MOST_OPS
+        self._is_in_pipeline, self._budget, self._unrolled_around = False, MOST_OPS, 0
         arguments = [self._port(value, n) for n, value in enumerate(ops.body(top).arguments)]
         self.design, _ = self._function(top, top, arguments)
         for memory in self.design.returned:
@@ -150,10 +150,10 @@ class _Elaboration:
         return [known._replace(node=node)] if is_known else [self._result(node, value) for value in step.results]
 
     def _constant(self, step: _Step, _: list[Meaning]) -> list[Meaning]:
-        if not step.width:
-            return [self._result(None, step.results[0])]
-        # The bindings read no more than 64 bits.
         attribute = step.op.attributes["value"]
+        if not step.width:
+            return [Signal(literal=attribute)]
+        # The bindings read no more than 64 bits.
         value = int(attribute.value if step.width <= 64 else str(attribute).partition(" ")[0])
         return [Signal(test=signals.truth(value != 0)) if step.width == 1 else Signal(form=number(value))]
 
@@ -340,9 +340,11 @@ class _Elaboration:
             asked = 0
         is_flattened = (self._unrolls and self._is_in_pipeline) or (asked is not None and not 0 < asked < (trips or 0))
         if trips is not None and is_flattened:
-            self._items.append(Unrolled(op, name, trips))
+            self._items.append(Unrolled(op, name, trips, self._unrolled_around))
+            self._unrolled_around += 1
             for done in range(trips):
                 carried = body(bounds.start + bounds.step * done, carried)
+            self._unrolled_around -= 1
             return carried
         loop.target = 0 if self._is_in_pipeline else target
         if (factor := asked or 1) > 1:

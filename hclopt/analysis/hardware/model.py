@@ -38,6 +38,8 @@ class Memory:
     is_stream: bool = False
     depth: int | None = None
     """None leaves it to Vitis."""
+    spelling: str = ""
+    """The name of its value in the source, where somebody has looked that up."""
     serial: int = field(default_factory=signals.next_serial)
 
     @functools.cached_property
@@ -69,6 +71,8 @@ class Signal(NamedTuple):
     test: Test | None = None
     least_of: tuple[Linear, ...] = ()
     """Where it is a minimum, the numbers that it is the least of."""
+    literal: ir.Attribute | None = None
+    """A constant that is no integer."""
 
 
 @dataclass(eq=False)
@@ -147,6 +151,8 @@ class Unrolled:
     op: ir.Operation
     name: str
     trips: int
+    depth: int
+    """How many such loops stand around it."""
 
 
 @dataclass(eq=False)

@@ -47,6 +47,8 @@ class Simulation:
 
     def __init__(self, network: Network, timing: Timing | None = None, cycles: Sequence[int] = ()) -> None:
         self.fifos, self.ends = list(network.channels), list(network.channels.values())
+        self.steps = 0
+        """The work of all its runs."""
         if network.crowded:
             raise Undecided
         self._first: dict[Memory, int] = {}
@@ -119,6 +121,7 @@ class _Run:
             else:
                 chain = self._chain(active[0])
                 stuck = [] if grows and self._grow(chain) else chain
+        self._simulation.steps += steps + len(self._queues)
         cycles, causes = max(map(self._end, range(len(self._processes))), default=(0, 0), key=lambda end: end[0])
         fifos, waits = self._simulation.fifos, self._waits
         limiting = sorted((n for n in range(len(fifos)) if causes >> n & 1), key=lambda n: -waits[2 * n + 1])

@@ -14,6 +14,7 @@ from hclopt.analysis.hardware.model import Access, Branch, Call, Item, Loop
 from hclopt.analysis.linear import Linear
 
 MOST_EVENTS = 1 << 23
+_MOST_TRIPS = 1 << 39
 Column = NDArray[np.int64]
 
 
@@ -54,9 +55,9 @@ class Iterations(NamedTuple):
 
     def trips(self, loop: Loop) -> Column:
         if loop.trips is not None:
-            return np.full(self.total, min(loop.trips, MOST_EVENTS + 1))
+            return np.full(self.total, min(loop.trips, _MOST_TRIPS))
         least: Column = np.min([self.column(count) for count in loop.counts], axis=0)
-        return least.clip(0, MOST_EVENTS + 1)
+        return least.clip(0, _MOST_TRIPS)
 
     def inside(self, loop: Loop) -> tuple[Iterations, Column]:
         """The runs of the loop's body, and for each of them the run of the loop."""
@@ -67,6 +68,16 @@ class Iterations(NamedTuple):
         inner = self.picked(outer)
         inner.counters[loop.counter] = np.arange(len(outer)) - np.repeat(np.cumsum(trips) - trips, trips)
         return inner, outer
+
+    def spread_inside(self, loop: Loop, most: int) -> Iterations:
+        """The runs of the loop's body, or so many of them that are spread over it all."""
+        ends = np.cumsum(trips := self.trips(loop))
+        total = int(trips.sum())
+        # Steps of the golden ratio fall in with no period of the loops.
+        chosen = np.arange(total) if total <= most else (np.arange(most) * 0.6180339887 % 1 * total).astype(np.int64)
+        inner = self.picked(outer := np.searchsorted(ends, chosen, "right"))
+        inner.counters[loop.counter] = chosen - (ends - trips)[outer]
+        return inner
 
 
 ONCE = Iterations(1, {})

@@ -1,4 +1,4 @@
-"""`--size-streams`: runs a design again and again, to find depths of which none can be lowered."""
+"""`--size-streams`: runs a design again and again to find the least depths, then raises those that slow it."""
 
 import array
 import pickle
@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hclopt.analysis.hardware import traffic
 from hclopt.driver.run.stream_watch import StreamWatch
 from hclopt.driver.steps import StepRunner
 from hclopt.driver.task import Task
 from hclopt.embedded.streams.records import Watch
 from hclopt.engine.tree import PythonPass
 from hclopt.hcl import streams
+from hclopt.ir import ops
 from hclopt.ir.builder import integer
 from hclopt.ir.context import position
 from hclopt.native.bindings import ir
@@ -20,12 +22,15 @@ from hclopt.passes.dataflow.design import designs
 from hclopt.passes.dataflow.families import Family
 from hclopt.passes.dataflow.handles import FAMILY
 from hclopt.reader.unit import Unit
-from hclopt.runtime import jit, notices, results
+from hclopt.runtime import entry, jit, notices, results
 from hclopt.runtime.execution import Execution
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Report, count, note
 from hclopt.support.forks import Fork
 from hclopt.support.supervisor import Supervisor
 from hclopt.targets.action import lowering_for_run
+from hclopt.targets.estimates import throughput
+from hclopt.targets.estimates.target import estimate_of
+from hclopt.targets.hls import design
 
 Depths = dict[int, int]
 """The depth of each family, by its number from 1."""
@@ -60,8 +65,16 @@ def _size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor
     declared = {number: streams.depth_of(_type(family)) or 1 for number, family in families.items()}
     trials = _Trials(unit, task, report, supervisor)
     supervisor.announce("sizing the streams")
-    least = _least(trials, declared)
-    changed = {number: depth for number, depth in least.items() if depth != streams.depth_of(_type(families[number]))}
+    least, behaviour = _least(trials, declared)
+    supervisor.announce("estimating")
+    try:
+        quick, is_counted = _for_throughput(unit, task, supervisor, least)
+    except HcloptError as error:
+        quick, is_counted = least, False
+        report(note(f"the throughput of its hardware cannot be estimated: {error.diagnostics[0].message}"))
+    # Where kernels poll, the results may depend on the depths.
+    chosen = quick if quick == least or trials.run(declared | quick).behaviour == behaviour else least
+    changed = {number: depth for number, depth in chosen.items() if depth != streams.depth_of(_type(families[number]))}
     for number, depth in changed.items():
         first, *others = creators = families[number].creators
         names = ", ".join(f"'{streams.name_of(op)}'" for op in creators[:3])
@@ -71,12 +84,41 @@ def _size_streams(unit: Unit, task: Task, report: Report, supervisor: Supervisor
         before = streams.depth_of(_type(families[number])) or "none"
         report(note(f"the depth of {names} goes from {before} to {depth}{why}", position(first.location)))
         families[number].set_depth(depth)
-    summary = f"{count(len(changed), 'depth')} changed; at these the design runs to its end, and none can be lowered"
+    summary = f"{count(len(changed), 'depth')} changed; at these the design runs to its end"
     report(note(f"{summary}. That holds for these inputs; others may need more"))
+    if is_counted:
+        report(
+            note(f"by --estimate at {task.emitting.period:g} ns, deeper streams would not make the hardware quicker")
+        )
+    else:
+        report(note("the depths for full throughput are not known, since not every wait could be counted"))
+
+
+def _for_throughput(unit: Unit, task: Task, supervisor: Supervisor, least: Depths) -> tuple[Depths, bool]:
+    """With whether every region could be timed. In one that cannot, no depth stays 1, which would halve its rate."""
+    copy, numbers = unit.clone(), dict[object, int]()
+    for number, family in _channels(copy).items():
+        numbers |= dict.fromkeys(map(design.identity, family.creators), number)
+        if number in least:
+            family.set_depth(least[number])
+    path = ops.symbol_path(design.choose_top(copy.root, task.invocation.entry))
+    StepRunner(copy, lambda _: None, supervisor).lower(design.LOWERING)
+    regions, depths = estimate_of(entry.find_function(copy.root, path), task.emitting.period).regions, dict(least)
+    for region in regions:
+        own = {fifo: numbers.get(design.identity(fifo.memory.op), fifo.memory.op) for fifo in region.depths}
+        if region.simulation is None:
+            flows = traffic.of(region.network.region.body)
+            wanted = {fifo: max(depth, min(flows[fifo].puts, 2)) for fifo, depth in region.depths.items()}
+        else:
+            wanted = throughput.depths_for(region.simulation, region.depths, own.__getitem__)
+        for fifo, depth in wanted.items():
+            if own[fifo] in depths:
+                depths[own[fifo]] = max(depths[own[fifo]], depth)
+    return depths, all(region.simulation is not None for region in regions)
 
 
 def _channels(unit: Unit) -> dict[int, Family]:
-    channels = (each for design in designs(unit.root) for each in design.families if each in design.channels)
+    channels = (each for module in designs(unit.root) for each in module.families if each in module.channels)
     return dict(enumerate((family for family in channels if family.creators), 1))
 
 
@@ -119,8 +161,8 @@ class _Trials:
         return _Trial(results.archive(outcome), {n: depth for n, depth in watch.depths.items() if n}, [])
 
 
-def _least(trials: _Trials, declared: Depths) -> Depths:
-    """The depths of the streams that the run creates. With non-blocking ops the results may depend on them."""
+def _least(trials: _Trials, declared: Depths) -> tuple[Depths, bytes]:
+    """The depths of the streams that the run creates, and what it does. With polling, that may depend on them."""
     wanted = trials.run(declared)
     if wanted.behaviour is None and (wanted := trials.run(declared, deepens=True)).behaviour is None:
         raise HcloptError([*wanted.errors, note("no depths let the design run to its end")])
@@ -140,4 +182,4 @@ def _least(trials: _Trials, declared: Depths) -> Depths:
                     depths[number], is_settled = middle, False
                 else:
                     too_few = middle
-    return depths
+    return depths, wanted.behaviour

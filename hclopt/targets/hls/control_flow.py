@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from hclopt.analysis.touches import Use
+from hclopt.analysis.touches import Root, Use
 from hclopt.ir import affine, effects, ops, sizes
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
@@ -161,9 +161,19 @@ class ControlFlow:
         for source in sources:
             roots = self._host.declarations.touches.roots(source)
             is_constant = not any(Use.WRITE in written.get(root, Use.NONE) for root in roots)
-            if not is_constant and not self._is_given_up(origin(source), initial is not None and source == initial):
+            if not (is_constant or self._stays_as_it_is(roots)) and not self._is_given_up(
+                origin(source), initial is not None and source == initial
+            ):
                 raise Unsupported("which buffer it yields is decided at run time, and that buffer is in use elsewhere")
         return self._host.declare(value, "buffer")
+
+    def _stays_as_it_is(self, roots: list[Root]) -> bool:
+        """Whether nothing writes these buffers after a branch, for as long as its results can be used."""
+        siblings, touches = ops.ops_in(self._op.block), self._host.declarations.touches
+        *later, end = siblings[siblings.index(self._op) + 1 :]
+        handed_on = [root for value in end.operands if end.name != "func.return" for root in touches.roots(value)]
+        is_written = any(Use.WRITE in touches.of(op).get(root, Use.NONE) for op in later for root in roots)
+        return self._op.name in _BRANCHES and not is_written and set(handed_on).isdisjoint(roots)
 
     def _is_given_up(self, buffer: ir.Value, is_initial: bool) -> bool:
         op, maker = self._op, ops.defining_op(buffer)

@@ -61,6 +61,7 @@ class Hls(Target):
         unit, path, texts = self._original, self._path, self.invocation.arguments
         free = {n for n, text in enumerate(texts) if text == "random"}
         free = free if texts else set(range(len(ops.body(top.op).arguments)))
+        design.copy_depths(top.op.parent, unit.root)
         if ports := stream_ports.survey(top.op):
             path = ops.symbol_path(stream_ports.wrap(entry.find_function(unit.root, path), ports, ports.keys() - free))
         execution = Execution.of(unit.root, self.invocation._replace(entry=path), or_random=True)

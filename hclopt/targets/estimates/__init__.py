@@ -1,0 +1,1 @@
+"""`--estimate`: what Vitis HLS would make of a design, without running it."""
