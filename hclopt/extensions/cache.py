@@ -85,18 +85,28 @@ def _without_timeout() -> Iterator[None]:
 
 def _build(path: str, build: Callable[[str], None]) -> None:
     import fcntl
+    import pickle
     import shutil
     import tempfile
 
     root = os.path.dirname(path)
-    with open(f"{path}.lock", "w") as lock:
+    with open(f"{path}.lock", "a+b") as lock:
+        arrival = lock.tell()
         fcntl.flock(lock, fcntl.LOCK_EX)
         if os.path.isdir(path):
             return
+        # The runs that have waited for a build share its failure. A later one tries again.
+        if lock.seek(0, os.SEEK_END) > arrival:
+            lock.seek(arrival)
+            with contextlib.suppress(EOFError, pickle.UnpicklingError):
+                raise HcloptError(pickle.load(lock))
         draft = tempfile.mkdtemp(".draft", dir=root)
         try:
             build(draft)
             os.rename(draft, path)
+        except HcloptError as error:
+            lock.write(pickle.dumps(error.diagnostics))
+            raise
         finally:
             shutil.rmtree(draft, ignore_errors=True)
     with contextlib.suppress(OSError):

@@ -7,7 +7,9 @@ from hclopt.engine import upstream
 from hclopt.engine.options import Extensions
 from hclopt.native import plugins
 from hclopt.support.diagnostics import Diagnostic, HcloptError, Position, note
+from hclopt.support.forks import Fork
 
+_MOST_QUOTED = 3
 _LIBRARY = re.compile(r".*\.(so(\.\d+)*|dylib)")
 
 
@@ -22,12 +24,12 @@ def load(wanted: Extensions) -> list[Diagnostic]:
         for path in paths:
             _load_plugin(path, kinds)
     notes: list[Diagnostic] = []
-    if tables := [path for path in wanted.load if path.endswith((".td", ".h", ".cpp"))]:
+    if tables := [path for path in wanted.load if path.lower().endswith((".td", ".h", ".cpp"))]:
         from hclopt.extensions import tablegen
 
         notes = tablegen.load(tables, wanted.include_folders)
     for path in wanted.load:
-        if path.endswith(".pdll"):
+        if path.lower().endswith(".pdll"):
             from hclopt.extensions import pdll
 
             pdll.load(path, wanted.include_folders)
@@ -39,17 +41,32 @@ def load(wanted: Extensions) -> list[Diagnostic]:
 
 
 def _load_plugin(path: str, kinds: Collection[str]) -> None:
-    """A library runs code of its own as it loads, so a copy of this process goes first."""
-    from hclopt.reader.rehearsal import Crash, rehearse
+    """A library runs code of its own as it loads, and cannot be unloaded, so a copy of this process goes first."""
 
-    try:
-        rehearse(lambda: plugins.load(path, kinds))
-    except Crash as crash:
-        help = "it may be damaged, for another LLVM, or linked with a copy of LLVM; see hclopt --plugin-flags"
-        if re.search("different (dialects|pass)|registered (multiple times|pipeline)", str(crash)):
-            help = "a name that it registers is taken, by MLIR or by another plugin"
-        said = (note(f"it said: {crash}"),) if str(crash) else ()
-        message = "this plugin cannot be loaded: it would end the process"
-        raise HcloptError([Diagnostic(message, Position(path), notes=said, help=help)]) from None
+    def rehearse() -> bytes:
+        try:
+            plugins.load(path, kinds)
+        except HcloptError as error:
+            import pickle
+
+            return pickle.dumps(error.diagnostics)
+        return b""
+
+    refusal, noise = Fork(rehearse).wait()
+    if refusal is None:
+        raise _crashed(path, noise.decode(errors="replace").strip())
+    if refusal:
+        import pickle
+
+        raise HcloptError(pickle.loads(refusal))
     plugins.load(path, kinds)
     upstream.forget()
+
+
+def _crashed(path: str, said: str) -> HcloptError:
+    help = "it may be damaged, for another LLVM, or linked with a copy of LLVM; see hclopt --plugin-flags"
+    if re.search("different (dialects|pass)|creates a different pass|registered (multiple times|pipeline)", said):
+        help = "a name that it registers is taken, by MLIR or by another plugin"
+    notes = tuple(note(f"it said: {line}") for line in said.splitlines()[:_MOST_QUOTED])
+    message = "this plugin cannot be loaded: it would end the process"
+    return HcloptError([Diagnostic(message, Position(path), notes=notes, help=help)])

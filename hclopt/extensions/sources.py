@@ -53,12 +53,12 @@ class Sources:
         if depth > _MOST_DEPTH:
             raise HcloptError(f"includes are nested more than {_MOST_DEPTH} deep", Position(path))
         self._taken.add(identity)
-        text = self._contents[path] = files.as_utf8(path, files.read(path).data).replace(b"\r\n", b"\n")
+        text = self._contents[path] = re.sub(rb"\r\n?", b"\n", files.as_utf8(path, files.read(path).data))
         start = 0
         for match in _INCLUDE.finditer(text):
             if not (match["name"] and (included := self._find(os.fsdecode(match["name"]), path))):
                 continue
-            if path.endswith(".pdll") and not included.endswith(".pdll"):
+            if path.lower().endswith(".pdll") and not included.lower().endswith(".pdll"):
                 self.others[alias := f"{len(self.others)}.td"] = Sources([included], self._include_folders)
                 self._copy(path, start, match.start(), f'#include "{alias}"'.encode())
             else:

@@ -18,6 +18,7 @@ _API_VERSION = 1
 _FIRST_WITH_PLUGINS = 16
 _REBUILD = "compile it again, with the flags that hclopt --plugin-flags prints"
 _MISSING = re.compile(r"undefined symbol: ([\w.$]+)")
+_ONCE_IN_LLVM = ("_ZN4llvm23EnableABIBreakingChecksE", "_ZN4llvm24DisableABIBreakingChecksE")
 _PIPELINE_LOOKUP = "_ZN4mlir16PassPipelineInfo6lookupEN4llvm9StringRefE"
 _ALLOCATOR_LOOKUP = "_ZNK4mlir15DialectRegistry19getDialectAllocatorEN4llvm9StringRefE"
 _PRINT_PASSES = "_ZN4mlir21printRegisteredPassesEv"
@@ -72,6 +73,7 @@ def open_library(path: str, mode: int = ctypes.RTLD_GLOBAL) -> ctypes.PyDLL:
 def load(path: str, kinds: Collection[str]) -> None:
     """Registers what the plugin has of these kinds, which must be something. A faulty plugin may crash."""
     library = open_library(path)
+    _refuse_other_llvm(library, path)
     offered = [kind for kind, entry in ENTRIES.items() if hasattr(library, entry)]
     if not (wanted := [kind for kind in offered if kind in kinds]):
         entries = " or ".join(ENTRIES[kind] for kind in kinds)
@@ -142,6 +144,17 @@ def _registry() -> Any:
     from mlir import _mlir_libs
 
     return _mlir_libs.get_dialect_registry()
+
+
+def _refuse_other_llvm(library: ctypes.PyDLL, path: str) -> None:
+    """Even of the same release, it may lay out its classes in another way."""
+
+    def address(holder: ctypes.CDLL, name: str) -> int | None:
+        return ctypes.cast(holder[name], ctypes.c_void_p).value if hasattr(holder, name) else None
+
+    for name in _ONCE_IN_LLVM:
+        if address(library, name) not in (None, address(mlir_symbols(), name)):
+            raise HcloptError("this plugin is linked to another LLVM than hclopt's", Position(path), _REBUILD)
 
 
 def _check(info: _Info, path: str) -> None:

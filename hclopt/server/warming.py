@@ -13,7 +13,10 @@ from hclopt.support.diagnostics import HcloptError
 Rehearse = Callable[[list[str]], None]
 """Does what a command line says, in this process."""
 
-_COMMONLY_USED = ("command.dispatch", "engine.listing", "passes.repair.contradictions", "reader.reading")
+_COMMONLY_USED = (
+    *("command.dispatch", "engine.listing", "passes.repair.contradictions", "reader.reading"),
+    *("api.patterns", "extensions.loading", "extensions.tablegen"),
+)
 _PROGRAM = """func.func @main(%k: !hcl.Fixed<8, 2>) -> (tensor<2xf32>, i8) {
   %x = arith.constant dense<1.0> : tensor<2xf32>
   %y = arith.addf %x, %x : tensor<2xf32>

@@ -57,6 +57,7 @@ def test_many_files_and_the_api(probes, library, tmp_path):
         (ENTRY % (7, "", ""), "version 7 of MLIR's plugin interface"),
         (ENTRY % (1, "", "__builtin_trap()"), "it would end the process"),
         ("namespace mlir { void gone(); }" + ENTRY % (1, "", "mlir::gone()"), "needs mlir::gone()"),
+        ("namespace llvm { int DisableABIBreakingChecks; }" + ENTRY % (1, "", ""), "linked to another LLVM"),
         ("int nothing;", "is no pass plugin"),
         (None, "a plugin is a shared library"),
     ],

@@ -3,6 +3,8 @@
 import os
 import subprocess
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from support import COMMAND, PROJECT, TOOLS, environment, error, hclopt, needs_compiler
@@ -118,6 +120,24 @@ print(open(cache.entry([b"key"], build) + "/result").read())"""
     os.utime(entry, (0, 0))
     cache.entry([b"new"], lambda _: None)
     assert not entry.exists()
+
+
+def test_runs_that_wait_for_a_build_share_its_failure(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    builds = []
+
+    def build(_):
+        builds.append(time.sleep(0.5))
+        raise HcloptError("it is broken")
+
+    def attempt(_):
+        with pytest.raises(HcloptError, match="it is broken"):
+            cache.entry([b"key"], build)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(attempt, range(4)))
+    attempt(None)
+    assert len(builds) == 2
 
 
 def test_nothing_is_loaded_from_a_cache_that_others_can_write_to(tmp_path, monkeypatch):

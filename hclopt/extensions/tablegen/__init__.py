@@ -30,7 +30,9 @@ class Inputs(NamedTuple):
 
 def load(paths: Sequence[str], include_folders: Sequence[str]) -> list[Diagnostic]:
     """Returns notes on what is missing."""
-    inputs = Inputs(*(Sources([path for path in paths if path.endswith(each)], include_folders) for each in SUFFIXES))
+    inputs = Inputs(
+        *(Sources([path for path in paths if path.lower().endswith(each)], include_folders) for each in SUFFIXES)
+    )
     if not (sources := inputs.tables).first:
         help = "give --load the .td file too, or compile a plugin with the flags of hclopt --plugin-flags"
         raise HcloptError("C++ can be loaded only to complete a dialect from TableGen", Position(paths[0]), help)

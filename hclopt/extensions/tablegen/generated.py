@@ -84,7 +84,13 @@ def interfaces(records: Records, generate: Generate, *kinds: str) -> list[Code]:
         if any(each.get("cppFunctionName") for each in records.own(f"{kind}Constraint")):
             codes.append(_both(generate, f"{kind.lower()}-constraint"))
         if any("DeclareInterfaceMethods" not in each["!superclasses"] for each in records.own(f"{kind}Interface")):
-            codes.append(_both(generate, f"{kind.lower()}-interface"))
+            code = _both(generate, f"{kind.lower()}-interface")
+            home = next((each.namespace.lstrip(":") for each in records.dialects()), "")
+            # Interfaces without a namespace are by custom included inside that of the dialect.
+            is_homeless = home and not re.search(r"(?m)^namespace (?!detail\b)", code.declarations)
+            codes.append(
+                code._replace(declarations=f"namespace {home} {{\n{code.declarations}}}\n") if is_homeless else code
+            )
     return codes
 
 

@@ -26,7 +26,7 @@ def Gap_Colour : I32Enum<"Colour", "", [I32EnumCase<"red", 0>, I32EnumCase<"blue
 def Gap_ColourAttr : EnumAttr<Gap_Dialect, Gap_Colour, "colour"> { let assemblyFormat = "`<` $value `>`"; }
 
 def Gap_Costed : OpInterface<"Costed"> {
-  let cppNamespace = "::mlir::gap";
+  let description = "Has no namespace.";
   let methods = [InterfaceMethod<"", "ColourAttr", "getCost">];
 }
 
