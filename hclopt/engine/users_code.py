@@ -25,7 +25,8 @@ class Explained(HcloptError):
 def users_code(activity: str, where: Diagnostic | None = None, earlier: Sequence[Diagnostic] = ()) -> Iterator[None]:
     try:
         yield
-    except Explained:
+    except Explained as error:
+        error.diagnostics[:0] = earlier
         raise
     except (Exception, SystemExit) as error:
         raise Explained([*earlier, raised(error, activity, where)]) from error

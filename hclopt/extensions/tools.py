@@ -89,4 +89,6 @@ def _with_users_position(group: list[tuple[Diagnostic, bool]], first_file: str) 
     error = group[0][0]
     place = next((each for each, is_users in group if is_users), Diagnostic("", Position(first_file)))
     notes = [each._replace(severity="note") for each, _ in group if each is not place and each.position]
-    return place._replace(message=error.message, notes=tuple(notes))
+    is_pasted = re.search(rb"\xc2\xa0|\xe2\x80[\x98\x99\x9c\x9d]|\x1b", place.source_line or b"")
+    help = "this line has a no-break space, a curly quote or a colour code, as pasted text may" if is_pasted else ""
+    return place._replace(message=error.message, notes=tuple(notes), help=help)

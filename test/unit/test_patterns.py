@@ -178,6 +178,15 @@ def test_a_conversion_carries_types_through_any_structure(steps, value):
     assert module.compile("main", opt_level=0)(value) == expected
 
 
+def test_rules_apply_to_what_they_give_in_any_order():
+    lower = numbers()
+    lower.add_type("!n.pair", "tuple<!n.num>")
+    assert "(i32, tuple<i32>)" in str(converted("func.func private @f(!n.num, !n.pair)"))
+    lower.add_type("i32", "!n.pair")
+    with pytest.raises(hclopt.Error, match="do not settle"):
+        converted("func.func private @f(i32)")
+
+
 def test_upstream_s_types_can_be_converted_within_containers():
     narrow = hclopt.Conversion("lower-n", illegal=())
     narrow.add_type("f64", lambda _: ir.F32Type.get())

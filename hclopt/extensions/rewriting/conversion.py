@@ -3,12 +3,14 @@
 Each op is converted on its own, in source order. Casts keep the types around it as they were, and cancel at the end.
 """
 
+import functools
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from hclopt.engine.users_code import Explained
 from hclopt.extensions.rewriting.matching import MOST_IN_A_ROW, Matcher, Pattern
+from hclopt.extensions.rewriting.rewriter import listed
 from hclopt.extensions.rewriting.types import MARK, TypeConverter
 from hclopt.ir import ops
 from hclopt.ir.builder import CAST
@@ -27,7 +29,7 @@ _CARRYING_OPS = {
     *("arith.select", "ub.poison", CAST),
 }
 _LOOKING_AT_BITS = {
-    *("affine.parallel", "cf.switch", "memref.atomic_rmw", "memref.view", "tensor.bitcast"),
+    *("affine.parallel", "memref.atomic_rmw", "memref.view", "tensor.bitcast"),
     "memref.extract_aligned_pointer_as_index",
 }
 _TYPE_ATTRIBUTES = ("function_type", "type")
@@ -35,9 +37,16 @@ _MOST_ROUNDS = 10
 _MOST_NAMED = 10
 
 
+@functools.cache
+def _may_only_carry(name: str) -> bool:
+    return name in _CARRYING_OPS or (name.partition(".")[0] in _CARRYING_DIALECTS and name not in _LOOKING_AT_BITS)
+
+
 class _Editor:
     def replace_op(self, op: ir.Operation, values: Sequence[ir.Value]) -> None:
-        ops.replace(op, values)
+        for result, value in zip(listed(op.results), values, strict=True):
+            result.replace_all_uses_with(value)
+        op.erase()
 
     def erase_op(self, op: ir.Operation) -> None:
         op.erase()
@@ -72,36 +81,34 @@ class _Converter:
             op, lineage = waiting.pop()
             if matcher.is_erased(op):
                 continue
-            if (built := matcher.rewrite(op, editor)) is not None:
+            if (name := op.name) in matcher.by_root and (built := matcher.rewrite(op, editor)) is not None:
                 lineage[0] += 1
                 if lineage[0] > MOST_IN_A_ROW:
                     raise matcher.endless()
                 waiting += [(each, lineage) for each in reversed(built)]
                 continue
-            inside = ops.children(op) if len(op.regions) else []
-            if self._only_carries(op):
+            if len(op.regions):
+                waiting += [(each, [lineage[0]]) for each in reversed(ops.children(op))]
+            if _may_only_carry(name) and self._only_carries(op):
                 self._retype(op)
-            waiting += [(each, [lineage[0]]) for each in reversed(inside)]
         return matcher.matches.total() > before
 
     def _is_illegal(self, name: str) -> bool:
         return name in self._illegal or name.partition(".")[0] in self._illegal
 
     def _only_carries(self, op: ir.Operation) -> bool:
-        name = op.name
-        if name == CAST:
+        if op.name == CAST:
             return MARK not in op.attributes
-        is_carrier = name in _CARRYING_OPS or name.partition(".")[0] in _CARRYING_DIALECTS
-        if name in _LOOKING_AT_BITS:
-            is_carrier = name == "cf.switch" and self._types.convert(op.operands[0].type) == op.operands[0].type
-        return is_carrier and not self._is_illegal(name)
+        if op.name == "cf.switch" and self._types.convert(op.operands[0].type) != op.operands[0].type:
+            return False
+        return not self._is_illegal(op.name)
 
     def _retype(self, op: ir.Operation) -> None:
         types, operands = self._types, op.operands
         for number in range(len(operands)):
             if types.convert((operand := operands[number]).type) != operand.type:
                 operands[number] = types.converted(operand, ir.InsertionPoint(op))
-        for value in (*op.results, *(argument for block in ops.blocks(op) for argument in block.arguments)):
+        for value in (*listed(op.results), *(each for block in ops.blocks(op) for each in listed(block.arguments))):
             if (new := types.convert(old := value.type)) != old:
                 users, owner = ops.uses(value), value.owner
                 value.set_type(new)
@@ -148,8 +155,7 @@ def _unconverted(cast: ir.Operation) -> Diagnostic:
     """A cast that has not cancelled leads from an op that was left as it was, or to one."""
     source, result = cast.operands[0], cast.result
     user, maker = next((user for user, _ in ops.uses(result)), cast), ops.defining_op(source)
-    is_carried = user.name in _CARRYING_OPS or user.name.partition(".")[0] in _CARRYING_DIALECTS
-    if is_carried and user.name not in _LOOKING_AT_BITS:
+    if _may_only_carry(user.name) and user.name != "cf.switch":
         op = source.owner.owner.operation if maker is None else maker
         message = f"'{op.name}' still gives {source.type} after the conversion, where {result.type} is needed"
     else:

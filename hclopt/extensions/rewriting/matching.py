@@ -75,12 +75,15 @@ class Matcher:
             try:
                 returned = self._call(pattern, op, rewriter)
                 built = self._built_before(op)
+            except RuntimeError:
+                raise pattern.error("has erased its op by itself", help="call rewriter.erase_op") from None
             finally:
                 self._marker.move_before(self._bay)
             if rewriter._is_used:
                 self.matches[pattern] += 1
                 removals = rewriter._removals
-                staying = [each for each in (*built, op) if not any(each == doomed for doomed, _ in removals)]
+                doomed = [each for each, _ in removals]
+                staying = [each for each in (*built, op) if each not in doomed]
                 self._remove(removals, pattern, op, editor)
                 return staying
             if isinstance(returned, ir.Value | AnyOp):

@@ -11,6 +11,11 @@ from hclopt.native.bindings import ir
 AnyOp: TypeAlias = ir.Operation | ir.OpView
 
 
+def listed(values: Sequence[ir.Value]) -> list[ir.Value]:
+    """The bindings end an iteration with a C++ exception, which takes as long as building an op."""
+    return [values[number] for number in range(len(values))]
+
+
 class Rewriter:
     """New ops go before the matched one, with its location. Ops are replaced and erased once the pattern returns."""
 
@@ -23,9 +28,9 @@ class Rewriter:
 
     def replace_op(self, op: AnyOp, new: AnyOp | ir.Value | Sequence[ir.Value]) -> None:
         """Gives the op's users other values, or another op's results, and erases it."""
-        values = [new] if isinstance(new, ir.Value) else list(new.results if isinstance(new, AnyOp) else new)
+        values = [new] if isinstance(new, ir.Value) else listed(new.results) if isinstance(new, AnyOp) else list(new)
         values = [each.result if isinstance(each, AnyOp) else each for each in values]
-        results = list(op.operation.results)
+        results = listed(op.operation.results)
         if len(values) != len(results) or not all(isinstance(each, ir.Value) for each in values):
             raise ValueError(f"'{op.operation.name}' needs a value for each result, of which it has {len(results)}")
         if any(value == result for value in values for result in results):
@@ -84,10 +89,10 @@ class Adaptor:
 
     @property
     def operands(self) -> list[ir.Value]:
-        return list(map(self._types.converted, self._op.operands))
+        return list(map(self._types.converted, listed(self._op.operands)))
 
     def __getattr__(self, name: str) -> Any:
         member = getattr(self._op, name)
         if isinstance(member, ir.OpOperandList):
-            return list(map(self._types.converted, member))
+            return list(map(self._types.converted, listed(member)))
         return self._types.converted(member) if isinstance(member, ir.Value) else member

@@ -10,6 +10,7 @@ from hclopt.native.bindings import ir
 
 TypeRule = Callable[[ir.Type], "ir.Type | str | None"]
 
+_MOST_DEPTH = 50
 MARK = "hclopt.converting"
 """Is on the casts that are made here."""
 
@@ -18,20 +19,28 @@ class TypeConverter:
     def __init__(self, rules: Mapping[str, TypeRule | str]) -> None:
         self._rules = rules
         self._known: dict[ir.Type, ir.Type] = {}
+        self._depth = 0
         self._mark = {MARK: ir.UnitAttr.get()}
 
     def convert(self, old: ir.Type) -> ir.Type:
-        if (new := self._known.get(old)) is None:
-            try:
-                new = self._by_rule(old) or self._by_parts(old)
-            except Explained:
-                raise
-            except Exception as error:
-                raise Explained([raised(error, f"converting {old}")]) from error
-            self._known[old] = new
-            # What a rule gives is final, so a value is never converted twice.
-            self._known.setdefault(new, new)
-        return new
+        """What a rule gives is converted in turn, so it does no harm to meet a value twice."""
+        if (known := self._known.get(old)) is not None:
+            return known
+        try:
+            self._depth += 1
+            if self._depth > _MOST_DEPTH:
+                raise Explained("the rules for types do not settle", help="a rule has to leave alone what it gives")
+            new = self._by_rule(old)
+            if new is None or new == old:
+                new = self._by_parts(old)
+            self._known[old] = final = old if new == old else self.convert(new)
+        except Explained:
+            raise
+        except Exception as error:
+            raise Explained([raised(error, f"converting {old}")]) from error
+        finally:
+            self._depth -= 1
+        return final
 
     def _by_rule(self, old: ir.Type) -> ir.Type | None:
         rule = self._rules.get(str(old).partition("<")[0].removeprefix("!"))
@@ -54,12 +63,12 @@ class TypeConverter:
 
     def converted(self, value: ir.Value, point: ir.InsertionPoint | None = None) -> ir.Value:
         """The value in its converted type. Until its definition has been converted, a cast stands in for it."""
-        wanted = self.convert(value.type)
-        if wanted == value.type:
+        if (wanted := self.convert(old := value.type)) == old:
             return value
         cast = ops.defining_op(value)
-        if cast is not None and cast.name == CAST and len(cast.operands) == 1 and cast.operands[0].type == wanted:
-            return cast.operands[0]
+        is_cast = cast is not None and cast.name == CAST and len(cast.results) == len(sources := cast.operands) == 1
+        if is_cast and (source := sources[0]).type == wanted:
+            return source
         return self.cast(value, wanted, point)
 
     def cast(self, value: ir.Value, type_: ir.Type, point: ir.InsertionPoint | None = None) -> ir.Value:

@@ -16,7 +16,8 @@ from hclopt.native import plugins
 from hclopt.support.diagnostics import HcloptError
 
 _MOST_NAMED = 8
-_COMPILING = ("-c", "-w", "-pipe", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-ffunction-sections")
+# -O1 takes half as long again to build, and parses and rewrites a large file two to four times as fast.
+_COMPILING = ("-c", "-O1", "-w", "-pipe", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-ffunction-sections")
 _LINKING = ("-Wl,-dead_strip",) if sys.platform == "darwin" else ("-Wl,--gc-sections", "-s")
 _TRAP = """extern "C" __attribute__((visibility("hidden"))) void trap{number}() __asm__("{symbol}");
 void trap{number}() {{ fputs("hclopt: error: {name} was called, and has no C++ body\\n", stderr); _Exit(1); }}
