@@ -1,5 +1,6 @@
 """Passes that are made of rewrite patterns."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar, overload
@@ -19,14 +20,11 @@ Rule = TypeVar("Rule", bound=TypeRule | str)
 class _Patterns:
     _PARAMETERS: tuple[str, ...]
 
-    def __init__(self, name: str | None, help: str, anchor: str) -> None:
+    def __init__(self, name: str | None, help: str, anchor: str, apply: Callable[..., None]) -> None:
         self._patterns: list[Pattern] = []
-
-        def run(op: ir.OpView) -> None:
-            self.apply(op)
-
-        run.__doc__ = help
         if name is not None:
+            run = functools.partial(apply)
+            run.__doc__ = help
             python_passes.define(run, name, anchor)
 
     @overload
@@ -55,12 +53,9 @@ class _Patterns:
         self._patterns.append(Pattern(name, function, benefit))
         return function
 
-    def apply(self, op: ir.Operation | ir.OpView) -> None:
-        raise NotImplementedError
-
 
 class PatternSet(_Patterns):
-    """Patterns `(op, rewriter)` that are applied, along with MLIR's folders, until none matches.
+    """Patterns `(op, rewriter)` that are applied until none matches.
 
     With a name, it is a pass. A pattern has matched if it has used the rewriter.
     """
@@ -68,11 +63,11 @@ class PatternSet(_Patterns):
     _PARAMETERS = ("op", "rewriter")
 
     def __init__(self, name: str | None = None, *, help: str = "") -> None:
-        super().__init__(name, help, "any")
+        super().__init__(name, help, "any", self.apply)
 
-    def apply(self, op: ir.Operation | ir.OpView) -> None:
-        """From inside a pass of your own, rewrites what is in a function or a module."""
-        greedy.apply(op.operation, self._patterns)
+    def apply(self, op: ir.Operation | ir.OpView, fold: bool = False) -> None:
+        """From inside a pass of your own, rewrites what is in a function or a module. `fold` adds MLIR's folders."""
+        greedy.apply(op.operation, self._patterns, fold)
 
 
 class Conversion(_Patterns):
@@ -87,7 +82,7 @@ class Conversion(_Patterns):
     def __init__(self, name: str | None = None, *, illegal: str | Iterable[str], help: str = "") -> None:
         self._illegal = {illegal} if isinstance(illegal, str) else set(illegal)
         self._rules: dict[str, TypeRule | str] = {}
-        super().__init__(name, help, "builtin.module")
+        super().__init__(name, help, "builtin.module", self.apply)
 
     @overload
     def add_type(self, name: str, /) -> Callable[[Rule], Rule]: ...
@@ -108,6 +103,7 @@ class Conversion(_Patterns):
 
     def apply(self, op: ir.Operation | ir.OpView) -> None:
         """From inside a pass of your own, converts what is in a module."""
+        greedy.require_bindings()
         conversion.apply(op.operation, self._patterns, TypeConverter(self._rules), self._illegal)
 
 

@@ -24,13 +24,15 @@ _PATTERNS = "patterns.mlir"
 _CODE = "patterns.cpp"
 _LIBRARY = "patterns.so"
 _LITERAL = re.compile(rb'//.*|\[\{(?s:.*?)\}\]|\b(type|attr)[ \t]*<[ \t]*"((?:\\.|[^"\\\n])*)"[ \t]*>')
+_REGISTERED = re.compile(r'register(?:Constraint|Rewrite)Function\("(\w+)"')
 _NATIVE = ("pdl.apply_native_constraint", "pdl.apply_native_rewrite")
 _APPLY = """
-extern "C" __attribute__((visibility("default"))) bool hcloptApply(mlir::Operation *root, long rounds, long rewrites) {
+extern "C" __attribute__((visibility("default"))) bool
+hcloptApply(mlir::Operation *root, long rounds, long rewrites, bool fold) {
   mlir::RewritePatternSet patterns(root->getContext());
   populateGeneratedPDLLPatterns(patterns);
   mlir::GreedyRewriteConfig config;
-  config.setMaxIterations(rounds).setMaxNumRewrites(rewrites).setUseTopDownTraversal();
+  config.setMaxIterations(rounds).setMaxNumRewrites(rewrites).setUseTopDownTraversal().enableFolding(fold);
   config.setRegionSimplificationLevel(mlir::GreedySimplifyRegionLevel::Normal);
   return mlir::succeeded(mlir::applyPatternsGreedily(root, std::move(patterns), config));
 }
@@ -49,8 +51,8 @@ class _Literal(NamedTuple):
 def load(path: str, include_folders: Sequence[str]) -> None:
     rules = _Rules(Sources([path], include_folders))
 
-    def run(op: ir.OpView) -> None:
-        rules.apply(op.operation)
+    def run(op: ir.OpView, fold: bool = False) -> None:
+        rules.apply(op.operation, fold)
 
     run.__doc__ = f"Apply the patterns of {path}."
     try:
@@ -72,8 +74,9 @@ class _Rules:
         self._text = _LITERAL.sub(self._standing_in, sources.text)
         included = [each.text for each in sources.others.values()]
         self._entry = Path(cache.entry([b"pdll", sources.text, *included], self._translate))
-        self._library = None
+        self._library, self._with_bodies = None, []
         if (code := self._entry / _CODE).exists():
+            self._with_bodies = _REGISTERED.findall(code.read_text("utf-8", "replace"))
             entry = cache.entry([code.read_bytes(), *cache.compiler_stamps()], self._compile)
             self._library = plugins.open_library(os.path.join(entry, _LIBRARY), ctypes.RTLD_LOCAL)
 
@@ -101,8 +104,8 @@ class _Rules:
         tools.write(folder, _PATTERNS, patterns := translated("mlir"))
         if "pdl.pattern" not in patterns:
             raise HcloptError("this file has no pattern", Position(self._sources.first))
-        if "apply_native_" in patterns:
-            tools.write(folder, _CODE, translated("cpp"))
+        if "apply_native_" in patterns and _REGISTERED.search(code := translated("cpp")):
+            tools.write(folder, _CODE, code)
 
     def _compile(self, folder: str) -> None:
         from hclopt.extensions import small_library
@@ -114,14 +117,14 @@ class _Rules:
         lines = [*(f'#include "{header}"' for header in wanted), "using namespace mlir;", code, _APPLY]
         small_library.build("\n".join(lines), folder, _LIBRARY, self._sources)
 
-    def apply(self, root: ir.Operation) -> None:
+    def apply(self, root: ir.Operation, fold: bool) -> None:
         module = self._parsed()
         if self._library is None:
-            has_settled = greedy.settles(root, greedy.bindings().PDLModule(module).freeze())
+            has_settled = greedy.settles(root, greedy.bindings().PDLModule(module).freeze(), fold)
         else:
-            prototype = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_long, ctypes.c_long)
+            prototype = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_void_p, ctypes.c_long, ctypes.c_long, ctypes.c_bool)
             limits = greedy.MOST_ROUNDS, greedy.most_rewrites(root)
-            has_settled = prototype(("hcloptApply", self._library))(address_of(root), *limits)
+            has_settled = prototype(("hcloptApply", self._library))(address_of(root), *limits, fold)
         if not has_settled:
             help = "a pattern has to leave alone what it, or another, has made"
             raise Explained("these patterns do not settle", Position(self._sources.first), help)
@@ -145,8 +148,7 @@ class _Rules:
         """MLIR would abort at these, or never match."""
         context, message, help = op.context, "", ""
         if op.name in _NATIVE:
-            name, code = ops.string_attribute(op, "name"), self._entry / _CODE
-            if f'Function("{name}"' not in code.read_text("utf-8", "replace"):
+            if (name := ops.string_attribute(op, "name")) not in self._with_bodies:
                 message, help = f"'{name}' has no body", "give it one in PDLL, or in C++ between [{ and }]"
         elif op.name == "pdl.operation" and (name := ops.string_attribute(op, "opName")):
             is_known = context.is_registered_operation(name) or context.allow_unregistered_dialects

@@ -53,6 +53,17 @@ def test_an_op_can_be_changed_in_place_and_others_erased():
     assert rewritten(to_seven).compile()(6) == 42
 
 
+def test_only_on_request_does_it_fold():
+    hclopt.PatternSet("mine")
+    # MLIR folds this to %z, which is wrong where the imaginary part is beyond pi.
+    module = hclopt.parse("""func.func @f(%z: complex<f32>) -> complex<f32> {
+      %e = complex.exp %z : complex<f32>
+      %l = complex.log %e : complex<f32>
+      return %l : complex<f32>
+    }""")
+    assert str(module.run_pipeline("mine")) == str(module) != str(module.run_pipeline("mine{fold}"))
+
+
 def untold(op, rewriter):
     op.operands[0] = arith.addi(op.lhs, op.lhs)
 

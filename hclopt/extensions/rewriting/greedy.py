@@ -1,10 +1,14 @@
-"""Applies patterns until none matches, through MLIR's own driver, which also folds and erases what is dead."""
+"""Applies patterns until none matches, through MLIR's own driver, which also erases what is dead.
+
+It folds only on request: some of MLIR's folders are wrong, and the user's pass would get the blame.
+"""
 
 from collections.abc import Sequence
 from typing import Any
 
 from hclopt.engine.users_code import Explained
 from hclopt.extensions.rewriting.matching import MOST_IN_A_ROW, Editor, Matcher, Pattern
+from hclopt.ir.context import collected_errors
 from hclopt.ir.inventory import count_ops
 from hclopt.native import installation
 from hclopt.native.bindings import IS_OLDER, ir
@@ -16,23 +20,31 @@ _LEAST_REWRITES = 10_000
 
 def most_rewrites(root: ir.Operation) -> int:
     """In one round. Without a limit, MLIR's driver never ends on patterns that undo each other."""
-    return _LEAST_REWRITES + _REWRITES_PER_OP * count_ops(root).total()
+    try:
+        with collected_errors():
+            return _LEAST_REWRITES + _REWRITES_PER_OP * count_ops(root).total()
+    except ir.MLIRError:
+        raise TypeError(f"patterns apply to a function or a module, and not to a '{root.name}'") from None
+
+
+def require_bindings() -> None:
+    if IS_OLDER:
+        raise Explained(installation.too_old_for("a set of patterns").diagnostics)
 
 
 def bindings() -> Any:
-    if IS_OLDER:
-        raise Explained(installation.too_old_for("a set of patterns").diagnostics)
+    require_bindings()
 
     from mlir import rewrite
 
     return rewrite
 
 
-def settles(root: ir.Operation, frozen: object) -> bool:
+def settles(root: ir.Operation, frozen: object, fold: bool) -> bool:
     rewrite = bindings()
     config = rewrite.GreedyRewriteConfig()
     config.max_iterations, config.max_num_rewrites = MOST_ROUNDS, most_rewrites(root)
-    config.use_top_down_traversal = True
+    config.use_top_down_traversal, config.enable_folding = True, fold
     config.region_simplification_level = rewrite.GreedySimplifyRegionLevel.NORMAL
     try:
         rewrite.apply_patterns_and_fold_greedily(root, frozen, config)
@@ -41,8 +53,8 @@ def settles(root: ir.Operation, frozen: object) -> bool:
     return True
 
 
-def apply(root: ir.Operation, patterns: Sequence[Pattern]) -> None:
-    matcher, native = Matcher(patterns), bindings().RewritePatternSet()
+def apply(root: ir.Operation, patterns: Sequence[Pattern], fold: bool) -> None:
+    native, matcher = bindings().RewritePatternSet(), Matcher(patterns)
     failures: list[BaseException] = []
 
     def has_failed_to_match(op: ir.OpView, editor: Editor) -> bool:
@@ -55,7 +67,7 @@ def apply(root: ir.Operation, patterns: Sequence[Pattern]) -> None:
 
     for name in matcher.by_root:
         native.add(name, has_failed_to_match)
-    has_settled = settles(root, native.freeze())
+    has_settled = settles(root, native.freeze(), fold)
     if failures:
         raise failures.pop()
     if not has_settled and matcher.matches:
