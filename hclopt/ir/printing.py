@@ -12,12 +12,13 @@ PLAIN = PrintFlags()
 
 
 def text(op: ir.Operation, flags: PrintFlags = PLAIN) -> bytes:
-    if private_abi.available():
-        return private_abi.print_verified(op, flags)
-    return print_through_bindings(op, flags) if flags.are_in_bindings else exported.text(op, flags)
+    printer = private_abi.print_verified if private_abi.available() else print_through_bindings
+    return printer(op, flags)
 
 
 def print_through_bindings(op: ir.Operation, flags: PrintFlags) -> bytes:
+    if not flags.are_in_bindings:
+        return exported.text(op, flags)
     stream = io.BytesIO()
     op.print(
         file=stream,
