@@ -25,7 +25,9 @@ FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 16)))
 ONCE_FAILING = [9, 36, 835, 10097, 10099, 10130, 20800, 21110, 21144, 21730, 30158, 30366, 41007, 41057]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
-STYLES = [Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN]
+# Programs add the first integer to the extents that they hide. Below 0 few are defined, but those have empty loops.
+INPUTS = [(style, 0) for style in (Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN)]
+INPUTS += [(Style.SIGNED, shift) for shift in (-1, -2, -4)]
 DTYPES = [f"{element[0]}{int(element[1:]) // 8}" for element, _ in whole_programs.ARGUMENTS.values()]
 CALLER = """
 struct Pointer { void *address; template <class T> operator T *() const { return (T *)address; } };
@@ -43,11 +45,11 @@ class Oracle:
             self._cases = list(self._defined_cases(Pools([top]), random.Random(seed)))
 
     def _defined_cases(self, pools, generator):
-        for style in STYLES:
+        for style, shift in INPUTS:
             values = [
                 pools.lanes(each.element, each.shape, generator, style) for each in self._original.version.parameters
             ]
-            values[0].put(0, 0)  # Programs count on this, to hide their extents.
+            values[0].put(0, shift)
             try:
                 yield self._original.case(Input(tuple(values)), 400_000)
             except (Undefined, TooLong):
