@@ -1,0 +1,49 @@
+"""LLVM takes it that an integer with few significant bits becomes an f16 exactly, though it may be too large for one."""
+
+from hclopt.ir import ops
+from hclopt.ir.builder import Builder, condition_type
+from hclopt.ir.inventory import Inventory
+from hclopt.native.bindings import ir
+
+# The least number that rounds to infinity. It has more significant bits than an f16 holds.
+_OVERFLOW = 65520.0
+
+
+def apply(inventory: Inventory) -> None:
+    for function in inventory.all(*ops.FUNCTIONS):
+        conversions = ops.walk(function, ("arith.sitofp", "arith.uitofp"))
+        if wide := [op for op in conversions if _element(op.operands[0]).width > 16]:
+            for op in wide:
+                if _gives_halves(op):
+                    _go_through_singles(op)
+            for op in ops.walk(function, ("arith.truncf",)):
+                if _gives_halves(op) and "roundingmode" not in op.attributes:
+                    _clamp_operand(op)
+
+
+def _element(value: ir.Value) -> ir.Type:
+    return getattr(value.type, "element_type", value.type)
+
+
+def _gives_halves(op: ir.Operation) -> bool:
+    return isinstance(_element(op.result), ir.F16Type)
+
+
+def _go_through_singles(op: ir.Operation) -> None:
+    """Nothing is rounded twice: an integer that an f32 cannot hold overflows anyway."""
+    build, halves, singles = Builder.before(op), op.result.type, ir.F32Type.get()
+    if isinstance(halves, ir.VectorType):
+        singles = ir.VectorType.get(halves.shape, singles, scalable=halves.scalable_dims)
+    ops.replace(op, [build.value("arith.truncf", [build.value(op.name, [op.operands[0]], singles)], halves)])
+
+
+def _clamp_operand(op: ir.Operation) -> None:
+    x = op.operands[0]
+    high, low = (f"dense<{n}>" if isinstance(x.type, ir.ShapedType) else n for n in (_OVERFLOW, -_OVERFLOW))
+    text = f"""%high = arith.constant {high} : {x.type}
+    %low = arith.constant {low} : {x.type}
+    %is_above = arith.cmpf ogt, %x, %high : {x.type}
+    %capped = arith.select %is_above, %high, %x : {condition_type(x.type)}, {x.type}
+    %is_below = arith.cmpf olt, %capped, %low : {x.type}
+    %clamped = arith.select %is_below, %low, %capped : {condition_type(x.type)}, {x.type}"""
+    (op.operands[0],) = Builder.before(op).snippet(text, {"x": x}, {"clamped": x.type})
