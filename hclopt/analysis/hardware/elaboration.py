@@ -8,12 +8,12 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from hclopt.analysis import affine_forms
-from hclopt.analysis.hardware import arrays, directives, memories, signals, views
+from hclopt.analysis.hardware import arrays, directives, memories, model, signals, views
 from hclopt.analysis.hardware.model import Access, Branch, Call, Item, Loop, Memory, Node, Signal, Unrolled
 from hclopt.analysis.hardware.signals import Test, Variable
 from hclopt.analysis.hardware.views import View
 from hclopt.analysis.linear import ZERO, Linear, number, variable
-from hclopt.analysis.touches import Touches, Use
+from hclopt.analysis.touches import Touches
 from hclopt.hcl import dialect, streams
 from hclopt.ir import accesses, affine, effects, ops, predicates, sizes
 from hclopt.ir.context import error_at
@@ -56,6 +56,8 @@ class _Elaboration:
         self._pipelining = directives.Pipelining(self._touches)
         self._values: dict[ir.Value, Meaning] = {}
         self._globals: dict[str, View] = {}
+        self._tables: list[Memory] = []
+        """The arrays that have initial values."""
         self._assigned_once: set[Memory] = set()
         self._held: dict[Memory, tuple[Signal, list[Item]]] = {}
         """What was last stored in each variable, and in which body."""
@@ -66,6 +68,9 @@ class _Elaboration:
         self._is_in_pipeline, self._budget, self._unrolled_around = False, MOST_OPS, 0
         arguments = [self._port(value, n) for n, value in enumerate(ops.body(top).arguments)]
         self.design, _ = self._function(top, top, arguments)
+        written = {access.memory for access in model.accesses([self.design]) if access.writes} if self._tables else ()
+        for memory in (memory for memory in self._tables if memory not in written):
+            memory.kind = "constant"
         for memory in self.design.returned:
             memory.kind = "port" if memory.kind == "local" else memory.kind
         self.design.body[:0] = [view.memory for view in (*arguments, *self._globals.values()) if isinstance(view, View)]
@@ -178,21 +183,17 @@ class _Elaboration:
 
     def _table(self, step: _Step, _: list[Meaning]) -> list[Meaning]:
         view = self._local(step.results[0])
-        if Use.WRITE not in self._touches.of(self._callers[-1]).get(view.memory.name, Use.NONE):
-            view.memory.kind = "constant"
+        self._tables.append(view.memory)
         return [view]
 
     def _global(self, user: ir.Operation, name: str) -> View:
         if name not in self._globals:
             op = self._symbols.lookup(user, name)
             assert op is not None
-            if op.name == "allo.stream_global":
-                self._globals[name] = memories.declared(op, streams.created_type(op), name, "global")
-            else:
-                is_written = Use.WRITE in self._touches.of(self._top).get(name, Use.NONE)
-                self._globals[name] = memories.declared(
-                    op, user.result.type, name, "global" if is_written else "constant"
-                )
+            is_stream = op.name == "allo.stream_global"
+            type_ = streams.created_type(op) if is_stream else user.result.type
+            self._globals[name] = memories.declared(op, type_, name, "global")
+            self._tables += [] if is_stream else [self._globals[name].memory]
         return self._globals[name]
 
     def _get_global(self, step: _Step, _: list[Meaning]) -> list[Meaning]:

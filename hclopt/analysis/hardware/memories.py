@@ -42,7 +42,7 @@ def declared(
             n if n >= 0 else next(given, 1) for n in (type_.shape if isinstance(type_, ir.MemRefType) else ())
         )
         cuts = arrays.cuts_of_type(type_, shape)
-        storage = Storage.asked_by(type_).nearest(kind != "constant")
+        storage = Storage.asked_by(type_).nearest(is_written=kind != "global")
         return View.whole(Memory(name, home, op, type_, kind, shape, arrays.added_cuts(home) or cuts, storage))
     chosen = streams.selecting_dimensions(type_)
     shape = tuple(streams.created_shape(op) if op.name == "allo.stream_global" else (type_.shape[d] for d in chosen))

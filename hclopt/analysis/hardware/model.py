@@ -192,11 +192,16 @@ def bodies(item: Item) -> tuple[list[Item], ...]:
 
 
 def walk(items: Iterable[Item]) -> Iterator[Item]:
-    for item in items:
-        yield item
-        if not isinstance(item, Node):
-            for body in bodies(item):
-                yield from walk(body)
+    """In the order of the program. It keeps a stack, since nested generators would be slow in deep trees."""
+    stack = [iter(items)]
+    while stack:
+        for item in stack[-1]:
+            yield item
+            if isinstance(item, (Branch, Loop, Call)):
+                stack.append(itertools.chain(*bodies(item)))
+                break
+        else:
+            stack.pop()
 
 
 def accesses(items: Iterable[Item]) -> Iterator[Access]:

@@ -51,33 +51,39 @@ _ONE = {"put": Traffic(1, 0, 1, 1), "get": Traffic(0, 1, -1, 0, -1), "test": _NO
 
 
 def of(items: Sequence[Item]) -> Flows:
-    flows = _bounded(items)
+    unknowable: set[Memory] = set()
+    flows = _bounded(items, unknowable)
     for memory in dict.fromkeys(fifo.memory for fifo, traffic in flows.items() if not traffic.is_exact):
-        with contextlib.suppress(traces.Undecided):
-            flows |= _counted(items, memory, [fifo for fifo in flows if fifo.memory is memory])
+        if memory not in unknowable:
+            with contextlib.suppress(traces.Undecided):
+                flows |= _counted(items, memory, [fifo for fifo in flows if fifo.memory is memory])
     return flows
 
 
-def _bounded(items: Iterable[Item]) -> Flows:
+def _bounded(items: Iterable[Item], unknowable: set[Memory]) -> Flows:
+    """Notes the streams whose traffic plainly depends on data."""
     flows: Flows = {}
     for item in items:
-        for fifo, traffic in _of_item(item).items():
+        for fifo, traffic in _of_item(item, unknowable).items():
             flows[fifo] = flows.get(fifo, _NONE).then(traffic)
     return flows
 
 
-def _of_item(item: Item) -> Flows:
+def _of_item(item: Item, unknowable: set[Memory]) -> Flows:
     if isinstance(item, Access) and item.memory.is_stream:
         fifos, one = list(item.fifos), _ONE[item.name]
-        return dict.fromkeys(
-            fifos, one if len(fifos) == 1 and item.blocks else one.either(_NONE)._replace(is_exact=False)
-        )
+        is_sure = len(fifos) == 1 and item.blocks
+        return dict.fromkeys(fifos, one if is_sure else one.either(_NONE)._replace(is_exact=False))
     if isinstance(item, Loop):
-        return {fifo: traffic.repeated(*item.trip_range) for fifo, traffic in _bounded(item.body).items()}
+        inside = _bounded(item.body, unknowable)
+        unknowable.update(fifo.memory for fifo in inside if not item.is_static)
+        return {fifo: traffic.repeated(*item.trip_range) for fifo, traffic in inside.items()}
     if isinstance(item, Branch):
-        first, second = map(_bounded, item.sides)
+        first, second = (_bounded(side, unknowable) for side in item.sides)
+        if not all(each.is_counter for each in item.test.variables):
+            unknowable.update(fifo.memory for fifo in first.keys() ^ second.keys())
         return {fifo: first.get(fifo, _NONE).either(second.get(fifo, _NONE)) for fifo in first | second}
-    return _bounded(item.body) if isinstance(item, Call) else {}
+    return _bounded(item.body, unknowable) if isinstance(item, Call) else {}
 
 
 def _counted(items: Sequence[Item], memory: Memory, fifos: list[Fifo]) -> Flows:

@@ -18,8 +18,8 @@ def repair(design: Subject) -> None:
     stages.run_side_by_side(design)
     _make_calls(design)
     while any(step(design) for step in (_order_kernels, _repair_arrays, _hide_own_streams, leftovers.drain)):
-        design.changed()
-        _make_calls(design)
+        if design.has_changed:
+            _make_calls(design)
     _settle_directives(design)
     networks = _networks(design)
     for network in networks:
@@ -45,6 +45,8 @@ def _networks(design: Subject) -> list[Network]:
 def _mark_inner_regions(design: Subject) -> None:
     """Under --run, a loop or a branch in a region is one itself if it holds several calls that use streams."""
     for function in design.functions():
+        if all(call.parent == function for call in ops.walk(function, ("func.call",))):
+            continue
         for block, inside in list(regions.find(function, Touches())):
             holder = block.owner.operation
             if holder.name in ("func.func", *directives.COUNTED_LOOPS):
@@ -64,7 +66,7 @@ def _make_calls(design: Subject) -> None:
 
 def _order_kernels(design: Subject) -> bool:
     """Vitis wants a stream's writer first, and so does C simulation."""
-    for network in _networks(design):
+    for network in list({model.holder(each.region): each for each in _networks(design)}.values()):
         holder, calls = model.holder(network.region), [kernel.op for kernel in network.kernels]
         if directives.STAGED in holder.attributes or all(a < b for a, b in network.stream_edges):
             continue
@@ -77,8 +79,8 @@ def _order_kernels(design: Subject) -> bool:
         if order != sorted(order):
             for number in order:
                 calls[number].move_before(ops.terminator(ops.body(holder)))
-            return True
-    return False
+            design.changed()
+    return design.has_changed
 
 
 def _repair_arrays(design: Subject) -> bool:
@@ -94,13 +96,12 @@ def _hide_own_streams(design: Subject) -> bool:
     """A stream that a region declares must go from one kernel to another, so one that does not moves into its user."""
     for holder in _holders(design):
         for op in ops.ops_in(ops.body(holder)):
-            users = [user for user, _ in ops.uses(op.result)] if streams.is_creator(op) else []
-            if len(set(users)) == 1 and users[0].name == "func.call":
+            users = [user for user, _ in ops.uses(op.result)] if op.name in streams.CREATORS else []
+            if len(set(users)) == 1 and users[0].name == "func.call" and op.parent == holder and streams.is_creator(op):
                 callee = design.symbols.lookup(op, ops.string_attribute(users[0], "callee"))
                 if not directives.is_region(callee):
                     kernels.gather(design, users[:1], ops.symbol_name(callee))
-                    return True
-    return False
+    return design.has_changed
 
 
 def _settle_directives(design: Subject) -> None:

@@ -55,31 +55,34 @@ def _declare_in_loop(design: Subject, network: Network, array: SharedArray) -> b
         if not all(coverage.carries_nothing(instance, each) for each in own):
             return False
     memory.op.move_before(ops.body(loop.op).operations[0])
+    design.changed()
     design.remark(memory.op, f"'{memory.name}' links the kernels of a dataflow loop, so it is declared in that loop")
     return True
 
 
 def _split(design: Subject, _: Network, array: SharedArray) -> bool:
-    memory = array.memory
-    if arrays.added_cuts(memory.home) not in (None, memory.cuts):
-        return True  # Another region has just split it, so this one has to look again.
+    memory, tree = array.memory, design.tree
     if (cuts := array.split()) is None:
         return False
     arrays.add_cuts(memory.home, cuts)
-    _spell_out_indices(design, memory)
+    declared = (item for item in model.walk([tree]) if isinstance(item, Memory) and item.op == memory.op)
+    instances = {memory, *(each for each in declared if arrays.added_cuts(each.home) == cuts)}
+    for each in instances:
+        each.cuts = cuts
+    _spell_out_indices(tree, instances)
     banks = "x".join(str(cut.factor) for cut in cuts)
     design.remark(memory.op, f"'{memory.name}' is split into {banks} banks, so that no two kernels share one")
     return True
 
 
-def _spell_out_indices(design: Subject, memory: Memory) -> None:
+def _spell_out_indices(tree: Call, memories: set[Memory]) -> None:
     """Vitis has to see which bank is meant, and would not run a loop to find out."""
     known: dict[ir.Operation, list[set[int | None]]] = {
         access.op: [set() for _ in access.inputs]
-        for access in model.accesses([design.tree])
-        if access.memory is memory and access.op.name in ("memref.load", "memref.store")
+        for access in model.accesses([tree])
+        if access.memory in memories and access.op.name in ("memref.load", "memref.store")
     }
-    for access in (access for access in model.accesses([design.tree]) if access.op in known):
+    for access in (access for access in model.accesses([tree]) if access.op in known):
         for numbers, signal in zip(known[access.op], access.inputs, strict=True):
             numbers.add(None if signal.form is None else signal.form.number)
     for op, inputs in list(known.items()):

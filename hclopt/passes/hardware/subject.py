@@ -23,6 +23,11 @@ class Subject:
     def tree(self) -> Call:
         return elaborate(self.top)
 
+    @property
+    def has_changed(self) -> bool:
+        """Since the tree was last read."""
+        return "tree" not in self.__dict__
+
     def changed(self) -> None:
         self.__dict__.pop("tree", None)
 

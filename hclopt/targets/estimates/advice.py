@@ -57,22 +57,19 @@ def _better_cuts(pressure: Pressure, target: int) -> tuple[Cuts, int]:
         tried = ports.pressure(memory, pressure.steps, tuple(cuts))
         return tried.interval if tried else 1
 
-    options = [[cut, *_choices(cut.extent)] for cut in memory.cuts]
-    cuts = list(memory.cuts)
+    distinct = [
+        len({step.access.indices[d] for step in pressure.steps if step.access}) for d in range(len(memory.cuts))
+    ]
+    options = [[cut, *_choices(cut.extent)] if n > 1 else [cut] for cut, n in zip(memory.cuts, distinct, strict=True)]
+    cuts = [max(own, key=lambda cut: (cut.factor, cut.kind == "cyclic")) for own in options]
+    goal = max(min(interval(cuts), pressure.interval), target)
+    if goal == pressure.interval:
+        cuts = list(memory.cuts)
+    # No fewer banks could serve all the accesses.
+    fewest = pressure.demand / pressure.port.capacity / goal
     for dimension, own in enumerate(options):
-        distinct = len({step.access.indices[dimension] for step in pressure.steps if step.access})
-        trials = [cut for cut in own if cut.factor <= 4 * distinct or cut.is_complete] if distinct > 1 else own[:1]
-        options[dimension] = trials
-        best = pressure.demand + 1
-        for cut in trials:
-            if (reached := interval([*cuts[:dimension], cut, *cuts[dimension + 1 :]])) < best:
-                best, chosen = reached, cut
-            if reached <= target:
-                break
-        cuts[dimension] = chosen
-    goal = max(interval(cuts), target)
-    for dimension, own in enumerate(options):
-        cuts[dimension] = next(cut for cut in own if interval([*cuts[:dimension], cut, *cuts[dimension + 1 :]]) <= goal)
+        trials = ((*cuts[:dimension], cut, *cuts[dimension + 1 :]) for cut in own)
+        cuts = list(next(each for each in trials if arrays.bank_count(each) >= fewest and interval(each) <= goal))
     if goal > target and arrays.bank_count(whole := tuple(Cut(n, n) for n in memory.shape)) <= _MOST_BANKS:
         return whole, 1
     return tuple(cuts), goal

@@ -188,9 +188,9 @@ class Block:
 
 
 def _confusing_bank(access: Access) -> Hashable:
-    """Within a bank of an array of several dimensions, Vitis cannot tell apart places that it has had to divide."""
+    """Where the last of several dimensions is split, Vitis cannot tell the places within one bank apart."""
     cuts = list(zip(access.memory.cuts, access.indices, strict=False))
-    if len(cuts) < 2 or not any(cut.factor > 1 and not cut.is_complete and index.terms for cut, index in cuts):
+    if len(cuts) < 2 or not (1 < cuts[-1][0].factor < cuts[-1][0].extent and cuts[-1][1].terms):
         return None
     return access.memory, *(cut.banks(index) for cut, index in cuts)
 

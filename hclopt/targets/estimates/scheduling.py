@@ -13,8 +13,8 @@ from hclopt.targets.estimates.ports import Port
 Units = Counter[Operator]
 """Of the operators that have DSPs. Code that runs in turn shares them, which is `|`."""
 
-# Vitis puts work off to save units, but does not go all the way.
-SPARE_UNITS = 3
+# Outside a pipeline, Vitis puts work off to save units. It takes up to this many, or this share of the fewest possible.
+_FREE_UNITS, _GENEROSITY = 4, 1.5
 
 
 class Cost(NamedTuple):
@@ -60,18 +60,33 @@ class Schedule:
 
     def units(self) -> Units:
         """Each unit can begin an op in every cycle."""
-        eager = _most_at_once(self.starts.items())
-        if all(count <= SPARE_UNITS + 1 for count in eager.values()):
-            return eager
-        deadlines: dict[Step, int] = defaultdict(lambda: self.cycles)
-        latest = {}
+        eager = _most_at_once(self._in_order().items())
+        lazy = _most_at_once(self._latest().items())
+        allowed = {operator: max(_FREE_UNITS, int(count * _GENEROSITY)) for operator, count in lazy.items()}
+        return eager & Counter(allowed)
+
+    def _in_order(self) -> dict[Step, int]:
+        """The starts, if no load overtakes another."""
+        starts, last_load = dict[Step, int](), 0
+        for step in self._steps:
+            ready = (starts[each] + _whole_cycles(each) for each in step.inputs if each in starts)
+            starts[step] = max([self.starts[step], *ready])
+            if step.loads:
+                starts[step] = last_load = max(starts[step], last_load)
+        return starts
+
+    def _latest(self) -> dict[Step, int]:
+        """The starts, if each computation waits until it is needed."""
+        starts, deadlines = dict[Step, int](), defaultdict[Step, int](lambda: self.cycles)
         for step in reversed(self._steps):
-            stages = step.operator.stages if step.operator.stages > 1 else 0
-            latest[step] = self.starts[step] if step.access else max(deadlines[step] - stages, self.starts[step])
+            starts[step] = max(self.starts[step], 0 if step.access else deadlines[step] - _whole_cycles(step))
             for each in step.inputs:
-                deadlines[each] = min(deadlines[each], latest[step])
-        lazy = _most_at_once(latest.items())
-        return Counter({operator: min(count, lazy[operator] + SPARE_UNITS) for operator, count in eager.items()})
+                deadlines[each] = min(deadlines[each], starts[step])
+        return starts
+
+
+def _whole_cycles(step: Step) -> int:
+    return step.operator.stages if step.operator.stages > 1 else 0
 
 
 def _most_at_once(starts: Iterable[tuple[Step, int]]) -> Units:
