@@ -5,7 +5,7 @@ import importlib
 import tempfile
 from pathlib import Path
 
-TABLES = ("dataflow", "dialects", "driver", "kernels", "libraries", "models", "served")
+TABLES = ("dataflow", "dialects", "driver", "estimates", "kernels", "libraries", "models", "served")
 
 
 def main() -> None:

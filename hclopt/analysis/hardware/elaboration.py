@@ -5,20 +5,23 @@ from __future__ import annotations
 import contextlib
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from hclopt.analysis import affine_forms
 from hclopt.analysis.hardware import arrays, directives, memories, model, signals, views
+from hclopt.analysis.hardware.evaluation import Bounds, affine_bounds, evaluated, extreme, form_of, scf_bounds
 from hclopt.analysis.hardware.model import Access, Branch, Call, Item, Loop, Memory, Node, Signal, Unrolled
 from hclopt.analysis.hardware.signals import Test, Variable
+from hclopt.analysis.hardware.statements import Statement, only_counts, width_of
 from hclopt.analysis.hardware.views import View
 from hclopt.analysis.linear import ZERO, Linear, number, variable
 from hclopt.analysis.touches import Touches
 from hclopt.hcl import dialect, streams
-from hclopt.ir import accesses, affine, effects, ops, predicates, sizes
+from hclopt.ir import accesses, affine, effects, ops
 from hclopt.ir.context import error_at
 from hclopt.ir.symbols import Symbols
 from hclopt.native.bindings import ir
+from hclopt.support.diagnostics import HcloptError
 
 MOST_OPS = 500_000
 _MOST_WORKED_OUT = 64
@@ -26,23 +29,6 @@ _CASTS = {"extsi", "extui", "trunci", "index_cast", "index_castui", "casts", "ca
 
 Meaning = Any
 """A `Signal` or a `View`."""
-
-
-class _Step(NamedTuple):
-    """An op, with what would be slow to ask the bindings for at each copy of it."""
-
-    op: ir.Operation
-    name: str
-    operands: list[ir.Value]
-    results: list[ir.Value]
-    width: int
-    """That of an integer result, or 0."""
-
-
-class _Bounds(NamedTuple):
-    start: Linear
-    step: int
-    counts: tuple[Linear, ...]
 
 
 def elaborate(top: ir.Operation, unrolls: bool = False) -> Call:
@@ -61,7 +47,10 @@ class _Elaboration:
         self._assigned_once: set[Memory] = set()
         self._held: dict[Memory, tuple[Signal, list[Item]]] = {}
         """What was last stored in each variable, and in which body."""
-        self._steps: dict[ir.Block, list[_Step]] = {}
+        self._steps: dict[ir.Block, list[Statement]] = {}
+        self._widths: dict[ir.Value, int | None] = {}
+        """None for an array or a stream."""
+        self._locals: dict[tuple[object, ...], View] = {}
         self._maps: dict[ir.AffineMap, list[Linear | None]] = {}
         self._items: list[Item] = []
         self._callers: list[ir.Operation] = []
@@ -105,12 +94,11 @@ class _Elaboration:
     def _run(self, block: ir.Block, arguments: Sequence[Meaning] = ()) -> list[Meaning]:
         """Returns what the block yields."""
         if block not in self._steps:
-            self._steps[block] = list(map(_step, ops.ops_in(block)))
+            self._steps[block] = list(map(Statement, ops.ops_in(block)))
         *body, end = self._steps[block]
         self._budget -= len(body) + 1
         if self._budget < 0:
-            problem = f"the design has more than {MOST_OPS:,} ops once its calls and unrolled loops are written out"
-            raise error_at(block.owner.operation, problem, help="unroll less, or pipeline a loop further in")
+            raise _too_large(block.owner.operation)
         values = self._values
         if arguments:
             values.update(zip(block.arguments, arguments, strict=True))
@@ -123,28 +111,32 @@ class _Elaboration:
 
     def _result(self, node: Node | None, value: ir.Value) -> Meaning:
         """A value of which only the type is known."""
-        if (width := _width(value.type)) == 1:
+        if value not in self._widths:
+            self._widths[value] = None if self._is_stored(value) else width_of(value.type)
+        if (width := self._widths[value]) is None:
+            return self._local(value)
+        if width == 1:
             return Signal(node, test=signals.any_test())
-        if width or not self._is_stored(value):
-            return Signal(node, signals.any_of_width(width) if width else None)
-        return self._local(value)
+        return Signal(node, signals.any_of_width(width) if width else None)
 
     def _local(self, value: ir.Value, extents: Sequence[int] = ()) -> View:
-        maker = ops.defining_op(value)
-        is_stream = maker is not None and streams.is_creator(maker)
-        name = streams.name_of(maker) if is_stream else memories.name_of(value, self._touches) or "buffer"
-        view = memories.declared(value, value.type, name, "local", extents)
-        self._items.append(view.memory)
-        return view
+        if (key := (value, *extents)) not in self._locals:
+            maker = ops.defining_op(value)
+            is_stream = maker is not None and streams.is_creator(maker)
+            name = streams.name_of(maker) if is_stream else memories.name_of(value, self._touches) or "buffer"
+            self._locals[key] = memories.declared(value, value.type, name, "local", extents)
+        view = self._locals[key]
+        self._items.append(memory := view.memory.another())
+        return View(memory, view.shape, view.place)
 
     def _node(self, op: ir.Operation, name: str, given: Sequence[Meaning]) -> Node:
         self._items.append(node := Node(op, name, [each for each in given if isinstance(each, Signal)]))
         return node
 
-    def _compute(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _compute(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         name, known = step.name.partition(".")[2], Signal()
         if step.width and given and all(isinstance(each, Signal) for each in given):
-            known = _evaluated(step, name, given)
+            known = evaluated(step, name, given)
         is_known = known.form is not None or known.test is not None
         if name in _CASTS:
             node = given[0].node
@@ -154,7 +146,7 @@ class _Elaboration:
             node = self._node(step.op, step.name, given)
         return [known._replace(node=node)] if is_known else [self._result(node, value) for value in step.results]
 
-    def _constant(self, step: _Step, _: list[Meaning]) -> list[Meaning]:
+    def _constant(self, step: Statement, _: list[Meaning]) -> list[Meaning]:
         attribute = step.op.attributes["value"]
         if not step.width:
             return [Signal(literal=attribute)]
@@ -165,23 +157,21 @@ class _Elaboration:
     def _mapped(self, map_: ir.AffineMap, given: Sequence[Signal]) -> list[Linear]:
         if map_ not in self._maps:
             self._maps[map_] = affine_forms.read_map(map_, [variable(str(n)) for n in range(map_.n_inputs)])
-        inputs = {str(n): _form(each) for n, each in enumerate(given)}
+        inputs = {str(n): form_of(each) for n, each in enumerate(given)}
         return [signals.any_of_width(64) if form is None else form.substitute(inputs) for form in self._maps[map_]]
 
-    def _affine(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
-        forms = self._mapped(step.op.attributes["map"].value, given)
+    def _affine(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
+        forms = self._mapped(step.map, given)
         node = self._node(step.op, "arith.addi", given) if any(each.node for each in given) else None
-        return [_extreme(forms, min if step.name == "affine.min" else max)._replace(node=node)]
+        return [extreme(forms, min if step.name == "affine.min" else max)._replace(node=node)]
 
-    def _allocate(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
-        view = self._local(step.results[0], [max(_form(each).constant, 1) for each in given])
-        if not view.memory.shape and step.op.name in effects.ALLOCATIONS and not view.memory.is_stream:
-            others = [user for user, _ in ops.uses(step.results[0]) if user.name not in effects.LOADS]
-            if len(others) == 1 and others[0].name in effects.STORES and others[0].block == step.op.block:
-                self._assigned_once.add(view.memory)
+    def _allocate(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
+        view = self._local(step.results[0], [max(form_of(each).constant, 1) for each in given])
+        if not (view.memory.shape or view.memory.is_stream) and step.is_assigned_once:
+            self._assigned_once.add(view.memory)
         return [view]
 
-    def _table(self, step: _Step, _: list[Meaning]) -> list[Meaning]:
+    def _table(self, step: Statement, _: list[Meaning]) -> list[Meaning]:
         view = self._local(step.results[0])
         self._tables.append(view.memory)
         return [view]
@@ -196,14 +186,14 @@ class _Elaboration:
             self._tables += [] if is_stream else [self._globals[name].memory]
         return self._globals[name]
 
-    def _get_global(self, step: _Step, _: list[Meaning]) -> list[Meaning]:
+    def _get_global(self, step: Statement, _: list[Meaning]) -> list[Meaning]:
         return [self._global(step.op, ops.string_attribute(step.op, "name"))]
 
-    def _view(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
-        return [views.made_by(step.op, given[0], (_form(each) for each in given[1:] if isinstance(each, Signal)))]
+    def _view(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
+        return [views.made_by(step.op, given[0], (form_of(each) for each in given[1:] if isinstance(each, Signal)))]
 
-    def _dimension(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
-        shape, position = given[0].shape, _form(given[1]).number
+    def _dimension(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
+        shape, position = given[0].shape, form_of(given[1]).number
         is_known = position is not None and 0 <= position < len(shape)
         return [Signal(form=shape[position]) if is_known else self._result(None, step.results[0])]
 
@@ -212,11 +202,11 @@ class _Elaboration:
         self._items.append(access)
         return access
 
-    def _load_or_store(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _load_or_store(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         slot = accesses.BUFFER_OPERAND[step.name]
         view, subscripts = given[slot], given[slot + 1 :]
         is_affine = "affine." in step.name
-        at = self._mapped(step.op.attributes["map"].value, subscripts) if is_affine else list(map(_form, subscripts))
+        at = self._mapped(step.map, subscripts) if is_affine else list(map(form_of, subscripts))
         name = streams.DIRECTIONS.get(step.name, "store" if slot else "load")
         access = self._access(step.op, name, view, at, given[:slot] + subscripts)
         memory = view.memory
@@ -229,13 +219,13 @@ class _Elaboration:
             return [held._replace(node=access)]
         return [self._result(access, step.results[0])]
 
-    def _use_stream(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _use_stream(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         op, direction = step.op, streams.DIRECTIONS[step.name]
         if step.name in streams.GLOBAL_ACCESSES:
-            view, map_ = self._global(op, ops.string_attribute(op, "global")), op.attributes["map"].value
+            view, map_ = self._global(op, ops.string_attribute(op, "global")), step.map
             at = self._mapped(map_, given[: map_.n_inputs])
         else:
-            view, at = given[0], list(map(number, streams.constant_indices(op)))
+            view, at = given[0], step.stream_place
         sent = given[-1:] if direction == "put" else []
         if sent and isinstance(sent[0], View):
             self._copy_elements(op, sent[0], None)
@@ -247,7 +237,7 @@ class _Elaboration:
             results[0].memory.is_registers = True
         return results
 
-    def _copy(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _copy(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         self._copy_elements(step.op, *given)
         return []
 
@@ -263,9 +253,9 @@ class _Elaboration:
             return []
 
         is_innermost = len(at) + 1 == len(source.shape)
-        self._repeat(op, "copy", _Bounds(ZERO, 1, (source.shape[len(at)],)), [], body, int(is_innermost))
+        self._repeat(op, "copy", Bounds(ZERO, 1, (source.shape[len(at)],)), [], body, int(is_innermost))
 
-    def _call(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _call(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         callee = self._touches.callee(step.op)
         if callee is None or len(ops.blocks(callee)) != 1 or callee in self._callers:
             return self._compute(step, given)
@@ -283,15 +273,15 @@ class _Elaboration:
             self._items.append(call)
         return returned
 
-    def _for(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _for(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         op, block, first = step.op, ops.body(step.op), len(given) - len(step.results)
         if step.name == "scf.for":
-            bounds = _scf_bounds(given[0], given[1], given[2], is_signed="unsignedCmp" not in op.attributes)
+            bounds = scf_bounds(given[0], given[1], given[2], is_signed="unsignedCmp" not in op.attributes)
         else:
             lows = op.attributes["operandSegmentSizes"][0]
             lower = self._mapped(op.attributes["lowerBoundMap"].value, given[:lows])
             upper = self._mapped(op.attributes["upperBoundMap"].value, given[lows:first])
-            bounds = _bounds(lower, upper, int(op.attributes["step"].value))
+            bounds = affine_bounds(lower, upper, int(op.attributes["step"].value))
 
         def body(index: Linear, carried: list[Meaning]) -> list[Meaning]:
             return self._run(block, [Signal(form=index), *carried])
@@ -299,7 +289,7 @@ class _Elaboration:
         initial = list(zip(step.results, given[first:], strict=True))
         return self._repeat(op, directives.loop_name(op), bounds, initial, body, self._pipelining.target(op))
 
-    def _parallel(self, step: _Step, given: list[Meaning], at: Sequence[Signal] = ()) -> list[Meaning]:
+    def _parallel(self, step: Statement, given: list[Meaning], at: Sequence[Signal] = ()) -> list[Meaning]:
         block = ops.body(step.op)
         if len(at) == (rank := len(block.arguments)):
             self._run(block, at)
@@ -310,16 +300,16 @@ class _Elaboration:
             return []
 
         target = self._pipelining.target(step.op) if len(at) + 1 == rank else 0
-        self._repeat(step.op, "", _scf_bounds(*given[len(at) : 3 * rank : rank]), [], body, target)
+        self._repeat(step.op, "", scf_bounds(*given[len(at) : 3 * rank : rank]), [], body, target)
         return [self._result(None, value) for value in step.results]
 
-    def _while(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _while(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         before, after = ops.blocks(step.op)
 
         def body(_: Linear, carried: list[Meaning]) -> list[Meaning]:
             return self._run(after, self._run(before, carried)[1:])
 
-        bounds, target = _Bounds(ZERO, 1, (signals.anything_between(0, 2**62),)), self._pipelining.target(step.op)
+        bounds, target = Bounds(ZERO, 1, (signals.anything_between(0, 2**62),)), self._pipelining.target(step.op)
         initial = list(zip(step.operands, given, strict=True))
         self._repeat(step.op, directives.loop_name(step.op) or "while", bounds, initial, body, target)
         return [self._result(None, value) for value in step.results]
@@ -328,7 +318,7 @@ class _Elaboration:
         self,
         op: ir.Operation,
         name: str,
-        bounds: _Bounds,
+        bounds: Bounds,
         initial: list[tuple[ir.Value, Meaning]],
         body: Callable[[Linear, list[Meaning]], list[Meaning]],
         target: int,
@@ -337,10 +327,12 @@ class _Elaboration:
         loop = Loop(op, name, Variable(max(most, 1), True), bounds.counts, is_region=directives.is_region(op))
         carried, trips = [meaning for _, meaning in initial], loop.trips
         asked = directives.unroll_factor(op) if self._unrolls and not loop.is_region else None
-        if not self._unrolls and trips is not None and trips <= _MOST_WORKED_OUT and _only_counts(op):
+        if not self._unrolls and trips is not None and trips <= _MOST_WORKED_OUT and only_counts(op):
             asked = 0
         is_flattened = (self._unrolls and self._is_in_pipeline) or (asked is not None and not 0 < asked < (trips or 0))
         if trips is not None and is_flattened:
+            if trips > self._budget:
+                raise _too_large(op)
             self._items.append(Unrolled(op, name, trips, self._unrolled_around))
             self._unrolled_around += 1
             for done in range(trips):
@@ -367,7 +359,7 @@ class _Elaboration:
     def _handed(self, op: ir.Operation, value: ir.Value, initial: Meaning) -> Meaning:
         return initial if isinstance(initial, View) else self._result(Node(op, "input", []), value)
 
-    def _if(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _if(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         op = step.op
         if step.name == "scf.if":
             condition = given[0]
@@ -381,11 +373,11 @@ class _Elaboration:
             op, condition, sides[0], sides[1] if sides[1:] else list, [(value, None) for value in step.results]
         )
 
-    def _switch(self, step: _Step, given: list[Meaning], case: int = 0) -> list[Meaning]:
+    def _switch(self, step: Statement, given: list[Meaning], case: int = 0) -> list[Meaning]:
         default, *blocks = ops.blocks(step.op)
         if case == len(blocks):
             return self._run(default)
-        condition = Signal(given[0].node, test=Test("zero", _form(given[0]) - step.op.attributes["cases"][case]))
+        condition = Signal(given[0].node, test=Test("zero", form_of(given[0]) - step.op.attributes["cases"][case]))
         first, second = functools.partial(self._run, blocks[case]), lambda: self._switch(step, given, case + 1)
         return self._either(step.op, condition, first, second, [(value, None) for value in step.results])
 
@@ -417,82 +409,16 @@ class _Elaboration:
             self._copy_elements(op, source, copy)
         return copy
 
-    def _scope(self, step: _Step, given: list[Meaning]) -> list[Meaning]:
+    def _scope(self, step: Statement, given: list[Meaning]) -> list[Meaning]:
         return self._run(ops.body(step.op)) if len(ops.blocks(step.op)) == 1 else self._compute(step, given)
 
 
-def _only_counts(loop: ir.Operation) -> bool:
-    """Whether it works out integers from nothing but variables, as front ends do for a kernel's own indices."""
-
-    def is_plain(op: ir.Operation) -> bool:
-        if op.name in accesses.ELEMENTWISE:
-            access = accesses.access_of(op)
-            return not access.buffer.type.rank and _width(access.value.type) > 0
-        if op.name in ("scf.if", "affine.if"):
-            return _only_counts(op)
-        return op.name.startswith(("arith.", "affine.apply")) or op.name in effects.TERMINATORS
-
-    is_plain_loop = len(loop.regions) > 0 and not directives.is_region(loop)
-    return is_plain_loop and all(is_plain(op.operation) for block in ops.blocks(loop) for op in block.operations)
+def _too_large(op: ir.Operation) -> HcloptError:
+    problem = f"the design has more than {MOST_OPS:,} ops once its calls and unrolled loops are written out"
+    return error_at(op, problem, help="unroll less, or pipeline a loop further in")
 
 
-def _step(op: ir.Operation) -> _Step:
-    results = list(op.results)
-    return _Step(op, op.name, list(op.operands), results, _width(results[0].type) if len(results) == 1 else 0)
-
-
-def _width(type_: ir.Type) -> int:
-    return sizes.bits(type_) if isinstance(type_, ir.IntegerType | ir.IndexType) else 0
-
-
-def _form(signal: Signal) -> Linear:
-    return signals.any_of_width(64) if signal.form is None else signal.form
-
-
-def _evaluated(step: _Step, name: str, given: list[Signal]) -> Signal:
-    """What follows for an integer from the operands."""
-    forms, tests = [each.form for each in given if each.form is not None], [each.test for each in given if each.test]
-    if len(tests) == len(given) == 2:
-        return Signal(test=signals.logic(name, *tests))
-    if tests and name == "select" and (outcome := tests[0].outcome) is not None:
-        return given[1 if outcome else 2]
-    if tests and name == "extui":
-        return Signal(form=signals.anything_between(0, 1))
-    if len(forms) < len(given):
-        return Signal()
-    if step.name == "arith.cmpi" and given[1].least_of and predicates.of(step.op).name == "slt":
-        return Signal(test=Test("all", parts=tuple(Test("natural", end - forms[0] - 1) for end in given[1].least_of)))
-    if step.name == "arith.cmpi":
-        return Signal(test=signals.comparison(predicates.of(step.op), *forms))
-    if name in ("minsi", "maxsi", "mins", "maxs"):
-        return _extreme(forms, min if name.startswith("min") else max)
-    if step.width == 1:
-        return Signal()
-    return Signal(form=signals.arithmetic(name, forms, _width(step.operands[0].type), step.width))
-
-
-def _extreme(forms: Sequence[Linear], pick: Callable[..., int]) -> Signal:
-    sign = 1 if pick is max else -1
-    for form in forms:
-        if all(signals.bounds((form - other) * sign)[0] >= 0 for other in forms):
-            return Signal(form=form)
-    low, high = map(pick, zip(*map(signals.bounds, forms), strict=True))
-    return Signal(form=signals.anything_between(low, high), least_of=tuple(forms) if pick is min else ())
-
-
-def _bounds(lower: Sequence[Linear], upper: Sequence[Linear], step: int) -> _Bounds:
-    counts = tuple((end - start).ceil_div(step) for end in upper for start in lower)
-    return _Bounds(_form(_extreme(lower, max)), step, counts)
-
-
-def _scf_bounds(start: Signal, end: Signal, stride: Signal, is_signed: bool = True) -> _Bounds:
-    step, lower, upper = _form(stride).number, _form(start), end.least_of or (_form(end),)
-    if step is None or step < 1 or not (is_signed or all(signals.bounds(each)[0] >= 0 for each in (lower, *upper))):
-        return _Bounds(signals.any_of_width(64), 1, (signals.anything_between(0, 2**62),))
-    return _bounds([lower], upper, step)
-
-
-_READERS: dict[str, Callable[[_Elaboration, _Step, list[Meaning]], list[Meaning]]] = {
+_READERS: dict[str, Callable[[_Elaboration, Statement, list[Meaning]], list[Meaning]]] = {
     **dict.fromkeys(streams.DIRECTIONS, _Elaboration._use_stream),
     **dict.fromkeys((*accesses.ELEMENTWISE, *streams.SHIELDED), _Elaboration._load_or_store),
     **dict.fromkeys((*effects.ALLOCATIONS, "allo.stream_construct"), _Elaboration._allocate),

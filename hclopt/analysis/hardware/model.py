@@ -42,6 +42,12 @@ class Memory:
     """The name of its value in the source, where somebody has looked that up."""
     serial: int = field(default_factory=signals.next_serial)
 
+    def another(self) -> Memory:
+        """As the same op declares it in another call or copy."""
+        other = object.__new__(Memory)
+        vars(other).update(vars(self), serial=signals.next_serial())
+        return other
+
     @functools.cached_property
     def is_registers(self) -> bool:
         is_small = self.kind == "local" and math.prod(self.shape) <= _MOST_IN_REGISTERS and self.storage == Storage()

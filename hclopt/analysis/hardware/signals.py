@@ -36,7 +36,7 @@ def next_serial() -> int:
 
 
 def anything_between(low: int, high: int) -> Linear:
-    return Variable(high - low + 1).position + low
+    return Linear({Variable(high - low + 1): 1} if high > low else {}, low)
 
 
 def any_of_width(width: int) -> Linear:
@@ -76,9 +76,10 @@ def arithmetic(name: str, operands: Sequence[Linear], source_width: int, width: 
 
 
 def _unwrapped(name: str, operands: Sequence[Linear], source_width: int) -> Linear | None:
-    first, is_natural = operands[0], all(bounds(each)[0] >= 0 for each in operands)
+    first = operands[0]
     if name in ("extsi", "trunci", "index_cast", "casts"):
         return first
+    is_natural = all(bounds(each)[0] >= 0 for each in operands)
     if name in ("extui", "index_castui", "castu"):
         return first if is_natural else anything_between(0, (1 << source_width) - 1)
     if len(operands) != 2:

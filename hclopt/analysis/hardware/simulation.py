@@ -70,7 +70,8 @@ class Simulation:
         """The kernels of an inner region are taken in turn, so they may be found to wait where they would not."""
 
     def _code_of(self, access: Access) -> Linear | None:
-        first = self._first.get(access.memory)
+        if (first := self._first.get(access.memory)) is not None and not access.indices:
+            return Linear({}, 2 * first + access.writes)
         return None if first is None else (traces.place_of(access) + first) * 2 + int(access.writes)
 
     def _forks(self, kernel: model.Call) -> bool:

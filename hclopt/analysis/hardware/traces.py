@@ -100,12 +100,18 @@ class _Tracer(NamedTuple):
     timing: Timing
 
     def of_body(self, items: Iterable[Item], runs: Iterations) -> Trace:
-        parts = []
-        for item in items:
-            if runs.total and any(self.code_of(access) is not None for access in model.accesses([item])):
+        parts, row = [], list[tuple[int, int]]()
+        for item in items if runs.total else ():
+            if not isinstance(item, Access | Loop | Branch | Call):
+                continue
+            start = self.timing.start.get(item, 0)
+            if isinstance(item, Access) and item.blocks and (code := self.code_of(item)) and code.number is not None:
+                row.append((code.number, start))
+            elif any(self.code_of(access) is not None for access in model.accesses([item])):
                 part = self._of_item(item, runs)
-                parts.append(part._replace(time=part.time + self.timing.start.get(item, 0)))
-        return _interleaved(parts)
+                parts += [*_repeated(row, runs), part._replace(time=part.time + start)]
+                row = []
+        return _interleaved([*parts, *_repeated(row, runs)])
 
     def _of_item(self, item: Item, runs: Iterations) -> Trace:
         if isinstance(item, Access):
@@ -133,6 +139,14 @@ class _Tracer(NamedTuple):
             part = self.of_body(side, runs.picked(chosen))
             parts.append(part._replace(instance=chosen[part.instance]))
         return _interleaved(parts)
+
+
+def _repeated(row: list[tuple[int, int]], runs: Iterations) -> list[Trace]:
+    """Codes with their times, which are the same in each run."""
+    if len(row) * runs.total > MOST_EVENTS:
+        raise Undecided
+    columns = (np.tile(column, runs.total) for column in np.array(row, np.int64).T)
+    return [Trace(np.repeat(np.arange(runs.total), len(row)), *columns)] if row else []
 
 
 def _interleaved(parts: list[Trace]) -> Trace:

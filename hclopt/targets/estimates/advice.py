@@ -69,7 +69,9 @@ def _better_cuts(pressure: Pressure, target: int) -> tuple[Cuts, int]:
     fewest = pressure.demand / pressure.port.capacity / goal
     for dimension, own in enumerate(options):
         trials = ((*cuts[:dimension], cut, *cuts[dimension + 1 :]) for cut in own)
-        cuts = list(next(each for each in trials if arrays.bank_count(each) >= fewest and interval(each) <= goal))
+        cuts = list(
+            next((each for each in trials if arrays.bank_count(each) >= fewest and interval(each) <= goal), cuts)
+        )
     if goal > target and arrays.bank_count(whole := tuple(Cut(n, n) for n in memory.shape)) <= _MOST_BANKS:
         return whole, 1
     return tuple(cuts), goal

@@ -12,6 +12,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from hclopt.analysis.hardware import signals
+from hclopt.analysis.hardware.arrays import Cut
 from hclopt.analysis.hardware.model import Access, Branch, Item, Memory, Node, Signal
 from hclopt.analysis.linear import Linear
 from hclopt.ir import ops
@@ -24,7 +25,7 @@ Path = tuple[tuple[Branch, int], ...]
 """The sides of the branches around a step."""
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Step:
     operator: Operator
     inputs: list[Step] = field(default_factory=list)
@@ -49,7 +50,7 @@ class Step:
 
 
 def newest_in(forms: Iterable[Linear]) -> int:
-    return max((each.serial for form in forms for each in signals.variables(form)), default=-1)
+    return max([each.serial for form in forms if form.terms for each in signals.variables(form)], default=-1)
 
 
 def may_meet(first: Indices, second: Indices) -> bool:
@@ -62,7 +63,7 @@ def may_meet(first: Indices, second: Indices) -> bool:
 
 def shape_of(indices: Indices) -> Indices:
     """Two accesses of one shape meet only if they are equal."""
-    return tuple(index - index.constant for index in indices)
+    return tuple([index - index.constant if index.constant else index for index in indices]) if indices else ()
 
 
 class Block:
@@ -71,7 +72,8 @@ class Block:
         self._made: dict[Hashable, Step] = {}
         self._accesses: dict[Memory, dict[Indices, dict[Indices, list[Step]]]] = defaultdict(dict)
         self._unread: set[Step] = set()
-        self._last_stores: dict[Hashable, Step] = {}
+        self._latest: dict[Hashable, Step] = {}
+        """The last use of each stream, and the last store to each confusing bank."""
         self._path: Path = ()
         self._conditions: list[Step] = []
         self.contents: dict[Element, Step] = {}
@@ -126,7 +128,7 @@ class Block:
     def _load(self, access: Access) -> Step:
         element = access.memory, access.indices
         if access.memory.is_stream:
-            return self._access(access)
+            return self._use_stream(access)
         if access.memory.kind == "constant" and newest_in(access.indices) < 0:
             self.contents.setdefault(element, self._add(Step(WIRE)))
         if element not in self.contents:
@@ -145,19 +147,27 @@ class Block:
         self.contents[access.memory, access.indices] = step.inputs[0]
         return step
 
+    def _use_stream(self, access: Access) -> Step:
+        """It follows the last use of the same stream."""
+        inputs = [*map(self.value, access.inputs), *self._conditions]
+        step = Step(self._device.operator(access), inputs, access, access.serial, self._path)
+        last = self._latest.get(key := (access.memory, access.indices))
+        step.after = [] if last is None or are_exclusive(last.path, self._path) else [last]
+        self._latest[key] = step
+        return self._add(step)
+
     def _access(self, access: Access) -> Step:
         inputs = list(map(self.value, access.inputs))
         # A load can be made before it is known to be needed.
         guards = [] if access.name == "load" else self._conditions
         step = Step(self._device.operator(access), inputs + guards, access, newest_in(access.indices), self._path)
         for _, steps in self.meeting(access):
-            earlier = steps[-1:] if access.memory.is_stream else steps
-            conflicting = (each for each in earlier if not (step.loads and each.loads))
+            conflicting = (each for each in steps if not (step.loads and each.loads))
             step.after += [each for each in conflicting if not are_exclusive(each.path, self._path)]
         if (bank := _confusing_bank(access)) is not None:
-            step.after += [self._last_stores[bank]] if bank in self._last_stores else []
+            step.after += [self._latest[bank]] if bank in self._latest else []
             if access.writes:
-                self._last_stores[bank] = step
+                self._latest[bank] = step
         group = self._accesses[access.memory].setdefault(shape_of(access.indices), {})
         group.setdefault(access.indices, []).append(step)
         return self._add(step)
@@ -189,10 +199,10 @@ class Block:
 
 def _confusing_bank(access: Access) -> Hashable:
     """Where the last of several dimensions is split, Vitis cannot tell the places within one bank apart."""
-    cuts = list(zip(access.memory.cuts, access.indices, strict=False))
-    if len(cuts) < 2 or not (1 < cuts[-1][0].factor < cuts[-1][0].extent and cuts[-1][1].terms):
+    cuts, indices = access.memory.cuts, access.indices
+    if len(cuts) < 2 or not (1 < cuts[-1].factor < cuts[-1].extent and indices[-1].terms):
         return None
-    return access.memory, *(cut.banks(index) for cut, index in cuts)
+    return access.memory, *map(Cut.banks, cuts, indices)
 
 
 def are_exclusive(first: Path, second: Path) -> bool:

@@ -59,6 +59,8 @@ class Operator(NamedTuple):
 
 
 WIRE, SELECT = Operator("wire"), Operator("select", 1, _SELECT_NS)
+_READ, _WRITE = Operator("read", 2, _MEMORY_NS), Operator("write", 1, _MEMORY_NS)
+"""A stream is as quick as a write, at either end."""
 
 
 class Moment(NamedTuple):
@@ -162,4 +164,4 @@ def _of_access(access: Access) -> Operator:
     if access.memory.is_registers:
         is_chosen = any(index.number is None for index in access.indices)
         return SELECT if is_chosen else WIRE
-    return Operator(access.name, 2 if access.name == "load" else 1, _MEMORY_NS)
+    return _READ if access.name == "load" else _WRITE

@@ -1,5 +1,6 @@
 """How many accesses each bank of an array can serve in a cycle, and so how often a pipeline can start."""
 
+import functools
 import itertools
 import math
 from collections import Counter, defaultdict
@@ -58,9 +59,9 @@ def by_memory(steps: Iterable[Step]) -> dict[Memory, list[Step]]:
     """Of those whose ports are limited."""
     groups: dict[Memory, list[Step]] = defaultdict(list)
     for step in steps:
-        if (access := step.access) is not None and access.name != "test" and any(_limits(access.memory)):
+        if (access := step.access) is not None and access.name != "test":
             groups[access.memory].append(step)
-    return groups
+    return {memory: own for memory, own in groups.items() if any(_limits(memory))}
 
 
 def needs(memory: Memory, steps: Sequence[Step], cuts: Cuts | None = None) -> Iterator[list[Port]]:
@@ -70,10 +71,14 @@ def needs(memory: Memory, steps: Sequence[Step], cuts: Cuts | None = None) -> It
     columns = [_banks(cut, [each.indices[d] for each in accesses]) for d, cut in enumerate(cuts) if cut.factor > 1]
     columns = [column for column in columns if len(set(column)) > 1]
     reads, writes, total = _limits(memory)
-    for number, access in enumerate(accesses):
-        limits = (("writes", writes) if access.writes else ("reads", reads), ("accesses", total))
-        banks = itertools.islice(itertools.product(*(column[number] for column in columns)), _MOST_BANKS_OF_AN_ACCESS)
-        yield [Port((memory, bank), kind, capacity) for bank in banks for kind, capacity in limits if capacity]
+
+    @functools.cache
+    def taken(is_write: bool, *choices: frozenset[int]) -> list[Port]:
+        limits = (("writes", writes) if is_write else ("reads", reads), ("accesses", total))
+        banks = itertools.islice(itertools.product(*choices), _MOST_BANKS_OF_AN_ACCESS)
+        return [Port((memory, bank), kind, capacity) for bank in banks for kind, capacity in limits if capacity]
+
+    return map(taken, [access.writes for access in accesses], *columns)
 
 
 def _banks(cut: Cut, indices: list[Linear]) -> list[frozenset[int]]:
