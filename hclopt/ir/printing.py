@@ -57,6 +57,8 @@ def check_roundtrip(op: ir.Operation) -> None:
         with native_errors(f"cannot parse the {form} back"):
             module = ir.Module.parse(data)
         again = module.operation if op.name == "builtin.module" else module.body.operations[0].operation
+        # Custom syntax has no place for some locations, such as that of an implicit terminator.
+        compared = exact._replace(debuginfo=form != "text")
         # Parsing a resource a second time renames it.
-        if b"dense_resource" not in forms["text"] and text(again, exact) != forms["generic text"]:
+        if b"dense_resource" not in forms["text"] and text(again, compared) != text(op, compared):
             raise HcloptError(f"the IR differs after a round trip through {form}")

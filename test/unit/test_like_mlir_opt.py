@@ -61,6 +61,7 @@ CASES = [
     ('%0 = "toy.nop"() : () -> i32', "-irdl-file=toy.irdl"),
     ('%0 = "toy.nop"() : () -> i64', "-irdl-file=toy.irdl"),
     (PLAIN, "@more.rsp"),
+    ("affine.for %i = 0 to 2 {}", "-verify-roundtrip"),
     (PLAIN, "-mlir-print-value-users -mlir-print-unique-ssa-ids"),
     ("%0 = arith.constant dense<[1, 2]> : tensor<2xi8>", "-mlir-print-elementsattrs-with-hex-if-larger=1"),
     (EXPECTING, VERIFY),
