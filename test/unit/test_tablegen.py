@@ -60,6 +60,7 @@ def test_hooks_without_bodies_are_named_and_nothing_is_assumed_of_them():
         ('"gap.odd"() {value = 2 : i32} : () -> ()', "<stdin>:1:1: error: 'gap.odd' op is even"),
         ("func.func @f(%x: i8) { %y = gap.same *%x : i8 return }", "must be word"),
         ('"gap.ask"() : () -> ()', "AskOp::agrees() was called, and has no C++ body"),
+        ("func.func private @f(!gap.list<i1>)", "'gap.list' cannot be read without its C++"),
         ("func.func private @f(!other.nothing)", "unknown `nothing` in dialect `other`"),
     ],
 )

@@ -16,6 +16,7 @@ _GENERATORS: dict[Kind, tuple[str, str]] = {
 }
 _ENUM_DECLARATION = re.compile(r"^(?:namespace [\w:]+ \{\s*)*(?://.*\n)*enum class (\w+)", re.M)
 _ENUM_DEFINITION = re.compile(r"^(?:namespace [\w:]+ \{\s*)*\S+ stringify(\w+)\(", re.M)
+_OWN_DETAIL = re.compile(r"(?<=namespace )detail\b|(?<!\w::)\bdetail(?=::\w+(?:Storage|AdaptorBase)\b)")
 _PATTERN = re.compile(r"^/\* Generated from:\n((?s:.*?))\*/\nstruct (\w+) (?s:.*?)^\};\n", re.M)
 
 
@@ -47,7 +48,14 @@ def parts(records: Records, generate: Generate) -> Iterator[Part]:
         for number, dialect in enumerate(dialects):
             if chosen := [each for owner, each in members if owner == dialect.name and each.kind == kind]:
                 code = _both(generate, generator, choice.format(dialect.name))
+                if not dialect.namespace.strip(":"):
+                    code = Code(*map(at_global_scope, code))
                 yield Part(dialect, chosen, Code(*(_standing_alone(text, number) for text in code)))
+
+
+def at_global_scope(text: str) -> str:
+    """There, a namespace `detail` could not be told from MLIR's."""
+    return _OWN_DETAIL.sub("own_detail", text)
 
 
 def _both(generate: Generate, generator: str, *flags: str) -> Code:

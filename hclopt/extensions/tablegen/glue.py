@@ -56,7 +56,10 @@ class Glue:
             self._defined.update({name: len(spans) for name, spans in cpp.definitions(code.definitions).items()})
         everything = "".join([*(text for code in codes for text in code), *(each.text for each in self.patterns)])
         self._headers = headers.needed(root, included, everything)
-        self.undeclared = Undeclared()
+        stored = (each for each in self.members if each.storage)
+        self.undeclared = Undeclared(
+            storage={each for each in stored if each.storage.rpartition("::")[2] not in "".join(written)}
+        )
         """Grows as the compiler finds more."""
 
     def text(self) -> tuple[str, list[Gap]]:
@@ -135,4 +138,6 @@ def _namespace(member: Definition) -> str:
 def _announced(member: Definition) -> str:
     """So that classes can name each other in any order."""
     namespace, declaration = _namespace(member), f"class {member.class_name};"
-    return f"namespace {namespace} {{ {declaration} }}" if namespace else declaration
+    if member.storage:
+        declaration += " namespace {} {{ struct {}; }}".format(*member.storage.rsplit("::", 1))
+    return f"namespace {namespace} {{ {declaration} }}" if namespace else generated.at_global_scope(declaration)

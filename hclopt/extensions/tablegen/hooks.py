@@ -59,6 +59,7 @@ class Undeclared:
     patterns: dict[str, str] = field(default_factory=dict)
     in_members: set[tuple[str, str]] = field(default_factory=set)
     """Each with the name of the class."""
+    storage: set[Definition] = field(default_factory=set)
     needs_types_first: bool = False
     """Whether an attribute's class uses that of a type."""
 
@@ -89,6 +90,9 @@ class Completion:
             missing |= self._drop_bodies(member, missing)
             if member.kind == "dialect":
                 self._complete_dialect(member, missing, parts)
+            elif member in self._undeclared.storage:
+                self._leave_out(member)
+                continue
             else:
                 self._drop_traits(member, missing)
                 self._replace_syntax(member, missing)
@@ -156,6 +160,15 @@ class Completion:
             for using in re.compile(rf"using {re.escape(name)}<.*;").finditer(text, *class_.body):
                 self._declaration_edits[cpp.Span(*using.span())] = ""
 
+    def _leave_out(self, member: Definition) -> None:
+        for (owner, _), spans in self._bodies.items():
+            self._definition_edits |= dict.fromkeys(spans if owner == member.class_name else (), "")
+        if "parse" in self._classes[member.class_name].declarations:
+            name = member.qualified.lstrip(":")
+            self._additions.append(_PLAIN_SYNTAX[member.kind, "parse"].format(name).replace("parsePlainly", "refuse"))
+            self._additions.append(f"void {name}::print(::mlir::AsmPrinter &) const {{}}")
+        self._note(member, "the storage class", "it cannot be used")
+
     def _replace_syntax(self, member: Definition, missing: set[str]) -> None:
         bodies = {name: self._bodies.get((member.class_name, name), []) for name in ("parse", "print")}
         text = " ".join(self._part.code.definitions[start:end] for spans in bodies.values() for start, end in spans)
@@ -193,7 +206,8 @@ class Completion:
                 self._additions.append(f"HCLOPT_DEFINE_{kind.upper()}_SYNTAX({name}, {suffix[1]})")
         self._declaration_edits[cpp.Span(class_.body.end, class_.body.end)] = "\n".join(["\npublic:", *additions, ""])
         adders = {"op": "addOperations", "type": "addTypes", "attribute": "addAttributes"}
-        lines = [f"  {adders[each.kind]}<{each.qualified}>();\n" for part in siblings for each in part.members]
+        usable = [each for part in siblings for each in part.members if each not in self._undeclared.storage]
+        lines = [f"  {adders[each.kind]}<{each.qualified}>();\n" for each in usable]
         if not self._defined[dialect.class_name, "initialize"]:
             self._additions.append(f"void {name}::initialize() {{\n{''.join(lines)}}}")
 

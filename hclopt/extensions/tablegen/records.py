@@ -28,6 +28,8 @@ class Definition(NamedTuple):
     class_name: str
     line: int
     traits: tuple[Trait, ...] = ()
+    storage: str = ""
+    """The class that holds the parameters of a type or an attribute, if that is not generated."""
 
     @property
     def qualified(self) -> str:
@@ -69,8 +71,10 @@ class Records:
             for each in self.own(class_):
                 dialect, class_name = self._all[each["dialect"]["def"]], each["cppClassName"]
                 name = f"{sign}{dialect['name']}.{each['mnemonic']}" if each["mnemonic"] else class_name
+                is_handwritten = each["parameters"]["args"] and not each["genStorageClass"]
+                storage = f"{each['storageNamespace']}::{each['storageClass']}" if is_handwritten else ""
                 place = (dialect["cppNamespace"], class_name, line_of(each))
-                yield dialect["name"], Definition(kind, name, *place, self._traits(each))
+                yield dialect["name"], Definition(kind, name, *place, self._traits(each), storage)
 
     def _traits(self, record: Record) -> tuple[Trait, ...]:
         return tuple(dict.fromkeys(self._expanded(record["traits"])))

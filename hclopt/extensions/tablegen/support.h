@@ -40,6 +40,11 @@ template <class T> void printOne(AsmPrinter &printer, ArrayRef<T> values) {
   printer << "]";
 }
 
+template <class Class> Class refuse(AsmParser &parser) {
+  parser.emitError(parser.getNameLoc()) << "'" << Class::name << "' cannot be read without its C++";
+  return {};
+}
+
 template <class Class, class... P> Class parseAll(AsmParser &parser, std::tuple<P...> *) {
   auto emitError = [&, place = parser.getCurrentLocation()] { return parser.emitError(place); };
   if constexpr (sizeof...(P) == 0) {
@@ -56,8 +61,7 @@ template <class Class, class... P> Class parseAll(AsmParser &parser, std::tuple<
     std::tuple<typename Owner<P>::Is...> values;
     return std::apply(parse, values);
   } else {
-    emitError() << "'" << Class::name << "' cannot be read: its parser is C++ that has no body";
-    return {};
+    return refuse<Class>(parser);
   }
 }
 

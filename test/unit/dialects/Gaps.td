@@ -12,7 +12,7 @@ def Gap_Dialect : Dialect {
   let dependentDialects = ["::mlir::arith::ArithDialect", "::elsewhere::ElsewhereDialect"];
   let hasConstantMaterializer = 1;
 }
-def Other_Dialect : Dialect { let name = "other"; }
+def Other_Dialect : Dialect { let name = "other"; let cppNamespace = ""; }
 
 def Gap_Shape : TypeDef<Gap_Dialect, "Shape"> {
   let mnemonic = "shape";
@@ -83,6 +83,13 @@ def Other_FuncOp : Op<Other_Dialect, "func", [FunctionOpInterface, IsolatedFromA
     ArrayRef<Type> getResultTypes() { return getFunctionType().getResults(); }
     Region *getCallableRegion() { return &getBody(); }
   }];
+}
+
+def Gap_List : TypeDef<Gap_Dialect, "List"> {
+  let mnemonic = "list";
+  let parameters = (ins "Type":$element);
+  let assemblyFormat = "`<` $element `>`";
+  let genStorageClass = 0;
 }
 
 def : Pat<(Arith_RemUIOp $x, $x), (Arith_XOrIOp $x, $x)>;
