@@ -84,7 +84,9 @@ def test_an_index_from_data_may_be_the_last_one():
       %n = arith.addi %h, %one : i32
       memref.store %n, %H[%k] : memref<256xi32> }} {PIPELINED}
       return }}"""
-    assert [(each["name"], each["ii"]) for each in loop(text)["limits"]] == [("H", 2)]
+    (limit,) = loop(text)["limits"]
+    assert (limit["name"], limit["ii"]) == ("H", 2)
+    assert loop(scheduled(text, limit["fix"].partition(", since")[0]))["ii"] == 1
 
 
 def test_trips_that_vary():

@@ -107,8 +107,8 @@ def _hide_own_streams(design: Subject) -> bool:
 def _settle_directives(design: Subject) -> None:
     """A pipeline unrolls and inlines all that it holds, which would leave no region, and so does `inline`."""
     for item in model.walk([design.tree]):
-        if isinstance(item, Call) and item.is_region:
-            for function in (item.function, *(kernel.function for kernel in model.kernels(item))):
+        if isinstance(item, Loop | Call) and item.is_region:
+            for function in (model.holder(item), *(kernel.function for kernel in model.kernels(item))):
                 if "inline" in function.attributes:
                     del function.attributes["inline"]
         if isinstance(item, Loop | Call) and directives.interval(op := model.holder(item)) and model.regions(item):

@@ -1,6 +1,7 @@
 """Says what holds a pipeline back, and which schedule op would lift that."""
 
 import itertools
+import math
 from collections import Counter
 from collections.abc import Sequence
 
@@ -34,6 +35,8 @@ def of_ports(pressure: Pressure, target: int, inner: str) -> Limit:
     message = f"{where}'{memory.name}' has {count(port.capacity, 'port')} for {demand}"
     cuts, reached = _better_cuts(pressure, target)
     fix = " and ".join(_partition(memory, d, cut) for d, cut in enumerate(cuts) if cut != memory.cuts[d])
+    if fix and all(cut.is_complete for cut in cuts):
+        fix = _into_registers(memory)
     if not fix:
         fix = "no partition parts these accesses; keep what they need at hand with hcl.buffer_at or hcl.reuse_at"
     elif reached > target:
@@ -45,6 +48,10 @@ def _partition(memory: Memory, dimension: int, cut: Cut) -> str:
     how = f"{cut.kind.capitalize()}Partition, {dimension + 1}, {cut.factor}"
     how = f"CompletePartition, {dimension + 1}" if cut.is_complete else how
     return f"hcl.partition(%{memory.spelling or memory.name} : {types.restore(str(memory.type))}, {how})"
+
+
+def _into_registers(memory: Memory) -> str:
+    return _partition(memory, -1, Cut(1))
 
 
 def _better_cuts(pressure: Pressure, target: int) -> tuple[Cuts, int]:
@@ -104,7 +111,11 @@ def of_recurrence(recurrence: Recurrence, nest: Sequence[Loop], around: Sequence
     # Another loop's iterations can fill the wait, if each has an element of its own.
     apart = [loop for loop in (*around, *nest) if loop.counter in used and loop.counter.extent > recurrence.distance]
     other = max(reversed(apart), key=lambda loop: min(loop.counter.extent, 2 * recurrence.cycles), default=None)
-    if other is not None and other is not inner:
+    is_slow_to_compute = any(step.operator.stages > 1 and step.access is None for step in recurrence.steps)
+    held = [carry.access.memory for carry in recurrence.carries if carry.access and carry.is_in_memory]
+    if held and not is_slow_to_compute and not held[0].is_registers and math.prod(held[0].shape) <= _MOST_BANKS:
+        fix = f"{_into_registers(held[0])}, since a register is read in no time"
+    elif other is not None and other is not inner:
         fix = f"hcl.reorder({_handle(inner)}, {_handle(other)}) with hcl.pipeline({_handle(other)}, 1), "
         fix += f"so that iterations in a row have different elements of '{subject}'"
     elif around:

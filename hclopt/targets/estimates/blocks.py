@@ -162,7 +162,8 @@ class Block:
         guards = [] if access.name == "load" else self._conditions
         step = Step(self._device.operator(access), inputs + guards, access, newest_in(access.indices), self._path)
         for _, steps in self.meeting(access):
-            conflicting = (each for each in steps if not (step.loads and each.loads))
+            # A register can be read and written in one cycle.
+            conflicting = (each for each in steps if not (each.loads and (step.loads or access.memory.is_registers)))
             step.after += [each for each in conflicting if not are_exclusive(each.path, self._path)]
         if (bank := _confusing_bank(access)) is not None:
             step.after += [self._latest[bank]] if bank in self._latest else []
