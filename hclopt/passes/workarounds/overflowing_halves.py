@@ -1,4 +1,4 @@
-"""LLVM takes it that an integer with few significant bits becomes an f16 exactly, though it may be too large for one."""
+"""LLVM takes it that an integer with few significant bits becomes an f16 exactly, though it may be too large."""
 
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, condition_type
