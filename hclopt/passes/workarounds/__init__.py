@@ -88,6 +88,7 @@ BEFORE = {
         Workaround("atomic_outsiders", ("memref.atomic_rmw", "memref.generic_atomic_rmw")),
         Workaround("dynamic_expansions", ("memref.expand_shape",), rb"output_shape \[[^\]]*%[^\]]*%"),
         Workaround("overflowing_halves", ("arith.sitofp", "arith.uitofp"), rb"(?<!b)f16\b"),
+        Workaround("huge_integers", ("arith.sitofp", "arith.uitofp"), rb"i\d{3}"),
         Workaround("index_lanes", ("vector.deinterleave",)),
         Workaround("many_dimensions", ONE_DIMENSIONAL, rb"vector<"),
         Workaround("float_classes", ("math.isinf", "math.isnormal")),
