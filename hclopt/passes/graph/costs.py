@@ -33,7 +33,8 @@ def combined_by(formula: Formula, fast_math: bool) -> tuple[Apply, Expression] |
 def lanes(formula: Formula, machine: Machine) -> int:
     hot = formula.inner or [*formula.outer, formula.value]
     widths = [BYTES[part.type] for part in hot if isinstance(part, Load) or not part.indices]
-    reals = [BYTES[part.type] for part in hot if part.type[0] == "f"]
+    # Narrower reals are computed in f32.
+    reals = [max(4, BYTES[part.type]) for part in hot if part.type[0] != "i"]
     return machine.vector_bytes // max(max(reals or widths, default=4), 2)
 
 
@@ -50,7 +51,12 @@ def vector_axis(formula: Formula, machine: Machine, fast_math: bool, may_lead: S
     fixed = loops.unrolled(formula)
     candidates: list[Axis | None] = [axis for axis in reversed(formula.axes) if axis not in fixed]
     candidates += reversed(formula.reduced) if combined_by(formula, fast_math) else ()
-    return min([*candidates, None], key=lambda axis: _cost_in_vectors(formula, axis, lanes(formula, machine), may_lead))
+    width = lanes(formula, machine)
+    # A short loop fills vectors only if it does get merged with others.
+    return min(
+        [*candidates, None],
+        key=lambda axis: (_cost_in_vectors(formula, axis, width, may_lead), not axis or axis.length < width),
+    )
 
 
 def _cost_in_vectors(formula: Formula, axis: Axis | None, lanes: int, may_lead: Sequence[Axis]) -> float:

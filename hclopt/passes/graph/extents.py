@@ -11,18 +11,16 @@ from collections.abc import Callable, Hashable, Sequence
 from typing import NamedTuple
 
 from hclopt.analysis.affine_forms import LARGEST_CONSTANT
-from hclopt.ir import affine, constants, ops, predicates
+from hclopt.ir import constants, ops, predicates
 from hclopt.ir.builder import Builder, integer
 from hclopt.native.bindings import ir
-from hclopt.passes.graph import sizes
+from hclopt.passes.graph import size_arithmetic, sizes
 from hclopt.passes.graph.sizes import Size, Symbol, is_at_most
 
 Shape = tuple[Size, ...]
 _Definition = Callable[[Builder], ir.Value]
-_OUTSIDE, _MOST_ROUNDS, _MOST_TERMS = -1, 6, 16
-_LARGEST = 2**63 - 1
+_OUTSIDE, _MOST_ROUNDS = -1, 6
 _USUAL_BATCH, _USUAL_LENGTH = 2, 128
-_AFFINE = {"+": "addi", "*": "muli", "floordiv": "floordivsi", "mod": "mod", "ceildiv": "ceildivsi"}
 _UNEQUAL, _NEGATIVE = "the extents of this op's operands do not agree", "an extent is negative"
 
 
@@ -119,7 +117,11 @@ class Extents:
     def is_made_of_extents(self, scalar: ir.Value) -> bool:
         """Any other number may be so large that arithmetic on it wraps around."""
         size = self.number(scalar) if scalar in self._numbers else None
-        return size is not None and _is_modest(size) and all(each.is_natural for each in sizes.symbols_of(size))
+        return (
+            size is not None
+            and size_arithmetic.is_modest(size)
+            and all(each.is_natural for each in sizes.symbols_of(size))
+        )
 
     def differs(self, size: Size, other: Size) -> Size:
         """1 or 0."""
@@ -169,17 +171,28 @@ class Extents:
         guess = _USUAL_BATCH if dimension == 0 and tensor.type.rank > 2 else _USUAL_LENGTH
         return self._symbol((tensor, dimension), self._places.get(tensor, _OUTSIDE), define, True, guess)
 
+    def _quotient(self, size: Size, divisor: int) -> Size:
+        """Rounded down. It is at hand as soon as the size is, which is not negative."""
+
+        def define(build: Builder) -> ir.Value:
+            return build.arith("divui", self.value(build, size), build.index(divisor))
+
+        place = max(sizes.symbols_of(size)).rank[0]
+        return self._symbol(("quotient", size, divisor), place, define, True, max(2, sizes.typical(size) // divisor))
+
     def _equate(self, left: Size, right: Size, origin: ir.Operation, message: str = _UNEQUAL) -> None:
-        """Where that can be solved for its latest symbol."""
+        """Where that can be solved for one of its latest symbols."""
         gap = self._resolved(left - right)
-        if isinstance(gap, int) or not _is_modest(gap):
+        if isinstance(gap, int) or not size_arithmetic.is_modest(gap):
             return
-        symbol = max(sizes.symbols_of(gap))
-        factor = gap.terms.get((symbol,), 0)
-        value = sizes.quotient(symbol.size * factor - gap, factor)
-        if value is not None and symbol not in sizes.symbols_of(value):
-            self._facts[symbol] = value
-            self._premises.append(_Premise(symbol, "eq", value, origin, message))
+        symbols = sorted(sizes.symbols_of(gap), reverse=True)
+        for symbol in (each for each in symbols if each.rank[0] == symbols[0].rank[0]):
+            factor = gap.terms.get((symbol,), 0)
+            value = sizes.quotient(symbol.size * factor - gap, factor)
+            if value is not None and symbol not in sizes.symbols_of(value):
+                self._facts[symbol] = value
+                self._premises.append(_Premise(symbol, "eq", value, origin, message))
+                return
 
     def _require_natural(self, extent: Size, origin: ir.Operation) -> None:
         """Such as `n - 2` becomes a symbol of its own."""
@@ -281,9 +294,9 @@ class Extents:
             size = self._element(op)
         elif op.name.startswith(("arith.", "affine.apply")) and all(is_counter(each.type) for each in op.operands):
             operands = list(map(self.number, op.operands))
-            size = _computed(op, operands)
+            size = size_arithmetic.computed(op, operands, self._quotient)
             key = (op.name, *ops.attributes(op).items(), result.type, *(each.type for each in op.operands), *operands)
-            is_natural |= _is_natural(op.name, operands)
+            is_natural |= size_arithmetic.keeps_sign(op.name, operands)
         if size is None:
             size = self._alike[key] if key in self._alike else self._opaque(result, is_natural)
             self._alike[key] = size
@@ -313,75 +326,3 @@ def _as_index(build: Builder, scalar: ir.Value) -> ir.Value:
     if isinstance(scalar.type, ir.IndexType):
         return scalar
     return build.value(f"arith.index_cast{'ui' if scalar.type == integer(1) else ''}", [scalar], ir.IndexType.get())
-
-
-def _is_natural(name: str, operands: Sequence[Size]) -> bool:
-    keeps_sign = name.removeprefix("arith.") in ("select", "minsi", "minui", "maxsi", "maxui", "divsi", "floordivsi")
-    return keeps_sign and all(is_at_most(0, each) and _is_modest(each) for each in operands)
-
-
-def _is_modest(size: Size) -> bool:
-    terms = sizes.terms_of(size)
-    return len(terms) <= _MOST_TERMS and all(abs(n) < LARGEST_CONSTANT and len(m) < 8 for m, n in terms.items())
-
-
-def _computed(op: ir.Operation, operands: Sequence[Size]) -> Size | None:
-    """The result of an op on indices, i64 or i1, if it is a polynomial in its operands' symbols."""
-    name = op.name.removeprefix("arith.")
-    if op.name == "affine.apply":
-        algebra = affine.Algebra[Size | None](
-            lambda n: n, lambda how, a, b: None if a is None or b is None else _combined(_AFFINE[how], a, b)
-        )
-        (size,) = affine.fold_map(op.attributes["map"].value, algebra, operands)
-    elif name == "select":
-        test, chosen, other = operands
-        return other if test == 0 else chosen if test == 1 or chosen == other else None
-    elif op.operands[0].type == integer(1):
-        size = operands[0] if name in ("extui", "index_castui") else _logical(name, operands)
-    elif name == "cmpi":
-        size = compared(predicates.of(op), *[(each, each) for each in operands])
-    elif op.result.type == integer(1):
-        size = None
-    else:
-        size = operands[0] if name in ("index_cast", "index_castui") else _combined(name, operands[0], operands[-1])
-    return size if _is_modest(size or 0) else None
-
-
-def _logical(name: str, operands: Sequence[Size]) -> Size | None:
-    for known, other in (operands, operands[::-1]) if name in ("andi", "ori", "xori") else ():
-        if isinstance(known, int):
-            return {"andi": other * known, "ori": known or other, "xori": 1 - other if known else other}[name]
-    return None
-
-
-def _combined(name: str, left: Size, right: Size) -> Size | None:
-    if name in ("addi", "subi", "muli"):
-        return left + right if name == "addi" else left - right if name == "subi" else left * right
-    are_natural = is_at_most(0, left) and is_at_most(0, right)
-    if name in ("minsi", "maxsi") or (name in ("minui", "maxui") and are_natural):
-        # The end of an open slice is the largest integer.
-        if are_natural and name.startswith("min") and _LARGEST in (left, right):
-            return left if right == _LARGEST else right
-        ordered = (left, right) if is_at_most(left, right) else (right, left) if is_at_most(right, left) else None
-        return ordered and ordered[name.startswith("max")]
-    if name in ("divsi", "floordivsi", "ceildivsi") or (name == "divui" and are_natural):
-        if (exact := sizes.quotient(left, right)) is not None:
-            return exact
-        if isinstance(right, int) and right > 0 and (are_natural or name in ("floordivsi", "ceildivsi")):
-            whole, rest = sizes.divided(left + (right - 1) * (name == "ceildivsi"), right)
-            return whole if isinstance(rest, int) else None
-    return None
-
-
-def compared(predicate: predicates.Predicate, left: tuple[Size, Size], right: tuple[Size, Size]) -> int | None:
-    """1 or 0, if the bounds of the two sides decide it."""
-    if predicate.is_unsigned and not (is_at_most(0, left[0]) and is_at_most(0, right[0])):
-        return None
-    if predicate.relation in ("gt", "le"):
-        left, right = right, left
-    is_less, is_not_less = is_at_most(left[1] + 1, right[0]), is_at_most(right[1], left[0])
-    if predicate.is_ordering:
-        return int(is_less == (predicate.relation in ("lt", "gt"))) if is_less or is_not_less else None
-    is_equal = is_not_less and is_at_most(left[1], right[0])
-    is_decided = is_equal or is_less or is_at_most(right[1] + 1, left[0])
-    return int(is_equal == (predicate.relation == "eq")) if is_decided else None

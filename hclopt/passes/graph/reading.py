@@ -170,7 +170,11 @@ class Reader:
             raise Unreadable
         if set(steps) <= {1}:
             return _assembled(whole, ((piece, tuple(offsets)),), here, filler)
-        axes = tuple(Axis((length - 1) * step + 1) for length, step in zip(lengths, steps, strict=True))
+        # With the gap behind its last element, an extent is plainly not negative.
+        axes = tuple(
+            Axis(length * step if sizes.is_at_most(offset + length * step, room) else (length - 1) * step + 1)
+            for offset, length, step, room in zip(offsets, lengths, steps, whole.shape, strict=True)
+        )
         value = element(piece, [axis.position // step for axis, step in zip(axes, steps, strict=True)])
         for axis, step in zip(axes, steps, strict=True):
             if step > 1:

@@ -7,8 +7,9 @@ from hclopt.ir import affine, predicates
 from hclopt.native.bindings import ir
 from hclopt.passes.graph import sizes
 from hclopt.passes.graph.expressions import Apply, Expression, Literal, Position, position
-from hclopt.passes.graph.extents import Extents, compared
+from hclopt.passes.graph.extents import Extents
 from hclopt.passes.graph.indices import ZERO, Index, number
+from hclopt.passes.graph.size_arithmetic import compared
 
 
 def of_map(map_: ir.AffineMap, inputs: Sequence[Index | None]) -> list[Index | None]:

@@ -32,9 +32,10 @@ class _Direction(NamedTuple):
     output: Axis
     tap: Axis
     step: int
-    phased: Axis
-    """Like `output`, but over whole steps. Each element of that lies `skipped` further on in this."""
+    pixels: Axis
+    phases: Axis
     skipped: int
+    """How many phases of the first pixel lie before the output."""
     taps: Axis
     """Those of one phase."""
     first: int
@@ -50,18 +51,24 @@ def rewrite(tensor: Tensor) -> None:
     weights = pair[pair[0] is image]
     if (directions := _directions(formula, image, spread, weights)) is None:
         return
-    own = {each.output: each.phased for each in directions.values()} | {
-        each.tap: each.taps for each in directions.values()
-    }
-    axes, reduced = (tuple(own.get(axis, axis) for axis in each) for each in (formula.axes, formula.reduced))
+    own = {each.output: [each.pixels, each.phases] for each in directions.values()}
+    own |= {each.tap: [each.taps] for each in directions.values()}
+    axes, reduced = (
+        tuple(new for axis in each for new in own.get(axis, [axis])) for each in (formula.axes, formula.reduced)
+    )
     held = Accumulator(tensor.type, 0)
     factors = _pixel(tensor, image, spread, directions), _weight(tensor, weights, list(directions.values()))
     step = arith("addf", held, arith("mulf", *factors))
     reduced = tuple(axis for axis in reduced if axis.extent != 1) or reduced[:1]
     sums = _made(tensor, Formula(axes, held, reduced, (evaluation.literal(0, tensor.type),), (step,)))
-    sums.is_stored = any(each.skipped or each.phased.extent != each.output.extent for each in directions.values())
-    skipped = {each.output: each.skipped for each in directions.values()}
-    total = Read(tensor.type, sums, indices=tuple(axis.position + skipped.get(axis, 0) for axis in formula.axes))
+    sums.is_stored = any(
+        each.skipped or each.pixels.extent * each.step != each.output.extent for each in directions.values()
+    )
+    places = {axis: axis.position for axis in axes}
+    for each in directions.values():
+        shifted = each.output.position + each.skipped
+        places |= {each.pixels: shifted // each.step, each.phases: shifted % each.step}
+    total = Read(tensor.type, sums, indices=tuple(places.values()))
     tensor.formula = Formula(formula.axes, arith("addf", formula.starts[0], total))
 
 
@@ -83,7 +90,7 @@ def _directions(formula: Formula, image: Read, spread: Spread, weights: Expressi
         if not isinstance(rest, int):
             return None
         directions[n] = _Direction(
-            output[0], tap[0], step, Axis(steps * step), skipped, Axis(-(-tap[0].length // step)), first
+            output[0], tap[0], step, Axis(steps), Axis(step), skipped, Axis(-(-tap[0].length // step)), first
         )
     # The padding has to be cut in an order that is known now.
     for offset, length, room in zip(*_frame(image, spread, directions), strict=True):
@@ -99,7 +106,7 @@ def _frame(
     corner, shape = list(spread.corner), list(image.tensor.shape)
     for n, each in directions.items():
         corner[n] = max(0, -each.first)
-        reach = sizes.divided(each.phased.extent, each.step)[0] + each.taps.extent - 1 + each.first
+        reach = each.pixels.extent + each.taps.extent - 1 + each.first
         shape[n] = corner[n] + sizes.ceiling([reach, spread.piece.shape[n]])
     return corner, spread.piece.shape, shape
 
@@ -112,15 +119,12 @@ def _pixel(user: Tensor, image: Read, spread: Spread, directions: Mapping[int, _
     padded.pieces = ((spread.piece, tuple(corner)),)
     indices = list(image.indices)
     for n, each in directions.items():
-        indices[n] = each.phased.position // each.step + each.taps.position + each.first + corner[n]
+        indices[n] = each.pixels.position + each.taps.position + each.first + corner[n]
     return Read(image.type, padded, indices=tuple(indices))
 
 
 def _weight(user: Tensor, weights: Expression, directions: Sequence[_Direction]) -> Expression:
-    taps = {
-        each.tap: each.taps.position * each.step - each.phased.position % each.step + (each.step - 1)
-        for each in directions
-    }
+    taps = {each.tap: each.taps.position * each.step - each.phases.position + (each.step - 1) for each in directions}
     if any(each.tap.length % each.step for each in directions):
         longer = {each.tap: Axis(each.taps.extent * each.step) for each in directions}
         old = sorted(axes_of(weights) | set(longer))

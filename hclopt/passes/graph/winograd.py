@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hclopt.kernels.plan.machine import Machine
-from hclopt.passes.graph import evaluation, products
+from hclopt.passes.graph import evaluation, products, sizes
 from hclopt.passes.graph.expressions import (
     Accumulator,
     Choice,
@@ -77,10 +77,11 @@ def rewrite(tensor: Tensor, machine: Machine) -> None:
     if min(convolution.channels.length, convolution.filters.length) < _LEAST_CHANNELS:
         return
     # A batch of unknown size may be one.
-    pixels = work(axis for axis in formula.axes if axis.is_static) // convolution.filters.length
+    spatial = [axis for axis, _ in convolution.windows]
+    pixels = work(axis for axis in formula.axes if axis.is_static or axis in spatial) // convolution.filters.length
     for form in _FORMS:
         if (
-            all(axis.is_static and axis.length % form.size == 0 for axis, _ in convolution.windows)
+            all(sizes.content(axis.extent) % form.size == 0 for axis in spatial)
             and pixels // form.size**2 >= _LEAST_TILES
         ):
             tensor.formula = _transformed(tensor, formula, convolution, form)
@@ -115,7 +116,11 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     (rows, row_tap), (columns, column_tap) = convolution.windows
     side, span = form.size + 2, range(form.size + 2)
     batch = [axis for axis in formula.axes if axis not in (rows, columns, convolution.filters)]
-    a, b, down, across = Axis(side), Axis(side), Axis(rows.length // form.size), Axis(columns.length // form.size)
+    a, b, down, across = (
+        Axis(side),
+        Axis(side),
+        *(Axis(sizes.divided(each.extent, form.size)[0]) for each in (rows, columns)),
+    )
     tiles = (a, b, *batch, down, across)
 
     def made(axes: tuple[Axis, ...], formula: Formula) -> Tensor:
