@@ -14,7 +14,8 @@ from hclopt.passes.graph.expressions import Storage
 from hclopt.passes.graph.sizes import Polynomial, Size
 from hclopt.passes.graph.trees import Argument, View
 
-ARENA = "arena"
+ARENA, DERIVED = "arena", "derived"
+"""The tables that are derived at the first call begin with a byte that says whether they have been."""
 _LEAST_SHARED_WORK = 20_000
 
 
@@ -84,12 +85,13 @@ class Entries:
     def write(
         self,
         name: str,
+        first: Sequence[Step],
         steps: Sequence[Step],
         given: Mapping[object, ir.Value],
         places: Mapping[Storage, Place],
         room: Size,
     ) -> None:
-        """`room` is the size of the arena."""
+        """The `first` steps derive tables. `room` is the size of the arena."""
         lines, at_hand, ending = [], dict[object, Held](), ""
         for n, (key, value) in enumerate(given.items()):
             line, type_ = _plain(f"%given{n}", value.type, f"%in{n}")
@@ -103,8 +105,9 @@ class Entries:
             lines += [*frame.code.lines, start]
             frame.at_hand[ARENA] = arena.START
         written = len(frame.code.lines)
-        calls, setup = list(map(frame.call, steps)), "\n".join(frame.code.lines)
-        lines += frame.code.lines[written:]
+        deriving, calls = ([frame.call(step) for step in each] for each in (first, steps))
+        setup = "\n".join(frame.code.lines)
+        lines += [*frame.code.lines[written:], _once(at_hand[DERIVED], deriving) if first else ""]
         # An assertion has to fail on the caller's thread, with no other left waiting.
         for may_fail, group in itertools.groupby(zip(steps, calls, strict=True), lambda pair: pair[0].may_fail):
             stretch, own = zip(*group, strict=True)
@@ -122,6 +125,16 @@ class Entries:
         if self._threads > 1:
             return threads.in_turn(call, self._threads)
         return plain_call(call)
+
+
+def _once(flag: Held, calls: Sequence[threads.Call]) -> str:
+    return f"""%state = llvm.load {flag.name} atomic acquire {{alignment = 1}} : {POINTER} -> i8
+        %done = arith.constant 1 : i8
+        %is_first = arith.cmpi ne, %state, %done : i8
+        scf.if %is_first {{
+          {" ".join(map(plain_call, calls))}
+          llvm.store %done, {flag.name} atomic release {{alignment = 1}} : i8, {POINTER}
+        }}"""
 
 
 def plain_call(call: threads.Call) -> str:

@@ -34,6 +34,8 @@ class Tensor:
     spread: Spread | None = None
     is_decoding: bool = False
     """It widens narrow constants. That is left to the kernels that use it, so that they stay narrow in memory."""
+    recipe: Formula | None = None
+    """Of a constant: how it follows from smaller ones."""
     is_stored: bool = False
     """It is never computed inside its user."""
     is_row_major: bool = False
@@ -57,6 +59,8 @@ class Storage:
     type: str
     contents: Callable[[], Array] | None = None
     is_aligned: bool = True
+    recipe: Callable[[], Formula] | None = None
+    """Of a constant: how a kernel could fill it from others."""
 
     @property
     def bytes(self) -> int:

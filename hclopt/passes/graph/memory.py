@@ -1,7 +1,7 @@
 """Places the temporaries of a graph in one arena, by their lifetimes, and its constants in pools."""
 
 import mmap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -61,11 +61,17 @@ def _room(buffer: Storage) -> Size:
     return size if sizes.content(size) % ALIGNMENT == 0 else size + ALIGNMENT
 
 
+def in_a_row(constants: Iterable[Storage], start: int = 0) -> tuple[dict[Storage, int], int]:
+    """The offsets and the end."""
+    offsets = {}
+    for buffer in constants:
+        offsets[buffer], start = start, start + _rounded(buffer.bytes)
+    return offsets, start
+
+
 def pool(constants: Sequence[Storage]) -> tuple[dict[Storage, int], memoryview]:
     """The offsets and the bytes. They lie in the order of their use, so reading runs on from one into the next."""
-    offsets, size = {}, 0
-    for buffer in constants:
-        offsets[buffer], size = size, size + _rounded(buffer.bytes)
+    offsets, size = in_a_row(constants)
     # The program runs on these very pages, so they are aligned, and huge where they can be.
     pages = mmap.mmap(-1, max(size, 1), mmap.MAP_PRIVATE) if size >= mmap.PAGESIZE else None
     if pages is not None and size >= _HUGE_PAGE and hasattr(mmap, "MADV_HUGEPAGE"):

@@ -21,7 +21,7 @@ from hclopt.passes.graph.expressions import (
     position,
 )
 from hclopt.passes.graph.fusion import Fused, Home
-from hclopt.passes.graph.indices import Axis, dot, number, row_major, work
+from hclopt.passes.graph.indices import Axis, dot, flatten, number, row_major, work
 from hclopt.passes.graph.schedules import Schedule, Scheduler
 from hclopt.passes.graph.sizes import Size
 
@@ -46,7 +46,9 @@ class Planner:
     def _row_major(self, tensor: Tensor) -> Storage:
         data = tensor.data
         contents = None if data is None else lambda: data
-        buffer = Storage(sizes.product(tensor.shape), tensor.type, contents, is_aligned=tensor.source is None)
+        bound = tensor.recipe and tensor.recipe.rewritten(self._bound)
+        recipe = None if bound is None else lambda: replace(bound, target=load(buffer, flatten(bound.axes)))
+        buffer: Storage = Storage(sizes.product(tensor.shape), tensor.type, contents, tensor.source is None, recipe)
         self._places[tensor] = _Place(buffer, row_major(tensor.shape))
         return buffer
 

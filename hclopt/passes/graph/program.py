@@ -19,8 +19,8 @@ from hclopt.kernels.tree import Body, Loop, printer
 from hclopt.kernels.tree.dependences import Context
 from hclopt.native.bindings import ir
 from hclopt.passes import OPTIMIZED
-from hclopt.passes.graph import arena, memory, sizes
-from hclopt.passes.graph.calls import ARENA, Entries, Place, Step
+from hclopt.passes.graph import arena, derived, memory, sizes
+from hclopt.passes.graph.calls import ARENA, DERIVED, Entries, Place, Step
 from hclopt.passes.graph.expressions import Storage, Tensor
 from hclopt.passes.graph.extents import Extents
 from hclopt.passes.graph.schedules import Schedule
@@ -95,6 +95,8 @@ class GraphFunctions:
     ) -> dict[ir.Value, ir.Value]:
         """Returns the new value of each result."""
         steps = self._steps(stages, {*inputs.values(), *(buffer for _, buffer in results.values())})
+        tables = derived.schedules(dict.fromkeys(each for step in steps for each in step.storage if each.contents))
+        first = [self._step(schedule, stages[0].kernels[0][1], 1) for schedule in tables.values()]
         given: dict[object, ir.Value] = {}
         for tensor, buffer in inputs.items():
             source = extents.current(tensor.source)
@@ -105,7 +107,7 @@ class GraphFunctions:
             given[buffer] = _allocate(build, extents, _memref(value), tensor.shape)
         arguments = [each for step in steps for each in step.arguments]
         given |= {each: extents.current(each) for each in arguments if isinstance(each, ir.Value)}
-        places, room = self._placed(build, steps, given)
+        places, room = self._placed(build, [*first, *steps], tables, given)
         needed = [
             *(each for each in arguments if isinstance(each, Polynomial)),
             *(each.offset for each in places.values()),
@@ -113,36 +115,51 @@ class GraphFunctions:
         ]
         for symbol in sorted({symbol for size in needed for symbol in sizes.symbols_of(size)}):
             given[symbol] = extents.value(build, symbol.size)
-        self._entries.write(name := next(self._names("graph")), steps, given, places, room)
+        self._entries.write(name := next(self._names("graph")), first, steps, given, places, room)
         build.op("func.call", list(given.values()), callee=ir.Attribute.parse(name))
         return {value: _taken(build, given[buffer], value.type) for value, (_, buffer) in results.items()}
 
     def _placed(
-        self, build: Builder, steps: Sequence[Step], given: dict[object, ir.Value]
+        self, build: Builder, steps: Sequence[Step], tables: Collection[Storage], given: dict[object, ir.Value]
     ) -> tuple[dict[Storage, Place], Size]:
         """Where each temporary and constant lies, and the size of the arena. This adds the pools to `given`."""
         used = [[each for each in step.storage if each not in given] for step in steps]
-        constants = list(dict.fromkeys(each for buffers in used for each in buffers if each.contents))
+        constants = list(
+            dict.fromkeys(each for buffers in used for each in buffers if each.contents and each not in tables)
+        )
         temporaries, size = memory.arena([[each for each in buffers if not each.contents] for buffers in used])
         places = {each: Place(ARENA, offset) for each, offset in temporaries.items()}
+        if tables:
+            offsets, length = memory.in_a_row(tables, memory.ALIGNMENT)
+            given[DERIVED] = self._global(build, "hclopt.derived", ir.RankedTensorType.get([length], integer(8)))
+            places |= {each: Place(DERIVED, offset) for each, offset in offsets.items()}
         # With a pool for each width, it is LLVM that puts the bytes in the target's order.
         for width in dict.fromkeys(BYTES[each.type] for each in constants):
             offsets, data = memory.pool([each for each in constants if BYTES[each.type] == width])
-            given[f"pool{width}"] = self._global(build, data, width)
+            given[f"pool{width}"] = self._global(
+                build, "graph_constants", ir.RankedTensorType.get([len(data) // width], integer(8 * width)), data
+            )
             places |= {each: Place(f"pool{width}", offset) for each, offset in offsets.items()}
         return places, size
 
-    def _global(self, build: Builder, data: memoryview, width: int) -> ir.Value:
-        name = self._symbols.numbered_name(self._function, "graph_constants")
-        shape, element = [len(data) // width], integer(8 * width)
-        type_ = ir.MemRefType.get(shape, element)
+    def _global(self, build: Builder, stem: str, tensor: ir.Type, data: memoryview | None = None) -> ir.Value:
+        """A constant, or else a variable that starts as zeros."""
+        name, type_ = (
+            self._symbols.numbered_name(self._function, stem),
+            ir.MemRefType.get(tensor.shape, tensor.element_type),
+        )
+        if data is None:
+            contents = {
+                "initial_value": ir.DenseElementsAttr.get_splat(tensor, ir.IntegerAttr.get(tensor.element_type, 0))
+            }
+        else:
+            contents = {"initial_value": weights.make_resource(data, tensor, name), "constant": ir.UnitAttr.get()}
         Builder.at_start(self._function.block, build.location).op(
             "memref.global",
             sym_name=ir.StringAttr.get(name),
             sym_visibility=ir.StringAttr.get("private"),
             type=ir.TypeAttr.get(type_),
-            initial_value=weights.make_resource(data, ir.RankedTensorType.get(shape, element), name),
-            constant=ir.UnitAttr.get(),
+            **contents,
             alignment=ir.IntegerAttr.get(integer(64), memory.ALIGNMENT),
         )
         return build.value("memref.get_global", [], type_, name=ir.FlatSymbolRefAttr.get(name))

@@ -18,8 +18,9 @@ from hclopt.passes.graph.expressions import (
     load,
     loads,
     parts,
+    value_at,
 )
-from hclopt.passes.graph.indices import Axis, Index, flatten, points, work
+from hclopt.passes.graph.indices import Axis, Index, flatten, points, unflatten, work
 from hclopt.passes.graph.sizes import Size, typical
 
 _LINEAR = ("arith.addf", "arith.subf", "arith.mulf")
@@ -63,12 +64,27 @@ class Tables:
             values = np.broadcast_to(evaluation.evaluate(part, axes), evaluation.shape_of(axes))
             return _panels(values, before, width) if width else values
 
+        def recipe() -> Formula:
+            assert isinstance(part, Load)
+            address = panel_address(axes, before, width) if width else flatten(axes)
+            return Formula(tuple(axes), _from_sources(part), target=load(self._made[key], address))
+
         key: object = part
         if isinstance(part, Load) and not part.address.floors:
             steps = tuple((axis.extent, part.address.coefficient(axis)) for axis in axes)
             key = (part.buffer, part.address.constant, steps, before, width)
         size = panel_size(axes, width) if width else points(axes)
-        return self._made.setdefault(key, Storage(size, part.type, contents))
+        return self._made.setdefault(
+            key, Storage(size, part.type, contents, recipe=recipe if isinstance(part, Load) and axes else None)
+        )
+
+
+def _from_sources(element: Load) -> Expression:
+    """Of a constant that is not in panels."""
+    if element.buffer.recipe is None:
+        return element
+    recipe = element.buffer.recipe()
+    return value_at(recipe, unflatten(element.address, [axis.extent for axis in recipe.axes]))
 
 
 def panel_size(axes: Sequence[Axis], width: int) -> Size:

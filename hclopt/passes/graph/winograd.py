@@ -1,5 +1,7 @@
 """Winograd's 3x3 convolution: tiles are transformed so that one product stands for several."""
 
+import functools
+import itertools
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ from hclopt.passes.graph.expressions import (
     Tensor,
     arith,
     axes_of,
+    substitution,
 )
 from hclopt.passes.graph.indices import ZERO, Axis, Index, number, work
 
@@ -144,16 +147,8 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
         Formula(axes, _both_ways(form.inputs, [[pixel(i, j) for j in span] for i in span], a.position, b.position)),
     )
 
-    order = (row_tap, column_tap, convolution.channels, convolution.filters)
-    taps = np.broadcast_to(evaluation.evaluate(convolution.weights, order), evaluation.shape_of(order))
-    data = np.einsum("ai,bj,ijcf->abcf", form.weights, form.weights, taps, optimize=True).astype("f4", order="C")
-    weights = at(
-        Tensor(data.shape, "f32", data=data),
-        a.position,
-        b.position,
-        convolution.channels.position,
-        convolution.filters.position,
-    )
+    order = (a, b, convolution.channels, convolution.filters)
+    weights = at(_weights(convolution, form, order), *(axis.position for axis in order))
 
     held, zero = Accumulator("f32", 0), evaluation.literal(0, "f32")
     step = arith("addf", held, arith("mulf", at(image, *(axis.position for axis in axes)), weights))
@@ -169,6 +164,22 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     sums = [[at(summed, number(i), number(j), *rest) for j in span] for i in span]
     value = _both_ways(form.outputs, sums, rows.position % form.size, columns.position % form.size)
     return Formula(formula.axes, products.value_with(formula, arith("addf", formula.starts[0], value)))
+
+
+def _weights(convolution: _Convolution, form: _Form, axes: tuple[Axis, ...]) -> Tensor:
+    (_, row_tap), (_, column_tap) = convolution.windows
+    order = (row_tap, column_tap, *axes[2:])
+    taps = np.broadcast_to(evaluation.evaluate(convolution.weights, order), evaluation.shape_of(order))
+    shares = np.einsum("ai,bj->abij", form.weights, form.weights).astype("f4", order="C")
+    table = Tensor(shares.shape, "f32", data=shares)
+
+    def term(i: int, j: int) -> Expression:
+        share = Read("f32", table, indices=(axes[0].position, axes[1].position, number(i), number(j)))
+        return arith("mulf", share, substitution({row_tap: number(i), column_tap: number(j)})(convolution.weights))
+
+    total = functools.reduce(functools.partial(arith, "addf"), itertools.starmap(term, np.ndindex(3, 3)))
+    data = np.tensordot(shares, taps)
+    return Tensor(data.shape, "f32", data=data, recipe=Formula(axes, total))
 
 
 def _both_ways(matrix: Matrix, tile: Sequence[Sequence[Expression]], row: Index, column: Index) -> Expression:
