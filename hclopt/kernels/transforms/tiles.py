@@ -29,7 +29,7 @@ class Tile(LoopDecision):
     lanes: int = 1
     threads: int = 1
     unshared: int = 0
-    """So many outer loops may be too short to share among threads."""
+    """So many outer loops are not shared among threads, which each go through them."""
     takes_transformed_loops = True
 
     @property
@@ -92,9 +92,10 @@ class _Tiling:
         loop, size = self._band[depth], self._tile.sizes[depth]
         whole, rest = divmod(loop.trips or 0, size)
         counter = Axis(whole, f"{loop.name}t")
-        inside = outer if outer.joining is None else outer._replace(joining=[*outer.joining, counter])
+        joins = outer.joining is not None and depth >= self._tile.unshared
+        inside = outer._replace(joining=[*(outer.joining or ()), counter]) if joins else outer
         tiles = self._spread(depth, inside, counter.position * size, size) if whole else ()
-        if outer.joining is None:
+        if not joins:
             tiles = tree.over(counter, tiles)
         return tiles + (self._spread(depth, outer, number(whole * size), rest) if rest else ())
 

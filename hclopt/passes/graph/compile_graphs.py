@@ -131,7 +131,7 @@ class _Block:
         results = {value: self._pending[value] for value, uses in users.items() if uses}
         fused, homes = fusion.fuse(list(results.values()), self._checked)
         planner = Planner(self._machine, self._settings.fast_math, homes, list(results.values()))
-        kept = {*results.values(), *(home.whole for home in homes.values())}
+        kept = {*results.values(), *homes}
         stages = [self._stage(planner, each) for each in sweeps.grouped(fused, kept, self._machine)]
         if kernels := [kernel for stage in stages for kernel in stage.kernels]:
             build = Builder(ir.InsertionPoint(before), kernels[-1][1].location)

@@ -36,10 +36,18 @@ class Tensor:
     """It widens narrow constants. That is left to the kernels that use it, so that they stay narrow in memory."""
     recipe: Formula | None = None
     """Of a constant: how it follows from smaller ones."""
+    strips: Strips | None = None
     is_stored: bool = False
     """It is never computed inside its user."""
     is_row_major: bool = False
     """Its layout is not the planner's to choose."""
+
+
+class Strips(NamedTuple):
+    """A tensor is best made and used `height` rows at a time. Those lie along the last of the `dimensions`."""
+
+    dimensions: tuple[int, ...]
+    height: int
 
 
 class Spread(NamedTuple):

@@ -41,8 +41,6 @@ class Fused(NamedTuple):
     """Each computes one box of the tensor, and has it as its target."""
     origin: ir.Operation
     fused_ops: int
-    is_piece: bool = False
-    """Whether it is written into another tensor."""
 
 
 class Home(NamedTuple):
@@ -98,7 +96,7 @@ def fuse(results: Sequence[Tensor], checked: Sequence[Tensor]) -> tuple[list[Fus
                 formula = _without(piece, corner, formula)
         groups.append(group := _Group(tensor, formula, tensor.origin))
         _add(group, formula, uses, is_inner=False, is_guarded=False)
-    return [_finished(group)._replace(is_piece=group.tensor in homes) for group in reversed(groups)], homes
+    return [_finished(group) for group in reversed(groups)], homes
 
 
 def _without(piece: Tensor, corner: Sequence[Size], whole: Formula) -> Formula:

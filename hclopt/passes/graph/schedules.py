@@ -2,10 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from hclopt.ir import arithmetic
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan import tiles
 from hclopt.kernels.plan.machine import Machine
@@ -14,14 +15,15 @@ from hclopt.kernels.transforms.decision import Decision
 from hclopt.kernels.transforms.reductions import ReduceInLanes
 from hclopt.kernels.transforms.squares import Squares
 from hclopt.kernels.transforms.tiles import Tile
-from hclopt.passes.graph import costs, loops, products, sizes, tables
-from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
+from hclopt.passes.graph import costs, evaluation, loops, products, sizes, tables
+from hclopt.passes.graph.expressions import Accumulator, Apply, Expression, Formula, Load, Storage, load, loads
 from hclopt.passes.graph.indices import ZERO, Axis, flatten, points, work
 from hclopt.passes.graph.sizes import Size
 from hclopt.passes.graph.trees import Steps
 
 _LINE = 64
 _MOST_WINDOW, _MOST_UNROLLED = 9, 160
+_PARTS, _LEAST_PARTED, _LEAST_SHARED_ROWS = 16, 8192, 48
 _STREAMS, _LONGEST_STRIDE = 8, 1024
 _ANY_LENGTH = 840
 """Tiles of every height fit it."""
@@ -51,15 +53,17 @@ class Scheduler:
         """In the order to run them. The last is the formula's own."""
         lanes = costs.lanes(formula, self._machine) if vector else 1
         summary = f"in vectors of {lanes}" if vector else "not vectorised"
-        if vector is None or vector in formula.reduced:
-            # Several chains at once hide the latency of each.
-            chains = {axis: min(4, axis.length) for axis in formula.axes[-1:] if formula.steps}
-            decisions = self._tiled(formula, chains)
-            if vector is None:
-                yield Schedule(formula, decisions, summary, Steps(_window(formula, math.prod(chains.values()))))
-            else:
-                in_lanes = ReduceInLanes(formula.reduced[0], min(lanes, 1 << vector.length.bit_length() - 1), True)
-                yield Schedule(formula, (in_lanes, *decisions), summary)
+        if vector is None:
+            chains = _chains(formula)
+            yield Schedule(
+                formula, self._tiled(formula, chains), summary, Steps(_window(formula, math.prod(chains.values())))
+            )
+        elif vector in formula.reduced:
+            for each in _in_parts(formula):
+                in_lanes = ReduceInLanes(
+                    each.reduced[0], min(lanes, 1 << max(2, each.reduced[-1].length).bit_length() - 1), True
+                )
+                yield Schedule(each, (in_lanes, *self._tiled(each, _chains(each))), summary)
         elif formula.steps:
             yield from self._in_registers(formula, vector, lanes)
         else:
@@ -72,7 +76,8 @@ class Scheduler:
         if not (band := loops.rolled(formula)):
             return ()
         along = band.index(vector) if vector else 0
-        batches = itertools.takewhile(lambda axis: axis.may_be_short, band[:-1])
+        repeated = _better_repeated(formula) if self._threads > 1 else ()
+        batches = itertools.takewhile(lambda axis: axis.may_be_short or axis in repeated, band[:-1])
         lengths = tuple(tile.get(axis, 1) for axis in band)
         return (Tile(band[0], lengths, along, lanes, self._threads, len(list(batches))),)
 
@@ -157,6 +162,52 @@ class Scheduler:
             return True
         # Rows that lie far apart fall into few sets of the cache, and are seldom aligned.
         return stride != 1 or work(formula.reduced) * axes[-1].length * BYTES[operand.type] > self._machine.level_1 // 4
+
+
+def _chains(formula: Formula) -> dict[Axis, int]:
+    """Several at once hide the latency of each."""
+    return {axis: min(4, axis.length) for axis in formula.axes[-1:] if formula.steps}
+
+
+def _better_repeated(formula: Formula) -> Collection[Axis]:
+    """If the weights are smaller than the rows, each thread takes them all, and keeps to the rows that it has made."""
+    operands = loads(formula.inner)
+    weights = [each for each in operands if each.buffer.contents]
+    if len(weights) != 1 or not isinstance(formula.target, Load):
+        return ()
+    rows = [axis for axis in formula.axes if axis not in weights[0].address.variables]
+    moved = sum(each.buffer.bytes for each in (*operands, formula.target) if each is not weights[0])
+    is_better = (
+        moved > 2 * weights[0].buffer.bytes
+        and work(axis for axis in rows if axis.is_static or not axis.may_be_short) >= _LEAST_SHARED_ROWS
+    )
+    return weights[0].address.variables if is_better else ()
+
+
+def _in_parts(formula: Formula) -> list[Formula]:
+    """One long reduction as several, which threads can share, and then that of their results."""
+    combined = costs.combined_by(formula, fast_math=True)
+    first = formula.reduced[0]
+    if (
+        combined is None
+        or formula.axes
+        or work(formula.reduced) < _LEAST_PARTED
+        or sizes.content(first.extent) % _PARTS
+        or first.extent == _PARTS
+    ):
+        return [formula]
+    (step, _), (start,) = combined, formula.starts
+    traits, held = arithmetic.traits(step.name), Accumulator(start.type, 0)
+    part, rest = Axis(_PARTS), Axis(sizes.divided(first.extent, _PARTS)[0])
+    results = load(Storage(_PARTS, start.type), part.position)
+    parted = formula.respaced([first], [rest], {first: part.position * rest.extent + rest.position})
+    neutral = start if traits.is_idempotent else evaluation.literal(traits.neutral, start.type)
+    return [
+        loops.numbered(replace(parted, axes=(part,), starts=(neutral,), value=held, target=results)),
+        loops.numbered(
+            replace(formula, reduced=(part,), steps=(Apply(start.type, step.name, operands=(held, results)),))
+        ),
+    ]
 
 
 def _in_pieces(schedule: Schedule, depth: int) -> Iterator[Schedule]:

@@ -2,11 +2,13 @@
 
 import functools
 import itertools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.machine import Machine
 from hclopt.passes.graph import evaluation, products, sizes
 from hclopt.passes.graph.expressions import (
@@ -15,6 +17,7 @@ from hclopt.passes.graph.expressions import (
     Expression,
     Formula,
     Read,
+    Strips,
     Tensor,
     arith,
     axes_of,
@@ -57,6 +60,7 @@ _FORMS = (
 )
 # With fewer channels the transforms cost more than they save, and with fewer tiles, fetching the larger weights does.
 _LEAST_CHANNELS, _LEAST_TILES = 32, 32
+_TILES_IN_A_STRIP = 24
 
 
 class _Convolution(NamedTuple):
@@ -87,7 +91,7 @@ def rewrite(tensor: Tensor, machine: Machine) -> None:
             all(sizes.content(axis.extent) % form.size == 0 for axis in spatial)
             and pixels // form.size**2 >= _LEAST_TILES
         ):
-            tensor.formula = _transformed(tensor, formula, convolution, form)
+            tensor.formula = _transformed(tensor, formula, convolution, form, machine)
             return
 
 
@@ -115,7 +119,7 @@ def _convolution(formula: Formula) -> _Convolution | None:
     return _Convolution(image, weights, windows, channels, filters[0])
 
 
-def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, form: _Form) -> Formula:
+def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, form: _Form, machine: Machine) -> Formula:
     (rows, row_tap), (columns, column_tap) = convolution.windows
     side, span = form.size + 2, range(form.size + 2)
     batch = [axis for axis in formula.axes if axis not in (rows, columns, convolution.filters)]
@@ -150,6 +154,11 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     order = (a, b, convolution.channels, convolution.filters)
     weights = at(_weights(convolution, form, order), *(axis.position for axis in order))
 
+    if _outgrows_cache(image, weights.tensor, machine):
+        heights = range(math.ceil(_TILES_IN_A_STRIP / across.length), down.length // 2 + 1)
+        if (height := next((n for n in heights if sizes.content(down.extent) % n == 0), heights.start)) in heights:
+            image.strips = Strips(tuple(range(2, len(tiles) - 1)), height)
+
     held, zero = Accumulator("f32", 0), evaluation.literal(0, "f32")
     step = arith("addf", held, arith("mulf", at(image, *(axis.position for axis in axes)), weights))
     axes = (*tiles, convolution.filters)
@@ -164,6 +173,12 @@ def _transformed(tensor: Tensor, formula: Formula, convolution: _Convolution, fo
     sums = [[at(summed, number(i), number(j), *rest) for j in span] for i in span]
     value = _both_ways(form.outputs, sums, rows.position % form.size, columns.position % form.size)
     return Formula(formula.axes, products.value_with(formula, arith("addf", formula.starts[0], value)))
+
+
+def _outgrows_cache(image: Tensor, weights: Tensor, machine: Machine) -> bool:
+    """And the weights do not, so that to fetch them for each strip is the lesser evil."""
+    tiles, filters = (sizes.typical(sizes.product(each.shape)) * BYTES["f32"] for each in (image, weights))
+    return tiles > max(machine.level_2 // 2, 2 * filters) and filters <= machine.level_2 * 2
 
 
 def _weights(convolution: _Convolution, form: _Form, axes: tuple[Axis, ...]) -> Tensor:
