@@ -1,74 +1,51 @@
-"""Real exports of well-known architectures, with seeded random weights. Nothing is downloaded."""
+"""Exports a network as its users would: with torch-mlir or to ONNX, and with ONNX Runtime's quantiser."""
 
+import copy
+import json
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import torch
-import transformers
+from onnxruntime import quantization
 from torch_mlir import fx
 
-LLAMA = {"hidden_size": 512, "intermediate_size": 1408, "num_hidden_layers": 6, "vocab_size": 8000}
-LLAMA |= {"num_attention_heads": 8, "num_key_value_heads": 4}
-TINY = {"hidden_size": 192, "intermediate_size": 768, "num_attention_heads": 3}
-IMAGE, TOKENS, NEXT_TOKEN = "image", "tokens", "next token"
-
-TUNED_ON = {
-    "Llama, one token": ("LlamaForCausalLM", LLAMA, NEXT_TOKEN),
-    "Llama, 128 tokens": ("LlamaForCausalLM", LLAMA, TOKENS),
-    "MiniLM": ("BertModel", {"hidden_size": 384, "intermediate_size": 1536, "num_hidden_layers": 6}, TOKENS),
-    "MobileNetV2": ("MobileNetV2ForImageClassification", {"tf_padding": False, "num_labels": 1000}, IMAGE),
-    "ResNet-18": (
-        "ResNetForImageClassification",
-        {"layer_type": "basic", "hidden_sizes": [64, 128, 256, 512], "depths": [2, 2, 2, 2], "num_labels": 1000},
-        IMAGE,
-    ),
-    "ViT-tiny": ("ViTForImageClassification", TINY | {"num_labels": 1000}, IMAGE),
-}
-OTHERS = {
-    "ConvNeXt": ("ConvNextForImageClassification", {"hidden_sizes": [48, 96, 192, 384], "depths": [2, 2, 6, 2]}, IMAGE),
-    "GPT-2": (
-        "GPT2LMHeadModel",
-        {"n_embd": 384, "n_layer": 4, "n_head": 6, "vocab_size": 8000, "bos_token_id": 0, "eos_token_id": 0},
-        TOKENS,
-    ),
-    "RegNet": (
-        "RegNetForImageClassification",
-        {"hidden_sizes": [48, 104, 208, 440], "depths": [1, 3, 6, 6], "groups_width": 8},
-        IMAGE,
-    ),
-    "T5 encoder": (
-        "T5EncoderModel",
-        {"d_model": 384, "d_ff": 1024, "num_layers": 4, "num_heads": 6, "vocab_size": 8000},
-        TOKENS,
-    ),
-}
+from bench import networks
+from bench.networks import Inputs
 
 
-class _FirstOutput(torch.nn.Module):
-    """With a cache, also gives the keys and values that the next step needs."""
+class _InBf16(torch.nn.Module):
+    """Its arguments and results are of types that numpy has."""
 
     def __init__(self, inner: torch.nn.Module) -> None:
         super().__init__()
-        self.inner = inner
+        self.inner = copy.deepcopy(inner).bfloat16()
 
-    def forward(self, given: torch.Tensor, *past: torch.Tensor) -> tuple[torch.Tensor, ...]:
-        if not past:
-            return (self.inner(given)[0],)
-        cache = transformers.DynamicCache(list(zip(past[::2], past[1::2], strict=True)))
-        first = self.inner(given, past_key_values=cache)[0]
-        return first, *(each for layer in cache.layers for each in (layer.keys, layer.values))
+    def forward(self, tokens: torch.Tensor) -> tuple[torch.Tensor, ...]:
+        return tuple(each.float() for each in self.inner(tokens))
 
 
-def write(title: str, stem: Path) -> int:
-    """Writes the model as .mlir and .onnx, and its arguments and results as .npz. Returns the bytes of its weights."""
-    name, settings, takes = (TUNED_ON | OTHERS)[title]
-    torch.manual_seed(1)
-    class_ = getattr(transformers, name)
-    model = _FirstOutput(class_(class_.config_class(**settings))).eval().requires_grad_(False)
-    inputs = [
-        torch.randn(1, 3, 224, 224) if takes == IMAGE else torch.randint(8000, (1, 128 if takes == TOKENS else 1))
-    ]
-    inputs += [torch.randn(1, 4, 127, 64) for _ in range(2 * LLAMA["num_hidden_layers"] * (takes == NEXT_TOKEN))]
+class _WithInt8Weights(torch.nn.Module):
+    def __init__(self, layer: torch.nn.Linear) -> None:
+        super().__init__()
+        self.register_buffer("unit", layer.weight.abs().amax(1, keepdim=True) / 127)
+        self.register_buffer("weight", torch.round(layer.weight / self.unit).to(torch.int8))
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        return torch.nn.functional.linear(x, self.weight.float() * self.unit)
+
+
+class _Calibration(quantization.CalibrationDataReader):
+    def __init__(self, feed: dict[str, np.ndarray]) -> None:
+        self._feeds = [feed]
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        return self._feeds.pop() if self._feeds else None
+
+
+def _as_if_trained(model: torch.nn.Module, inputs: Inputs) -> torch.nn.Module:
+    model.eval().requires_grad_(False)
     # Fresh biases and scales are all 0 or 1, which a compiler would fold away.
     for vector in (each for each in model.parameters() if each.ndim == 1):
         vector.add_(torch.randn_like(vector), alpha=0.05)
@@ -78,10 +55,54 @@ def write(title: str, stem: Path) -> int:
         if isinstance(part, torch.nn.BatchNorm2d):
             part.momentum, part.training = 1.0, True
     model(*inputs)
-    results = model.eval()(*inputs)
-    named = {f"arg{n}": each for n, each in enumerate(inputs)} | {f"result{n}": each for n, each in enumerate(results)}
-    np.savez(stem.with_suffix(".npz"), **named)
-    program = torch.export.export(model, tuple(inputs))
-    torch.onnx.export(program, f=stem.with_suffix(".onnx"), external_data=False, verbose=False)
-    stem.with_suffix(".mlir").write_text(str(fx.export_and_import(program, output_type="linalg-on-tensors")))
-    return sum(each.nbytes for each in model.parameters())
+    return model.eval()
+
+
+def _exported(model: torch.nn.Module, inputs: Inputs, dynamic: tuple[int, ...]) -> torch.export.ExportedProgram:
+    shapes = torch.export.ShapesCollection()
+    for each in inputs:
+        shapes[each] = {n: torch.export.Dim.DYNAMIC for n in dynamic if n < each.ndim}
+    return torch.export.export(model, inputs, dynamic_shapes=shapes if dynamic else None)
+
+
+def _quantise(path: Path, inputs: Inputs, is_static: bool) -> list[np.ndarray]:
+    """Returns the results of the unoptimised graph."""
+    model = onnx.load(path)
+    # The quantiser would trust the shapes of weights that it transposes.
+    model.graph.ClearField("value_info")
+    onnx.save(model, path)
+    feed = {each.name: given.numpy() for each, given in zip(model.graph.input, inputs, strict=True)}
+    if is_static:
+        quantization.quantize_static(path, path, _Calibration(feed), activation_type=quantization.QuantType.QUInt8)
+    else:
+        quantization.quantize_dynamic(path, path, op_types_to_quantize=["MatMul"])
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    return onnxruntime.InferenceSession(path, options).run(None, feed)
+
+
+def write(title: str, stem: Path) -> None:
+    """Writes STEM.onnx for the peers, STEM.N.npz with each case, and STEM.json, which names the file for hclopt."""
+    form = (networks.DEPLOYED | networks.STATIC | networks.NOT_TUNED_ON)[title]
+    torch.manual_seed(1)
+    cases, source = form.cases(), stem.with_suffix(".onnx")
+    model = _as_if_trained(form.build(), cases[0])
+    for name, part in list(model.named_modules()) if form.numbers == "int8 weights" else ():
+        if isinstance(part, torch.nn.Linear):
+            model.set_submodule(name, _WithInt8Weights(part))
+    results, program = [model(*inputs) for inputs in cases], _exported(model, cases[0], form.dynamic)
+    torch.onnx.export(program, f=source, external_data=False, verbose=False)
+    if form.numbers in ("int8 dynamic", "int8 static"):
+        results = [_quantise(source, cases[0], form.numbers == "int8 static")]
+    weights = sum(len(each.raw_data) for each in onnx.load(source).graph.initializer)
+    if form.numbers == "bf16":
+        program, weights = _exported(_InBf16(model), cases[0], ()), weights // 2
+    # torch-mlir gets a view wrong if both batch and length are dynamic.
+    if len(form.dynamic) < 2 and form.numbers not in ("int8 dynamic", "int8 static"):
+        source = stem.with_suffix(".mlir")
+        source.write_text(str(fx.export_and_import(program, output_type="linalg-on-tensors")))
+    for number, (inputs, outputs) in enumerate(zip(cases, results, strict=True)):
+        named = {f"arg{n}": each for n, each in enumerate(inputs)} | {f"result{n}": x for n, x in enumerate(outputs)}
+        np.savez(f"{stem}.{number}.npz", **named)
+    notes = {"source": source.name, "cases": len(cases), "weights": weights, "numbers": form.numbers}
+    stem.with_suffix(".json").write_text(json.dumps(notes))

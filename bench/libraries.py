@@ -1,6 +1,7 @@
 """The optimize pipeline with --fast-math against OpenBLAS and PyTorch, each on one thread."""
 
 import argparse
+import functools
 import statistics
 import sys
 from collections.abc import Callable, Iterator, Sequence
@@ -13,6 +14,8 @@ from bench import programs
 from bench.measure import call_seconds, header, kernel_seconds, ratios, row, spread
 
 _CALLS = 15
+_PRODUCTS = ((512, 512, 512), (1024, 1024, 1024), (1, 4096, 4096), (4096, 64, 64), (4096, 1024, 8))
+"""Rows, depth and columns."""
 
 
 class _Case(NamedTuple):
@@ -37,9 +40,15 @@ def _cases() -> Iterator[_Case]:
     def arrays(element: str, *shapes: tuple[int, ...]) -> list[np.ndarray]:
         return [random.uniform(-1, 1, shape).astype(f"f{int(element[1:]) // 8}") for shape in shapes]
 
+    for sizes in _PRODUCTS:
+        a, b, c = arrays("f32", sizes[:2], sizes[1:], sizes[::2])
+        for form, extents in (("static", sizes), ("dynamic", "???")):
+            title = f"Product of {'x'.join(map(str, sizes))}, {form} / OpenBLAS"
+            peer = functools.partial(np.matmul, a, b, out=c)
+            yield _Case(title, programs.tensor_product(*extents), [a, b, np.zeros_like(c)], "result0", peer)
     for form, write in (("`linalg.matmul`", programs.linalg_product), ("Affine loops", programs.affine_product)):
         for element in ("f32", "f64"):
-            for size in (1024, 1000):
+            for size in (1024, 1000) if element == "f32" else (1024,):
                 a, b, c = inputs = arrays(element, *[(size, size)] * 3)
                 title = f"{form}, {size}x{size} {element} / OpenBLAS"
                 yield _Case(title, write(size, element), inputs, "arg2", lambda a=a, b=b, c=c: np.matmul(a, b, out=c))

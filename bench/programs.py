@@ -13,6 +13,17 @@ func.func @main(%a: {matrix}, %b: {matrix}, %c: {matrix}) {{
 """
 
 
+def tensor_product(rows: object, depth: object, columns: object) -> str:
+    """Each extent is a number or `?`."""
+    a, b, c = (f"tensor<{m}x{n}xf32>" for m, n in ((rows, depth), (depth, columns), (rows, columns)))
+    return f"""\
+func.func @main(%a: {a}, %b: {b}, %c: {c}) -> {c} {{
+  %r = linalg.matmul ins(%a, %b : {a}, {b}) outs(%c : {c}) -> {c}
+  return %r : {c}
+}}
+"""
+
+
 def affine_product(size: int, element: str) -> str:
     matrix = f"memref<{size}x{size}x{element}>"
     return f"""\

@@ -60,6 +60,7 @@ class DirectFrame:
         self._memory[starts[-1] :] = [hook, *(base + _WORD * place for place in (*range(count), *starts[:-1]))]
         self._parameters = struct.Struct(f"{count}q")
         self._results = [(struct.Struct(f"{end - start}q"), _WORD * start) for start, end in itertools.pairwise(starts)]
+        self._most_returned = 0
         self.table = base + _WORD * starts[-1]
 
     def takes(self, arguments: Sequence[Any]) -> bool:
@@ -95,6 +96,9 @@ class DirectFrame:
             # A later result may show the same block.
             views.append(array := np.asarray(_Block(block if is_own else 0, interface)))
             arrays.append(array if is_own and array.flags.c_contiguous else array.copy())
+        if (size := sum([array.nbytes for array in arrays])) > self._most_returned:
+            self._most_returned = 2 * size
+            marshal.expect_churn(2 * size)
         return arrays
 
 

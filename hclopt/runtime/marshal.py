@@ -16,6 +16,7 @@ from hclopt.runtime.slots import Slot
 _ALIGNMENT = 4096
 # As numpy does.
 _HUGE_PAGES_FROM = 4 << 20
+_MOST_CHURN = 31 << 20
 _libc = ctypes.CDLL(None)
 
 
@@ -32,6 +33,13 @@ def allocate(size: int, alignment: int = 1) -> int:
 
 def release(address: int) -> None:
     _libc.free(ctypes.c_void_p(address))
+
+
+def expect_churn(size: int) -> None:
+    """glibc hands freed memory back to the system, to be faulted in again, until it has seen so large a block freed."""
+    address = ctypes.c_void_p()
+    if not _libc.posix_memalign(ctypes.byref(address), ctypes.c_size_t(16), ctypes.c_size_t(min(size, _MOST_CHURN))):
+        _libc.free(address)
 
 
 def blocks_of(slot: Slot, result: int) -> list[int]:
