@@ -418,7 +418,7 @@ class Graph:
         x = self.pick(rank=4)
         size, stride, dilation = (self.random.choice(each) for each in ([1, 2, 3, 3], [1, 1, 2], [1, 1, 1, 2]))
         filters, kind = self.random.choice(EXTENTS[:12]), self.random.choice(list(WINDOWS))
-        if self.random.random() < 0.15:
+        if self.random.random() < 0.2:
             # Large enough for Winograd's form.
             x = self.leaf(
                 [self.random.randint(1, 2), 33, *self.random.choice([(12, 14), (24, 24), (16, 20)])], constant=0
@@ -477,6 +477,13 @@ WINDOWS = {
 STEPS = [
     *[Graph.unary, Graph.binary, Graph.reshape, Graph.transpose, Graph.product, Graph.concatenate] * 2,
     *[Graph.epilogue, Graph.reduction, Graph.look_up, Graph.slice, Graph.pad, Graph.convolution, Graph.opaque],
-    *[Graph.through_memory, Graph.broadcast, Graph.attention, Graph.transposed_convolution],
+    *[
+        Graph.through_memory,
+        Graph.broadcast,
+        Graph.attention,
+        Graph.attention,
+        Graph.convolution,
+        Graph.transposed_convolution,
+    ],
     *[Graph.narrow_product, Graph.narrow_product, Graph.quantised_convolution],
 ]
