@@ -41,14 +41,20 @@ class _Block:
 
 class Interpreter(Machine):
     def _read(self, function: ir.Operation) -> Callable[..., list[Value]]:
-        return Body(function, self).call
+        return Body(function, self, self.own_behaviour).call
+
+    def own_behaviour(self, op: Op) -> Behaviour | None:
+        """A subclass may give an op another meaning."""
+        return None
 
 
 class Body:
     """Each value has a register. All calls of the function use the same ones, so a recursive call saves them."""
 
-    def __init__(self, function: ir.Operation, machine: Machine) -> None:
-        self.machine, self.function = machine, function
+    def __init__(
+        self, function: ir.Operation, machine: Machine, own_behaviour: Callable[[Op], Behaviour | None]
+    ) -> None:
+        self.machine, self.function, self._own_behaviour = machine, function, own_behaviour
         self._numbers: dict[ir.Value, int] = {}
         self._registers: list[Value] = []
         self._is_running = False
@@ -115,9 +121,9 @@ class Body:
     def _step(self, op: Op) -> tuple[_Step, int]:
         """With its cost. An op that has no meaning here only matters if it is reached."""
         try:
-            known = meaning_of(op.name)
-            behaviour = known.read(op) if known else stand_ins.for_op(op)
-            is_shaped = any(type_.form != "scalar" for type_ in op.results)
+            own, known = self._own_behaviour(op), meaning_of(op.name)
+            behaviour = own or (known.read(op) if known else stand_ins.for_op(op))
+            is_shaped = own is None and any(type_.form != "scalar" for type_ in op.results)
             behaviour = _conforming(op, behaviour) if is_shaped else behaviour
         except (Stop, *_NOT_FORESEEN) as error:
             behaviour, is_shaped = _failing(error), False

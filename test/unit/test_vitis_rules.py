@@ -57,6 +57,16 @@ def test_a_stream_with_two_readers_has_the_number_of_its_message():
     assert "read the stream 's', which Vitis refuses (HLS 200-779)" in hclopt(text, "--emit=hls").stderr
 
 
+def test_an_array_is_split_only_if_its_indices_stay_in_their_rows():
+    def design(columns):
+        body = "%v = affine.load %M[{}, %i] : memref<4x2xi32>\naffine.store %v, %A[%i + {}] : " + ARRAY
+        loops = (f"affine.for %i = 0 to {columns} {{ {body.format(row, 4 * row)} }}" for row in (0, 1))
+        return top(*loops, marks="dataflow").replace("%n: index", "%M: memref<4x2xi32>")
+
+    assert "array_partition variable=arg2" in hclopt(design(2), "--emit=hls").stdout
+    assert "2 kernels read 'arg2', so each is given a copy" in hclopt(design(3), "--emit=hls").stderr
+
+
 def test_a_channel_that_carries_values_stays_outside_its_loop():
     def design(written):
         return top(
@@ -153,19 +163,22 @@ def test_stream_ports(is_counted, tmp_path):
     )
 
 
-def test_the_bench_spares_only_an_index_the_whole_range(tmp_path):
-    text = """func.func @top(%table: memref<4xi32>, %at: memref<8xi32>) -> i32 {
-      %i = affine.load %at[5] : memref<8xi32>
-      %k = arith.index_cast %i : i32 to index
+@pytest.mark.parametrize("by_stream", [False, True])
+def test_the_bench_spares_only_an_index_the_whole_range(by_stream, tmp_path):
+    passing = f"{CREATE}\n{puts(1)}\n%y = allo.stream_get(%s, []) : {STREAM} -> i32"
+    text = f"""func.func @top(%table: memref<4xi32>, %at: memref<8xi32>) -> i32 attributes {{dataflow}} {{
+      %x = affine.load %at[5] : memref<8xi32>
+      {passing if by_stream else ""}
+      %k = arith.index_cast {"%y" if by_stream else "%x"} : i32 to index
       %v = memref.load %table[%k] : memref<4xi32>
-      return %v : i32 }"""
+      return %v : i32 }}"""
     hclopt(text, "--hls-project", tmp_path)
     bench = (tmp_path / "bench.cpp").read_text()
     table, at = (
         list(map(int, re.findall(r"-?\d+", re.search(rf" arg{n}\S* =(.*?);", bench, re.S)[1]))) for n in (0, 1)
     )
     assert min(table) < -(2**30) and max(table) > 2**29
-    assert len(at) == 24 and set(at[5::8]) <= {0, 1, 2, 3}
+    assert len(at) == 24 and set(at[5::8]) <= {0, 1, 2, 3} and not set(at) <= {1, 2}
 
 
 def test_the_targets_for_vitis(tmp_path):

@@ -45,6 +45,11 @@ def is_region(op: ir.Operation) -> bool:
     return DATAFLOW in op.attributes
 
 
+def takes_turns(module: ir.Operation) -> bool:
+    """Whether its kernels cannot be run one after another."""
+    return any(FOLLOWS in op.attributes for op in ops.walk(module, ("func.call",)))
+
+
 def loop_name(loop: ir.Operation) -> str:
     return ops.string_attribute(loop, "loop_name")
 

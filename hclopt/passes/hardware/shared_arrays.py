@@ -1,8 +1,9 @@
 """Arrays that several kernels of a region use, in a way that Vitis refuses or builds wrongly."""
 
+import contextlib
 import math
 
-from hclopt.analysis.hardware import arrays, coverage, directives, model
+from hclopt.analysis.hardware import arrays, coverage, directives, model, traces
 from hclopt.analysis.hardware.model import Call, Loop, Memory
 from hclopt.analysis.hardware.network import Network
 from hclopt.analysis.hardware.sharing import SharedArray
@@ -60,9 +61,9 @@ def _declare_in_loop(design: Subject, network: Network, array: SharedArray) -> b
     return True
 
 
-def _split(design: Subject, _: Network, array: SharedArray) -> bool:
+def _split(design: Subject, network: Network, array: SharedArray) -> bool:
     memory, tree = array.memory, design.tree
-    if (cuts := array.split()) is None:
+    if (cuts := array.split()) is None or _runs_over_rows(network, array):
         return False
     arrays.add_cuts(memory.home, cuts)
     declared = (item for item in model.walk([tree]) if isinstance(item, Memory) and item.op == memory.op)
@@ -73,6 +74,18 @@ def _split(design: Subject, _: Network, array: SharedArray) -> bool:
     banks = "x".join(str(cut.factor) for cut in cuts)
     design.remark(memory.op, f"'{memory.name}' is split into {banks} banks, so that no two kernels share one")
     return True
+
+
+def _runs_over_rows(network: Network, array: SharedArray) -> bool:
+    """An index beyond its dimension reaches the next row, which some programs rely on. In a bank it would not."""
+    for kernel, access in array.accesses:
+        for index, extent in zip(access.indices[1:], array.memory.shape[1:], strict=True):
+            if not index.is_within(0, extent):
+                with contextlib.suppress(Undecided):
+                    taken = traces.trace(network.kernels[kernel].body, {access: index}.get).code
+                    if ((taken < 0) | (taken >= extent)).any():
+                        return True
+    return False
 
 
 def _spell_out_indices(tree: Call, memories: set[Memory]) -> None:

@@ -18,7 +18,7 @@ class CppProgram:
     """`returned_arguments` has, for each result of the top function that is one of its arguments, that one's number."""
 
     def __init__(self, top: ir.Operation, returned_arguments: Mapping[int, int], report: Report) -> None:
-        takes_turns = any(directives.FOLLOWS in op.attributes for op in ops.walk(top.parent, ("func.call",)))
+        takes_turns = directives.takes_turns(top.parent)
         self._declarations, self._returned_arguments = Declarations(report, takes_turns), returned_arguments
         self._callees: dict[Hashable, Function] = {}
         self._calling = [top]

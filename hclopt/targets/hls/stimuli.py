@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 
 import numpy as np
 
+from hclopt.analysis.hardware import directives
 from hclopt.analysis.touches import Touches
 from hclopt.hcl import dialect, streams
-from hclopt.interpreter.body import Interpreter
-from hclopt.interpreter.faults import Stop, Undefined
+from hclopt.interpreter.faults import Stop, Undefined, Unsupported
 from hclopt.interpreter.memory import MemRef
 from hclopt.interpreter.values import Lanes, Poison
 from hclopt.ir import accesses, effects, ops
@@ -19,6 +19,7 @@ from hclopt.runtime.elements import Array, Element, FixedPoint, Integer, Real
 from hclopt.runtime.execution import Execution
 from hclopt.runtime.slots import Entry
 from hclopt.support.diagnostics import Diagnostic, Report
+from hclopt.targets.hls.queues import QueueingInterpreter
 
 _MOST_STEPS = 400_000
 # More would make the bench slow to compile.
@@ -88,7 +89,7 @@ class Stimuli:
 
     def __init__(self, function: ir.Operation, execution: Execution, free: set[int], delicate: set[int]) -> None:
         self._function, self._execution, self._free, self._delicate = function, execution, free, delicate & free
-        self._machine = Interpreter(list(ops.ancestors(function))[-1])
+        self._machine = QueueingInterpreter(list(ops.ancestors(function))[-1])
 
     def choose(self, report: Report) -> list[list[Array]]:
         if not self._free:
@@ -109,7 +110,8 @@ class Stimuli:
             where = fault.site.position if fault.site else self._execution.entry.position
             problem = f"the program is undefined on every input that was tried for the test bench: {fault.summary}"
             report(Diagnostic(problem, where, "warning", help="give it an input with --arg"))
-        return inputs or [self._drawn(seed, draw, _as_for_run) for seed, draw in rounds]
+        guess = _between(1, 2) if isinstance(fault, Unsupported) else _as_for_run
+        return inputs or [self._drawn(seed, draw, guess) for seed, draw in rounds]
 
     def _drawn(self, seed: int, draw: Draw, for_delicate: Draw) -> list[Array]:
         values = list(self._execution.values)
@@ -125,6 +127,8 @@ class Stimuli:
 
     def _fault(self, values: Sequence[Array]) -> Stop | None:
         machine = self._machine
+        if directives.takes_turns(machine.root):
+            return Unsupported("its kernels wait for each other")
         try:
             machine.start(_MOST_STEPS)
             types = map(machine.type, ops.function_type(self._function).inputs)

@@ -2,7 +2,9 @@
 
 from hclopt.engine import resolve
 from hclopt.engine.executor import Executor
+from hclopt.hcl import streams
 from hclopt.ir import ops
+from hclopt.native.bindings import ir
 from hclopt.passes.hcl import payloads
 from hclopt.reader.unit import Unit
 from hclopt.runtime import entry
@@ -40,7 +42,7 @@ class Hls(Target):
         texts = {
             "kernel.cpp": kernel,
             "kernel.h": project.header(top, program.most_bits),
-            "bench.cpp": self._bench(top),
+            "bench.cpp": self._bench(top, unit),
             "hls_config.cfg": project.configuration(top, self.options),
             "run.tcl": project.script(top, self.options),
             "Makefile": project.makefile(),
@@ -52,22 +54,29 @@ class Hls(Target):
         files.make_folder(folder)
         return Output(companions=tuple(companions))
 
-    def _bench(self, top: Function) -> str:
+    def _bench(self, top: Function, prepared: Unit) -> str:
         """Its answers come from the program as it was read."""
         from hclopt.runtime.execution import Execution, Runner
         from hclopt.targets.hls import stimuli, stream_ports
         from hclopt.targets.hls.bench import Bench, Run
 
-        unit, path, texts = self._original, self._path, self.invocation.arguments
-        free = {n for n, text in enumerate(texts) if text == "random"}
-        free = free if texts else set(range(len(ops.body(top.op).arguments)))
+        unit, texts, ports = self._original, self.invocation.arguments, stream_ports.survey(top.op)
+        free = {n for n in range(len(ops.body(top.op).arguments)) if not texts or texts[n : n + 1] == ("random",)}
+
+        def entry_of(each: Unit) -> ir.Operation:
+            function = entry.find_function(each.root, self._path)
+            return stream_ports.wrap(function, ports, ports.keys() - free) if ports else function
+
+        # Only the passes put a stream's writer before its reader, as the interpreter needs.
+        copy = (prepared if ops.walk(prepared.root, streams.DIRECTIONS) else unit).clone()
         design.copy_depths(top.op.parent, unit.root)
-        if ports := stream_ports.survey(top.op):
-            path = ops.symbol_path(stream_ports.wrap(entry.find_function(unit.root, path), ports, ports.keys() - free))
-        execution = Execution.of(unit.root, self.invocation._replace(entry=path), or_random=True)
+        execution = Execution.of(
+            unit.root, self.invocation._replace(entry=ops.symbol_path(entry_of(unit))), or_random=True
+        )
         self.supervisor.announce("choosing the inputs of the test bench")
-        copy, delicate = unit.clone(), stimuli.delicate_arguments(top.op)
-        inputs = stimuli.Stimuli(entry.find_function(copy.root, path), execution, free, delicate).choose(self.report)
+        inputs = stimuli.Stimuli(entry_of(copy), execution, free, stimuli.delicate_arguments(top.op)).choose(
+            self.report
+        )
         Executor(self.report).run(resolve.pipeline(lowering_for_run(unit)), unit.root)
         runner = Runner(self.code, self.report, self.supervisor)
         program = runner.compile(unit.module, execution)
