@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from hclopt.analysis.hardware.model import Memory
 from hclopt.targets.estimates import ports
 from hclopt.targets.estimates.blocks import Step
 from hclopt.targets.estimates.device import WIRE, Device, Moment, Operator
@@ -66,13 +67,15 @@ class Schedule:
         return eager & Counter(allowed)
 
     def _in_order(self) -> dict[Step, int]:
-        """The starts, if no load overtakes another."""
-        starts, last_load = dict[Step, int](), 0
+        """The starts, if no load overtakes one from another array."""
+        starts, last_loads = dict[Step, int](), Counter[Memory]()
         for step in self._steps:
             ready = (starts[each] + _whole_cycles(each) for each in step.inputs if each in starts)
             starts[step] = max([self.starts[step], *ready])
-            if step.loads:
-                starts[step] = last_load = max(starts[step], last_load)
+            if step.loads and (access := step.access) and step.operator != WIRE:
+                others = (cycle for memory, cycle in last_loads.items() if memory is not access.memory)
+                starts[step] = max([starts[step], *others])
+                last_loads[access.memory] = max(last_loads[access.memory], starts[step])
         return starts
 
     def _latest(self) -> dict[Step, int]:
