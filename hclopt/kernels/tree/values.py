@@ -287,7 +287,7 @@ def masked(condition: Value, new: Value, old: Value) -> Apply:
 
 def constant(spelling: object, type_: str) -> Apply:
     if type_ == "i1":
-        return truth(str(spelling) != "0")
+        return truth(int(str(spelling), 0) != 0)
     return Apply("arith.constant", (), type_, f"value = {spelling} : {type_}")
 
 
