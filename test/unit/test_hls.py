@@ -141,3 +141,17 @@ def test_a_counter_stops_at_the_end_of_64_bits(tmp_path):
       return
     }"""
     simulate(text, tmp_path, *arg_flags([2**63 - 10, 2**63 - 1, 0]))
+
+
+@needs_headers
+def test_a_bf16_is_rounded_once(tmp_path):
+    text = """func.func @top(%x: f64, %word: i32, %long: i64) -> (bf16, bf16, bf16) {
+      %a = arith.truncf %x : f64 to bf16
+      %b = arith.sitofp %word : i32 to bf16
+      %c = arith.sitofp %long : i64 to bf16
+      return %a, %b, %c : bf16, bf16, bf16
+    }"""
+    just_above_ties = [f"--arg={x}" for x in (1 + 2**-8 + 2**-40, 2**30 + 2**22 + 1, -(2**62) - 2**54 - 1)]
+    results = hclopt(text, "--run", *just_above_ties).stdout.split()
+    assert list(map(float, results)) == [1 + 2**-7, 2**30 + 2**23, -(2**62) - 2**55]
+    simulate(text, tmp_path, *just_above_ties, "--rtol=0", "--atol=0")

@@ -23,7 +23,25 @@ from hclopt.runtime.options import Invocation
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 16)))
-ONCE_FAILING = [9, 36, 835, 10097, 10099, 10130, 20800, 21110, 21144, 21730, 30158, 30366, 41007, 41057, 44443]
+ONCE_FAILING = [
+    9,
+    36,
+    835,
+    10097,
+    10099,
+    10130,
+    20800,
+    21110,
+    21144,
+    21730,
+    30158,
+    30366,
+    41007,
+    41057,
+    44443,
+    45204,
+    45250,
+]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 # Programs add the first integer to the extents that they hide. Below 0 few are defined, but those have empty loops.
 INPUTS = [(style, 0) for style in (Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN)]
@@ -77,7 +95,7 @@ def test_on_the_cpu(seed):
 
 
 @pytest.mark.skipif(importlib.util.find_spec("hls4ml") is None, reason="pip install --no-deps hls4ml")
-@pytest.mark.parametrize("seed", SEEDS[::4])
+@pytest.mark.parametrize("seed", [*SEEDS[::4], 45244])
 def test_as_hardware(seed, tmp_path):
     oracle = Oracle(whole_programs.text(seed, for_hardware=True), seed)
     arguments = ", ".join(f"Pointer{{p[{number}]}}" for number in range(len(DTYPES)))

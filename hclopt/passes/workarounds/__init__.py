@@ -76,6 +76,7 @@ BEFORE = {
     ),
     "loops": (
         Workaround("contractions", ("vector.contract",)),
+        Workaround("twice_rounded_integers", ("arith.sitofp", "arith.uitofp"), rb"itofp [^\n]*bf16"),
         Workaround("masked_reductions", ("vector.mask",)),
         Workaround("vector_positions", ("vector.extract", "vector.insert"), rb"vector\.(extract|insert) [^:]*\[[^:]*%"),
     ),

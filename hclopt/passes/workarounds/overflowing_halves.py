@@ -3,6 +3,7 @@
 from hclopt.ir import ops
 from hclopt.ir.builder import Builder, condition_type
 from hclopt.ir.inventory import Inventory
+from hclopt.ir.retype import element_of, with_element
 from hclopt.native.bindings import ir
 
 # The least number that rounds to infinity. It has more significant bits than an f16 holds.
@@ -12,7 +13,7 @@ _OVERFLOW = 65520.0
 def apply(inventory: Inventory) -> None:
     for function in inventory.all(*ops.FUNCTIONS):
         conversions = ops.walk(function, ("arith.sitofp", "arith.uitofp"))
-        if wide := [op for op in conversions if _element(op.operands[0]).width > 16]:
+        if wide := [op for op in conversions if element_of(op.operands[0].type).width > 16]:
             for op in wide:
                 if _gives_halves(op):
                     _go_through_singles(op)
@@ -21,19 +22,14 @@ def apply(inventory: Inventory) -> None:
                     _clamp_operand(op)
 
 
-def _element(value: ir.Value) -> ir.Type:
-    return getattr(value.type, "element_type", value.type)
-
-
 def _gives_halves(op: ir.Operation) -> bool:
-    return isinstance(_element(op.result), ir.F16Type)
+    return isinstance(element_of(op.result.type), ir.F16Type)
 
 
 def _go_through_singles(op: ir.Operation) -> None:
     """Nothing is rounded twice: an integer that an f32 cannot hold overflows anyway."""
-    build, halves, singles = Builder.before(op), op.result.type, ir.F32Type.get()
-    if isinstance(halves, ir.VectorType):
-        singles = ir.VectorType.get(halves.shape, singles, scalable=halves.scalable_dims)
+    build, halves = Builder.before(op), op.result.type
+    singles = with_element(halves, ir.F32Type.get())
     ops.replace(op, [build.value("arith.truncf", [build.value(op.name, [op.operands[0]], singles)], halves)])
 
 

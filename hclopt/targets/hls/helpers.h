@@ -43,6 +43,14 @@ inline float bf16(float x) {
   return x != x ? x : hclopt::bit_cast<float>((bits + 0x7fff + (bits >> 16 & 1)) & 0xffff0000);
 }
 
+// The same for a double. On the way an inexact float is made odd, so that rounding twice does no harm.
+inline float bf16_of_double(double x) {
+  float near = (float)x;
+  uint32_t bits = hclopt::bit_cast<uint32_t>(near);
+  if (near != x && x == x) bits = (bits - (std::fabs(near) > std::fabs(x))) | 1;
+  return hclopt::bf16(hclopt::bit_cast<float>(bits));
+}
+
 template <class Raw, class Fixed> Raw raw(Fixed x) { return Raw(x.range()); }
 
 template <class Fixed, class Raw> Fixed from_raw(Raw raw) {
@@ -52,9 +60,9 @@ template <class Fixed, class Raw> Fixed from_raw(Raw raw) {
 }
 
 // The real that is nearest to x / 2^fraction. The last kept bit tells whether any dropped one was set.
-template <class Real, int W> Real to_real(ap_int<W> x, int fraction) {
+template <class Real, int W> Real to_real(ap_int<W> x, int fraction, int kept = sizeof(Real) == 8 ? 63 : 53) {
   ap_uint<W> size = x < 0 ? ap_uint<W>(-x) : ap_uint<W>(x);
-  int length = 0, kept = sizeof(Real) == 8 ? 63 : 53;
+  int length = 0;
   for (int i = 0; i < W; i++) length = size[i] ? i + 1 : length;
   int dropped = length > kept ? length - kept : 0;
   ap_uint<W> leading = size >> dropped;

@@ -305,7 +305,9 @@ def zero(type_: Type) -> Expression:
 
 
 def rounded(value: Expression, type_: Real) -> Expression:
-    return call("hclopt::bf16", type_, value) if type_.name == "bf16" else cast(value, type_)
+    if type_.name != "bf16":
+        return cast(value, type_)
+    return call("hclopt::bf16_of_double" if value.type == DOUBLE else "hclopt::bf16", type_, value)
 
 
 def bit_count(type_: Type) -> int:
@@ -362,10 +364,12 @@ def _scaled(exact: Expression, power: int, width: int, bits: int) -> Expression:
 
 def _to_real(exact: Expression, width: int, fraction: int, type_: Real) -> Expression:
     native = next((each for each in (LONG, Int(64, False)) if each.holds(exact.low, exact.high)), None)
-    if native is None or (fraction and (type_ not in (FLOAT, DOUBLE) or fraction > 100)):
+    # A bf16 is made from a float, which would round a longer number a first time.
+    is_long_for_bf16 = type_.name == "bf16" and max(-exact.low, exact.high) > 1 << 24
+    if native is None or is_long_for_bf16 or (fraction and (type_ not in (FLOAT, DOUBLE) or fraction > 100)):
         wide = cast(exact, Int(max(width + 1, 65), True, True))
-        return rounded(
-            call(f"hclopt::to_real<{type_}>", FLOAT if type_.name == "bf16" else type_, wide, fraction), type_
-        )
+        if type_.name == "bf16":
+            return rounded(call("hclopt::to_real<double>", DOUBLE, wide, fraction, 53), type_)
+        return rounded(call(f"hclopt::to_real<{type_}>", type_, wide, fraction), type_)
     whole = rounded(cast(exact, native) if exact.int_type.is_ap else exact, type_)
     return binary(whole, "/", cpp.real(2.0**fraction, type_), type_) if fraction else whole
