@@ -38,9 +38,14 @@ def is_used(inventory: Inventory) -> bool:
     return inventory.has_type(lambda type_: isinstance(type_, ir.BF16Type), rb"bf16")
 
 
+def names_intrinsics(inventory: Inventory) -> bool:
+    """Whether the program may ask LLVM for those instructions."""
+    return inventory.mentions(rb"llvm\.x86\.[\w.]*(bf16|vcvtne)")
+
+
 def names_instructions(inventory: Inventory) -> bool:
-    """Whether the program may ask for those instructions itself."""
-    return inventory.has("llvm.call_intrinsic") or inventory.mentions(rb"llvm\.x86\.|vcvtne|vdpbf16")
+    """Also in assembly."""
+    return names_intrinsics(inventory) or inventory.mentions(rb"vcvtne|vdpbf16")
 
 
 def add_rounding(root: ir.Operation) -> None:

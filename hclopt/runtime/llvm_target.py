@@ -83,7 +83,7 @@ def _set_target(root: ir.Operation, machine: llvm_api.TargetMachine, replaces_la
 def _features(root: ir.Operation, machine: llvm_api.TargetMachine) -> list[str]:
     """Empty where the CPU's own will do. Its instructions for bf16 flush denormals, so they are turned off."""
     inventory = Inventory(root)
-    if machine.is_x86 and bf16.is_used(inventory) and not bf16.names_instructions(inventory):
+    if machine.is_x86 and bf16.is_used(inventory) and not bf16.names_intrinsics(inventory):
         return [*machine.features, *(f"-{name}" for name in bf16.FLUSHING_FEATURES)]
     return []
 

@@ -16,7 +16,6 @@ NAMES = (BYTES, BF16, PAIRS, WIDEN)
 FEATURES = {"avx512vnni": BYTES, "avxvnni": BYTES, "avx512bf16": BF16}
 """Of x86."""
 
-_INTRINSICS = {BYTES: ("llvm.x86.avx512.vpdpbusd", "i8", 4), BF16: ("llvm.x86.avx512bf16.dpbf16ps", "bf16", 2)}
 _LEAST_LANES = 4
 
 
@@ -38,10 +37,14 @@ def _on_vectors(code: Code, name: str, operands: Sequence[Held]) -> Held:
         products = code.arith("muli", left, right)
         even, odd = (code.shuffled(products, products, range(first, 2 * lanes, 2)) for first in (0, 1))
         return code.arith("addi", even, odd)
-    (intrinsic, element, count), (total, *words) = _INTRINSICS[name], operands
-    arguments = [total, *(_recast(code, each, element, count * lanes) for each in words)]
-    call = f'llvm.call_intrinsic "{intrinsic}.{32 * lanes}"({names(arguments)}) : ({types(arguments)}) -> {total.type}'
-    return total._replace(name=code.pure(call))
+    total, *words = operands
+    if name == BF16:
+        # The intrinsic needs a feature with which LLVM flushes denormals elsewhere too, and can crash.
+        call, arguments = 'llvm.inline_asm "vdpbf16ps $3, $2, $0", "=v,0,v,v" {}', list(operands)
+    else:
+        call = f'llvm.call_intrinsic "llvm.x86.avx512.vpdpbusd.{32 * lanes}"({{}})'
+        arguments = [total, *(_recast(code, each, "i8", 4 * lanes) for each in words)]
+    return total._replace(name=code.pure(f"{call.format(names(arguments))} : ({types(arguments)}) -> {total.type}"))
 
 
 def _filled(code: Code, held: Held, lanes: int) -> Held:

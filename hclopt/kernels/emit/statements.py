@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from hclopt.ir import arithmetic
 from hclopt.kernels import tree
-from hclopt.kernels.emit import dots, gathers, indices, memory, shuffles
+from hclopt.kernels.emit import bf16, dots, gathers, indices, memory, shuffles
 from hclopt.kernels.emit.code import Code, Held
 from hclopt.kernels.tree import Apply, Assertion, Cell, Fold, Given, Index, Store, Value
 
@@ -53,6 +53,8 @@ def _applied(code: Code, op: Apply, held: Callable[[Value], Held]) -> Held:
     if op.name == tree.GATHER and isinstance(like := op.operands[0], Cell):
         return gathers.gather(code, like, {n: held(each) for n, each in op.computed.items()})
     operands = list(map(held, op.operands))
+    if op.name in bf16.NAMES and operands[-1].element == "bf16" and any(each.lanes > 1 for each in operands):
+        return bf16.write(code, op.name, op.type, operands, op.attributes)
     if op.name in dots.NAMES:
         return dots.write(code, op.name, operands)
     if op.name == tree.SHIFT:

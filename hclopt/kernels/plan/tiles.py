@@ -59,9 +59,6 @@ def _shapes(reduction: Reduction, machine: Machine) -> Iterator[Shape]:
         for rows, length in reduction.rows.items():
             shared = sum(reduction.columns in each and rows not in each for each in operands)
             room = (most - shared * vectors - (1 if is_simple else 2)) // (vectors * held)
-            if most > 16 and vectors > 1:
-                # LLVM may fetch an element of each row before it uses any.
-                room = min(room, (most - 1) // (vectors * held + 1))
             tallest = min(room, length, _MOST_ROWS[vectors > 1 and not reduction.is_packed])
             yield from (Shape(rows, height, vectors) for height in range(2, tallest + 1))
 

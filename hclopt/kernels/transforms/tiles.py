@@ -86,6 +86,9 @@ class _Tiling:
     def _spread(self, depth: int, outer: _Outer, start: Linear, length: int) -> Body:
         loop, lanes = self._band[depth], self._tile.lanes if depth == self._tile.along else 1
         points = jamming.spread(outer.points, loop.name, loop.lower[0] + start, length, lanes)
+        if depth > self._tile.along:
+            # A row at a time, or each row's operand would need a register all along.
+            points = [point for row in range(length) for point in points[row::length]]
         return self.nest(depth + 1, outer._replace(points=points))
 
     def _constant(self, depth: int, outer: _Outer) -> Body:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan.machine import Machine
-from hclopt.passes.graph import costs, loops, requantising, sizes, tables
+from hclopt.passes.graph import costs, loops, roundings, sizes, tables
 from hclopt.passes.graph.expressions import (
     Expression,
     Formula,
@@ -86,7 +86,7 @@ class Planner:
         for box in sorted(fused.boxes, key=lambda each: -work(each.axes)):
             formula = loops.without_quotients(box.rewritten(self._bound)).rewritten(_with_regular_address)
             if self._fast_math:
-                formula = tables.with_constants_combined(formula.rewritten(requantising.shortened))
+                formula = tables.with_constants_combined(formula.rewritten(roundings.shortened))
             for version, conditions in [(formula, ())] if is_in_sweep else _versions(formula):
                 for each in scheduler.schedules(*self._laid_out(version)):
                     yield each._replace(conditions=(*conditions, *each.conditions))

@@ -1,14 +1,28 @@
-"""Shortens, under fast-math, the chains in which quantised models round each op's result to a byte and back."""
+"""Under fast-math, shortens the chains in which each result is rounded to a byte or to bf16, and widened again."""
+
+from dataclasses import replace
 
 import numpy as np
 
 from hclopt.passes.graph import evaluation, tables
-from hclopt.passes.graph.expressions import Apply, Expression, Literal, arith, axes_of
+from hclopt.passes.graph.expressions import Accumulator, Apply, Expression, Literal, arith, axes_of, convert
 
 _ROUNDING = "math.roundeven"
+_ARITHMETIC = (
+    "arith.addf",
+    "arith.subf",
+    "arith.mulf",
+    "arith.divf",
+    "arith.negf",
+    "math.exp",
+    "math.erf",
+    "math.tanh",
+)
 
 
 def shortened(part: Expression) -> Expression:
+    if isinstance(part, Apply) and part.type == "bf16" and part.name in _ARITHMETIC:
+        return _in_single_precision(part)
     if not isinstance(part, Apply) or part.type != "f32":
         return part
     if part.name == _ROUNDING:
@@ -18,6 +32,18 @@ def shortened(part: Expression) -> Expression:
 
 def _operands(part: Expression, *names: str) -> tuple[Expression, ...]:
     return part.operands if isinstance(part, Apply) and part.name in names else ()
+
+
+def _in_single_precision(op: Apply) -> Expression:
+    """Only the last of a chain of ops is rounded. A step of a reduction stays as it is."""
+    if any(isinstance(each, Accumulator) or each.type != "bf16" for each in op.operands):
+        return op
+    return convert("truncf", replace(op, type="f32", operands=tuple(map(_unrounded, op.operands))), "bf16")
+
+
+def _unrounded(part: Expression) -> Expression:
+    wide = _operands(part, "arith.truncf")
+    return wide[0] if wide and wide[0].type == "f32" else convert("extf", part, "f32")
 
 
 def _with_reciprocal(rounding: Apply) -> Expression:
