@@ -31,6 +31,6 @@ def pooled(states):
 ours = pooled(minilm(tokens, mask, kinds))
 theirs = pooled(peer.run(None, {"input_ids": tokens, "attention_mask": mask, "token_type_ids": kinds})[0])
 for sentence, likeness in zip(sentences, ours @ ours[0], strict=True):
-    print(f"{likeness:5.1f}  {sentence}")
+    print(f"{max(likeness, 0):5.1f}  {sentence}")
 assert ((ours * theirs).sum(1) > 0.995).all()
 print("ONNX Runtime agrees")
