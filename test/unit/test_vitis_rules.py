@@ -108,7 +108,6 @@ def test_a_loop_of_unknown_length_in_a_pipeline():
 @pytest.mark.parametrize("seed", SEEDS)
 def test_networks_are_deepened_or_refused_as_their_model_says(seed):
     network = Network(seed)
-    network.nested = []
     can_run = network.run([1000] * len(network.depths)) is not None
     done = hclopt(network.text(), "--emit=hls", "--entry=top", status=int(not can_run))
     if not can_run:

@@ -3,10 +3,10 @@
 import functools
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from hclopt.analysis.hardware import model, sharing
-from hclopt.analysis.hardware.model import Access, Fifo, Region
+from hclopt.analysis.hardware.model import Access, Call, Fifo, Region
 
 Edge = tuple[int, int]
 Ends = dict[Fifo, dict[int, Access]]
@@ -14,8 +14,9 @@ Ends = dict[Fifo, dict[int, Access]]
 
 
 class Network:
-    def __init__(self, region: Region) -> None:
-        self.region, self.kernels = region, model.kernels(region)
+    def __init__(self, region: Region, is_opened: bool = False) -> None:
+        """With `is_opened`, a kernel that is a region itself gives way to its own kernels."""
+        self.region, self.kernels = region, list(_leaves(region)) if is_opened else model.kernels(region)
         self.writers: Ends = defaultdict(dict)
         self.readers: Ends = defaultdict(dict)
         self.streaming: set[int] = set()
@@ -93,6 +94,11 @@ class Network:
                 holding.add(second)
         waits = [edge for edge in self.array_edges if edge[0] in holding]
         return _core([*self.stream_edges, *waits, *more], is_directed=False)
+
+
+def _leaves(region: Region) -> Iterator[Call]:
+    for kernel in model.kernels(region):
+        yield from _leaves(kernel) if kernel.is_region else [kernel]
 
 
 def _core(edges: list[Edge], is_directed: bool) -> set[int]:

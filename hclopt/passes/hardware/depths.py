@@ -41,6 +41,8 @@ def deepen(design: Subject, networks: Sequence[Network]) -> None:
         if fifo not in settled:
             needs.append((fifo, passing.peak))
     for network in networks:
+        if any(kernel.is_region for kernel in network.kernels) and network.channels:
+            network = Network(network.region, is_opened=True)
         needs += _needs_of_region(network, flows, len(_own_channels(network, uses)) == len(network.channels))
     # Whoever asks whether a stream is full has chosen its depth.
     _set_depths(design, [(fifo, depth) for fifo, depth in needs if fifo.memory not in polled], polled)
