@@ -14,5 +14,7 @@ SHOWN = re.findall(r"^\$ python (.*)\n([^`]*)", (PROJECT / "docs/hub-models.md")
 
 @pytest.mark.parametrize(("script", "shown"), SHOWN, ids=[script for script, _ in SHOWN])
 def test_script(script, shown, tmp_path):
-    done = subprocess.run([sys.executable, PROJECT / script], cwd=tmp_path, env=environment(), capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, PROJECT / script], cwd=tmp_path, env=environment(), capture_output=True, text=True
+    )
     assert done.returncode == 0 and done.stdout.endswith(shown), done.stdout + done.stderr
