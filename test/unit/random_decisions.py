@@ -19,6 +19,7 @@ def arguments(name, loop, draw):
         "block": lambda: (small(), draw.choice([3, 16, 40])),
         "compress": lambda: (lanes,),
         "diagonals": lambda: (lanes,),
+        "distribute_strips": lambda: (small(),),
         "fuse": lambda: (2, draw.choice([0, 1, 3])),
         "interchange": lambda: (tuple(draw.sample(band[: max(depth, 2)], min(len(band), max(depth, 2)))),),
         "jam": lambda: (small(),),
@@ -35,6 +36,7 @@ def arguments(name, loop, draw):
         "scan": lambda: (draw.choice([3, lanes]),),
         "search": lambda: (lanes, draw.random() < 0.6),
         "skew": lambda: (small(), tuple(small() for _ in range(draw.randint(1, 2)))),
+        "split_serial": lambda: (draw.choice([4, 8, 16]),),
         "split_triangle": lambda: (small(),),
         "squares": lambda: (lanes, small()),
         "sweep": lambda: (draw.randint(1, 3), small()),
@@ -45,12 +47,14 @@ def arguments(name, loop, draw):
             draw.choice([1, 4]),
             draw.choice([1, 3]),
         ),
+        "unroll_period": lambda: (draw.choice([2, 3, 5]),),
         "vectorize": lambda: (
             draw.choice([(lanes,), (16, 4), (3,)]),
             draw.choice([0, lanes]),
             draw.choice([0, 1, 8]),
             draw.choice([0, 3, 4, 16]),
             draw.random() < 0.5,
+            draw.random() < 0.4,
         ),
     }.get(name, tuple)()
 

@@ -59,7 +59,7 @@ class Program:
         names = [each for each in OF_TYPE[type_] if each not in self.outputs[type_]]
         array = self.w.arrays[self.pick(*OF_TYPE[type_] if not names or self.chance(self.odds_of_rereading) else names)]
         row, column = self.place(scope)
-        if self.chance(0.06):
+        if self.chance(0.08):
             row, column = self.pick((self.below(scope, self.w.n), column), (row, self.below(scope, self.w.m)))
         return array[self.pick(row, row, row, row, row, 0), column]
 
@@ -202,6 +202,8 @@ class Program:
             own = w.m - 1 - j if is_reversed else j
 
             def near():
+                if self.chance(0.15):
+                    return own.apply(self.pick("divsi", "remsi"), self.pick(2, 3))
                 if self.chance(0.3):
                     return self.pick(self.clamped, self.wrapped)(own + self.pick(-1, 1, 2), w.m)
                 return own + self.draw.randint(-margin, margin)
@@ -306,6 +308,9 @@ class Program:
                 for total in totals * self.chance(0.8):
                     before = total.get()
                     total.set(term if self.chance(0.2) else before.apply(name, term))
+                    if self.chance(0.3):
+                        again = [lambda t=total, x=x: t.set(t.get().apply(name, x)) for x in (term, 3)]
+                        self.w.branch(self.test(inside), *again[: self.pick(1, 2)])
                     term = self.pick(before, total.get())
                 output[row.rows[0], j] = term
             self.show(totals, self.pick(row.rows[0], 0))

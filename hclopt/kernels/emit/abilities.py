@@ -1,5 +1,6 @@
 from typing import NamedTuple
 
+from hclopt.analysis.linear import ZERO
 from hclopt.kernels import tree
 from hclopt.kernels.tree import BYTES, Cell
 
@@ -21,13 +22,18 @@ class Abilities(NamedTuple):
     """For a size of element, the length of a table that one instruction looks up."""
 
     def table_pieces(self, cell: Cell, lane: str) -> list[range]:
-        """For a gather from a row that is short enough to be held in registers, its part in each."""
-        size, length = BYTES.get(cell.type, 0), cell.buffer.shape[-1] if cell.buffer.shape else None
-        piece, elements = dict(self.permuted).get(size, 0), length.number or 0 if length else 0
-        is_one_row = all(index.variables.isdisjoint((lane, tree.DATA)) for index in cell.indices[:-1])
-        if not (piece and is_one_row and cell.buffer.kind == "given" and cell.buffer.is_contiguous):
-            return []
+        """For a gather from a row, or a whole buffer, that is short enough for registers: its part in each."""
+        size, buffer = BYTES.get(cell.type, 0), cell.buffer
+        if is_one_row(cell, lane):
+            elements = (buffer.shape[-1] or ZERO).number if buffer.is_contiguous else None
+        else:
+            elements = buffer.elements if buffer.is_dense else None
+        piece = dict(self.permuted).get(size, 0)
         most = piece * (_MOST_PIECES if self.vector_bytes > 32 and size == 4 else _MOST_PIECES_OF_BYTES)
-        if not 1 < elements <= min(most, _LONGEST_TABLE):
+        if buffer.kind != "given" or elements is None or not 1 < elements <= min(most, _LONGEST_TABLE):
             return []
         return [range(first, min(first + piece, elements)) for first in range(0, elements, piece)]
+
+
+def is_one_row(cell: Cell, lane: str) -> bool:
+    return all(index.variables.isdisjoint((lane, tree.DATA)) for index in cell.indices[:-1])

@@ -245,6 +245,8 @@ class _Function:
         inside = [held._replace(name=code.fresh()) for held in initial]
         with code.block() as lines:
             code.now.names[loop.name] = counter = Held(code.fresh(), "index")
+            if loop.steps_back:
+                code.now.names[loop.name] = code.arith("minsi", counter, code.arith("subi", end, step))
             code.now.registers.update(zip(carried, inside, strict=True))
             if loop.lanes > 1:
                 code.now.lanes = Lanes(loop.name, loop.lanes)
@@ -281,7 +283,7 @@ class _Function:
         )
         worker.write((loop,))
         passed = [*code.now.names.values(), *code.now.registers.values()]
-        call = threads.Call(worker.symbol, passed)
+        call, passed = threads.Call(worker.symbol, passed), list(dict.fromkeys(passed))
         self.helpers += [worker.text(), *worker.helpers]
         code.lines.append(threads.run(self._symbols, [call], passed, "", loop.threads, self.helpers))
         code.now.forget(_buffers(_written(loop.body)))

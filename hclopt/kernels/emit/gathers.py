@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from hclopt.analysis.linear import ZERO, number
 from hclopt.kernels import tree
 from hclopt.kernels.emit import indices, shuffles
+from hclopt.kernels.emit.abilities import is_one_row
 from hclopt.kernels.emit.code import Code, Held
 from hclopt.kernels.emit.places import BehindPointer, InMemref, place, product
 from hclopt.kernels.tree import BYTES, Cell, strides
@@ -13,14 +14,19 @@ from hclopt.kernels.tree import BYTES, Cell, strides
 
 def gather(code: Code, like: Cell, computed: Mapping[int, Held]) -> Held:
     """The `computed` values are added to the indices of those numbers."""
-    cell, lanes = _known_part(like), code.now.lanes
+    cell, lanes = like.known_part, code.now.lanes
     if all(each.lanes == 1 for each in computed.values()):
         if not code.varies(cell):
             return place(code, cell, computed).load()
         if strides.stride(cell, lanes.name) == 1:
             return place(code, cell, computed).load(lanes.width, lanes.mask)
     elif (pieces := code.abilities.table_pieces(like, lanes.name)) and lanes.width.bit_count() == 1:
-        return _looked_up(code, cell, _index(code, cell, len(cell.indices) - 1, computed), pieces)
+        if is_one_row(like, lanes.name):
+            return _looked_up(code, cell, _index(code, cell, len(cell.indices) - 1, computed), pieces)
+        flat, terms = _flattened(code, cell, computed)
+        return _looked_up(
+            code, Cell(flat, (ZERO,)), functools.reduce(functools.partial(code.arith, "addi"), terms), pieces
+        )
     # Where nothing has to be computed or masked, single loads are quicker.
     if (computed or lanes.mask) and (operands := _by_offsets(code, cell, computed)):
         rest = code.zeros(cell.type, lanes.width)
@@ -31,7 +37,7 @@ def gather(code: Code, like: Cell, computed: Mapping[int, Held]) -> Held:
 
 def scatter(code: Code, like: Cell, computed: Mapping[int, Held], held: Held, mask: Held | None) -> None:
     """No two lanes may have one place."""
-    cell, lanes = _known_part(like), code.now.lanes
+    cell, lanes = like.known_part, code.now.lanes
     if all(each.lanes == 1 for each in computed.values()):
         if held.lanes == 1:
             return store_if(code, place(code, cell, computed), held, mask)
@@ -45,7 +51,7 @@ def scatter(code: Code, like: Cell, computed: Mapping[int, Held], held: Held, ma
 
 
 def pack(code: Code, like: Cell, computed: Mapping[int, Held], held: Held, mask: Held) -> None:
-    InMemref(code, _known_part(like), computed).store(held, mask, "compressstore")
+    InMemref(code, like.known_part, computed).store(held, mask, "compressstore")
 
 
 def store_if(code: Code, target: InMemref | BehindPointer, held: Held, condition: Held | None) -> None:
@@ -55,10 +61,6 @@ def store_if(code: Code, target: InMemref | BehindPointer, held: Held, condition
     with code.block() as lines:
         target.store(held)
     code.lines += [f"scf.if {condition.name} {{", *lines, "}"]
-
-
-def _known_part(like: Cell) -> Cell:
-    return Cell(like.buffer, tuple(map(tree.without_data, like.indices)))
 
 
 def _index(code: Code, cell: Cell, dimension: int, computed: Mapping[int, Held]) -> Held:
@@ -96,23 +98,29 @@ def _by_offsets(
     buffer, lanes = cell.buffer, code.now.lanes
     if BYTES.get(cell.type) not in code.abilities.gathered_sizes or not buffer.is_dense or ZERO in buffer.shape:
         return None
-    memref, type_ = code.now.names[buffer].name, buffer.type
-    if buffer.products:
-        sizes = [product(code, factors) for factors in buffer.products]
-    else:
-        sizes = _row_sizes(code, buffer)
-        if len(sizes) > 1:
-            flat = f"memref<{buffer.elements or '?'}x{cell.type}>"
-            text = f"memref.collapse_shape {memref} [{list(range(len(sizes)))}] : {type_} into {flat}"
-            memref, type_ = code.pure(text), flat
+    flat, terms = _flattened(code, cell, computed)
     add = functools.partial(code.arith, "addi")
-    terms = [code.arith("muli", _index(code, cell, n, computed), size) for n, size in enumerate(sizes)]
     base = functools.reduce(add, (each for each in terms if each.lanes == 1), indices.of_each_lane(code, buffer.offset))
     if not (varying := [each for each in terms if each.lanes > 1]):
         return None
     offsets = functools.reduce(add, varying)
     mask = mask or lanes.mask or code.widened(code.number(1, "i1"), lanes.width)
-    return f"{memref}[{base.name}] [{offsets.name}], {mask.name}", f"{type_}, {offsets.type}, {mask.type}"
+    operands = f"{code.now.names[flat].name}[{base.name}] [{offsets.name}], {mask.name}"
+    return operands, f"{flat.type}, {offsets.type}, {mask.type}"
+
+
+def _flattened(code: Code, cell: Cell, computed: Mapping[int, Held]) -> tuple[tree.Buffer, list[Held]]:
+    """A dense buffer as one of a single dimension, and what each index adds to the place in it."""
+    buffer = cell.buffer
+    sizes = [product(code, factors) for factors in buffer.products] or _row_sizes(code, buffer)
+    terms = [code.arith("muli", _index(code, cell, n, computed), size) for n, size in enumerate(sizes)]
+    if buffer.products or len(sizes) == 1:
+        return buffer, terms
+    flat = tree.Buffer("flat", cell.type, "given", (None,), f"memref<{buffer.elements or '?'}x{cell.type}>")
+    text = f"memref.collapse_shape {code.now.names[buffer].name} [{list(range(len(sizes)))}]"
+    text += f" : {buffer.type} into {flat.type}"
+    code.now.names[flat] = Held(code.pure(text), flat.type)
+    return flat, terms
 
 
 def _row_sizes(code: Code, buffer: tree.Buffer) -> list[Held]:

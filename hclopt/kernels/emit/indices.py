@@ -3,11 +3,13 @@
 import functools
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 from hclopt.analysis.linear import Linear
 from hclopt.kernels.emit.code import Code, Held
 
 _NO_OVERFLOW = " overflow<nsw>"
+_LONGEST_PERIOD = 8
 
 
 def of_first_lane(code: Code, linear: Linear) -> Held:
@@ -61,6 +63,8 @@ def all_hold(code: Code, conditions: Sequence[Linear]) -> Held:
 def _holds(code: Code, condition: Linear) -> Held:
     lanes = code.now.lanes
     step = condition.coefficient(lanes.name)
+    if step is None and (period := _period(condition, lanes.name)) <= min(lanes.width, _LONGEST_PERIOD):
+        return _in_phases(code, condition, period)
     if not step or abs(step) > 1 << 16:
         return code.compare("sge", of_each_lane(code, condition), code.number(0))
     # Far from zero only the sign matters, and narrow lanes are quicker to compare.
@@ -70,3 +74,23 @@ def _holds(code: Code, condition: Linear) -> Held:
     )
     needed = code.numbers([-step * lane for lane in range(lanes.width)], "i32")
     return code.compare("sge", code.apply("arith.index_cast", "i32", [first]), needed)
+
+
+def _period(linear: Linear, name: str) -> float:
+    """After how many steps of the variable it is the same again, if that is plain."""
+    floors = [
+        (term, n) for term, n in linear.terms.items() if not isinstance(term, str) and name in term.dividend.variables
+    ]
+    steps = [term.dividend.coefficient(name) for term, _ in floors]
+    slope = sum(Fraction(n * (step or 0), term.divisor) for (term, n), step in zip(floors, steps, strict=True))
+    return math.inf if None in steps or slope + linear.terms.get(name, 0) else math.lcm(*(t.divisor for t, _ in floors))
+
+
+def _in_phases(code: Code, condition: Linear, period: float) -> Held:
+    lanes = code.now.lanes
+    holds = code.numbers([0] * lanes.width, "i1")
+    for phase in range(int(period)):
+        own = code.compare("sge", _computed(code, condition.substitute(lanes.at(phase))), code.number(0))
+        in_phase = code.numbers([int(lane % period == phase) for lane in range(lanes.width)], "i1")
+        holds = code.select(in_phase, own, holds)
+    return holds

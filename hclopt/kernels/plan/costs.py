@@ -95,6 +95,7 @@ def is_vector_reduction(loop: Loop) -> bool:
         not any(strides.is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
         and not any(op.is_call or "afn" in op.flags for store in stores for op in store.ops)
         and all(loop.name not in s.target.variables for s, chain in zip(stores, _chains(loop), strict=True) if chain)
+        and all(len({op.name for op in chain if op.traits.reordering}) <= 1 for chain in _chains(loop))
         and all(
             op.traits.reordering == "exact"
             or op.name in _ALSO_REDUCED

@@ -9,7 +9,7 @@ from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.machine import Machine
 from hclopt.kernels.plan.prices import Prices
 from hclopt.kernels.plan.programs import NO_GAIN
-from hclopt.kernels.transforms import strips
+from hclopt.kernels.transforms import strips, unrolling
 from hclopt.kernels.transforms.compressing import Compress
 from hclopt.kernels.transforms.decision import Decision, Illegal, map_loops, require
 from hclopt.kernels.transforms.reductions import ReduceInLanes
@@ -17,15 +17,19 @@ from hclopt.kernels.transforms.registers import Hold
 from hclopt.kernels.transforms.scanning import Scan
 from hclopt.kernels.transforms.searching import Search
 from hclopt.kernels.transforms.splitting import SplitAtWrite, SplitEdges, SplitWhole
-from hclopt.kernels.transforms.vectors import DEPENDENT, Vectorize
+from hclopt.kernels.transforms.unrolling import UnrollPeriod
+from hclopt.kernels.transforms.vectors import DEPENDENT, Vectorize, may_repeat, suits_odd_widths
 from hclopt.kernels.tree import BYTES, Body, Loop, dependences, extents, strides
 from hclopt.kernels.tree.dependences import Context
 
 _CANNOT_PACK = "the CPU cannot store the chosen lanes side by side"
 _LEAST_GAIN = 1.15
+# A list of neighbours is mostly shorter than a vector.
+_LEAST_GAIN_OF_GATHERS = 2
 # The winner among the lanes takes as long to find as this many iterations.
 _LEAST_SEARCHED = 32
 _MOST_SCANNED = 16
+_LONGEST_PERIOD = 4
 
 
 class Innermost:
@@ -44,10 +48,13 @@ class Innermost:
             return map_loops(
                 context, pieces, lambda around, each: (each,) if each.is_final else self.improve(around, each)
             )
+        if not loop.is_final and (periods := self._by_periods(context, loop)):
+            return periods
         decision = Hold(loop.name)
         held = decision.apply(context, loop)
         accumulates = not tree.writes_vary_with(loop)
-        if accumulates and any(not store.target.in_memory for store in tree.stores(held)):
+        # With the buffers known to be apart, LLVM can vectorise a reduction of its own.
+        if accumulates and (len(tree.stores(held)) > len(tree.stores([loop])) or costs.is_vector_reduction(loop)):
             self._journal.did(loop, decision.remark)
         if loop.is_final:
             return held
@@ -96,6 +103,9 @@ class Innermost:
         if costs.is_vector_reduction(loop):
             return (loop,)
         try:
+            # Joining the lanes costs more than a short loop does.
+            is_long = context.open([loop.upper[0] - loop.lower[0] - decision.lanes])
+            reduced = tree.guarded(is_long, reduced, [replace(loop, is_fallback=True)])
             return self._if_cheaper(context, loop, decision, reduced)
         except Illegal as why:
             self._journal.did_not(loop, f"not vectorised: {why}")
@@ -121,9 +131,29 @@ class Innermost:
         is_plain = tree.is_regular([loop]) and not _is_scattered(loop) and not tree.steers(loop.name, loop.body)
         if not is_plain or isinstance(decision, Scan):
             prices = Prices(self._machine)
-            require(_LEAST_GAIN * prices.of(context, vectors) < prices.of_scalars(context, loop), NO_GAIN)
+            gathers = isinstance(decision, ReduceInLanes) and any(store.gathers for store in tree.stores(loop.body))
+            require(
+                (_LEAST_GAIN_OF_GATHERS if gathers else _LEAST_GAIN) * prices.of(context, vectors)
+                < prices.of_scalars(context, loop),
+                NO_GAIN,
+            )
         self._journal.did(loop, decision.remark)
         return vectors
+
+    def _by_periods(self, context: Context, loop: Loop) -> Body | None:
+        """For an index that is halved, or tested for being even."""
+        decision, journal = UnrollPeriod(loop.name, unrolling.period(loop)), Journal()
+        if not 1 < decision.period <= _LONGEST_PERIOD or (pieces := decision.attempt(context, loop)) is None:
+            return None
+        whole, *rest = tree.loops(pieces)
+        if tree.steers(loop.name, whole.body) or unrolling.period(whole) > 1:
+            return None
+        vectors = Innermost(self._machine, journal).improve(context, whole)
+        if all(each.lanes == 1 for each in tree.loops(vectors)):
+            return None
+        self._journal.did(loop, decision.remark)
+        self._journal.adopt(journal)
+        return (*vectors, *rest)
 
     def _split_at_write(self, context: Context, loop: Loop) -> Body | None:
         decision = SplitAtWrite(loop.name)
@@ -154,18 +184,16 @@ class Innermost:
     def _vectorized(self, context: Context, loop: Loop) -> Body:
         require(costs.suits_vectors(loop.body), "an op in it has no fast vector form")
         lanes, one = widths.inner_lanes(self._machine, loop), widths.one_vector(self._machine, loop)
-        # A masked store is slow to read back.
-        around = context.loops[-1].name if context.loops else loop.name
-        rewrites = any(
-            store.target.in_memory and around not in store.target.variables for store in tree.stores(loop.body)
-        )
-        masks_rest = loop.trips is None and not rewrites and widths.can_mask_rest(self._machine, loop)
-        decision = Vectorize(
-            loop.name,
-            (lanes, one) if masks_rest and one < lanes else (min(lanes, loop.trips or lanes),),
-            one if (loop.trips or 0) >= 8 * one else 0,
-            masks_rest=masks_rest,
-        )
+        is_repeatable = loop.trips is None and may_repeat(loop)
+        # A masked store is slow to read back, as a loop that works in place soon will if it is short.
+        masks_rest = is_repeatable and widths.can_mask_rest(self._machine, loop)
+        if loop.trips is not None:
+            aligns_to = one if loop.trips >= 8 * one else 0
+            whole = loop.trips if suits_odd_widths(loop) else 1 << loop.trips.bit_length() - 1
+            decision = Vectorize(loop.name, (min(lanes, whole),), aligns_to)
+        else:
+            narrow = one if masks_rest else max(4, one // 2)
+            decision = Vectorize(loop.name, (lanes, narrow)[: 1 + (narrow < lanes)], 0, 0, 0, masks_rest, is_repeatable)
         return self._if_cheaper(context, loop, decision, decision.apply(context, loop))
 
 

@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hclopt.kernels import tree
-from hclopt.kernels.plan import costs, fronts, orders, programs, tiles, widths
+from hclopt.kernels.plan import costs, differences, fronts, orders, programs, tiles, versions, widths
 from hclopt.kernels.plan.innermost import Innermost
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.machine import Machine
 from hclopt.kernels.plan.prices import Prices
+from hclopt.kernels.plan.programs import Plan
 from hclopt.kernels.transforms import jamming, wavefront
 from hclopt.kernels.transforms.contraction import Contraction
-from hclopt.kernels.transforms.decision import Illegal, map_loops
+from hclopt.kernels.transforms.decision import Decision, Illegal, map_loops
 from hclopt.kernels.transforms.diagonals import Diagonals
-from hclopt.kernels.transforms.distribution import Distribute
+from hclopt.kernels.transforms.distribution import Distribute, DistributeStrips
 from hclopt.kernels.transforms.fusion import Fuse
 from hclopt.kernels.transforms.jamming import Jam
+from hclopt.kernels.transforms.reductions import ReduceInLanes
 from hclopt.kernels.transforms.registers import Hold
+from hclopt.kernels.transforms.serial_parts import SplitSerial
 from hclopt.kernels.transforms.splitting import SplitTriangle
 from hclopt.kernels.transforms.threading import Threads
 from hclopt.kernels.transforms.vectors import Vectorize
@@ -29,13 +32,21 @@ from hclopt.support.diagnostics import count
 _WORK_FOR_A_THREAD = 400_000
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
+_SUMS_AT_ONCE = 4
+_TINY_SIDE = 12
+_SERIAL_STRIP, _ROWS_IN_A_STRIP = 32, 16
+# Prices are rough.
+_LEAST_GAIN = 1.3
+# Taken by itself, an inner loop has plain bounds, and may do better than its price says.
+_LEAST_GAIN_OVER_DESCENT = 1.45
 # A plan that is within this of what full vectors could do leaves lanes across an outer loop nothing to win.
-_NEAR_THE_BEST = 1.6
+_NEAR_THE_BEST = 1.5
 
 
 class Planner:
-    def __init__(self, machine: Machine, threads: int, journal: Journal) -> None:
-        self._machine, self._threads, self._journal = machine, threads, journal
+    def __init__(self, machine: Machine, threads: int, journal: Journal, may_part: bool = True) -> None:
+        """The parts of a loop are not parted again, since each attempt plans all the loops inside anew."""
+        self._machine, self._threads, self._journal, self._may_part = machine, threads, journal, may_part
         self._innermost = Innermost(machine, journal)
 
     def improve(self, context: Context, nodes: Sequence[Node]) -> Body:
@@ -60,6 +71,7 @@ class Planner:
         scope = distributed[0] if isinstance(distributed[0], Scope) else None
         pieces = scope.body if scope else distributed
         matches = [tiles.worth_packing(context, piece) if isinstance(piece, Loop) else None for piece in pieces]
+        matches = [None if match is None or _is_tiny(match) else match for match in matches]
         if not any(matches):
             return None
         if len(pieces) > 1:
@@ -187,36 +199,106 @@ class Planner:
             return [tree.with_bodies(node, lambda body: self.improve(around, body))]
         is_regular = tree.is_regular([node])
         loop = self._on_threads(context, self._with_strips_outermost(context, node) if is_regular else node)
+        if is_regular and differences.are_all(loop):
+            return self._as_differences(context, loop)
+        for attempt in (self._in_tiles, self._over_time, self._across_lanes):
+            if is_regular and tree.loops(loop.body) and (changed := attempt(context, loop)) is not None:
+                return changed
+        return self._cheapest(context, loop)
+
+    def _as_differences(self, context: Context, loop: Loop) -> Body:
+        """The lanes go along the rows. A few sums at once share the loads of one side."""
+        inner = tree.band(loop)[-1]
+        decision = ReduceInLanes(loop.name, differences.lanes_for(inner))
+        if not tree.loops(inner.body) and (reduced := decision.attempt(context, loop)) is not None:
+            self._journal.did(inner, "vectorised as a sum of absolute differences")
+            return reduced
         if not tree.loops(loop.body):
             return self._innermost.improve(context, loop)
-        for attempt in (self._in_tiles, self._over_time, self._across_lanes) if is_regular else ():
-            if (changed := attempt(context, loop)) is not None:
-                return changed
-        return self._in_lanes_if_cheaper(context, loop)
+        is_last = all(
+            each in tree.band(top) for top in loop.body if isinstance(top, Loop) for each in tree.loops([top])
+        )
+        jam = Jam(loop.name, _SUMS_AT_ONCE)
+        jammed = jam.attempt(context, loop) if is_last and jamming.shares_inner_loops(loop) else None
+        if jammed is not None:
+            self._journal.did(loop, jam.remark)
+        return tuple(
+            each.holding(self.improve(context.inside(each), each.body))
+            for each in jammed or [loop]
+            if isinstance(each, Loop)
+        )
 
-    def _in_lanes_if_cheaper(self, context: Context, loop: Loop) -> Body:
+    def _cheapest(self, context: Context, loop: Loop) -> Body:
+        """The plain plan, unless it is far from what vectors could do and another is priced well below it."""
         journal, prices = Journal(), Prices(self._machine)
-        rival = Planner(self._machine, self._threads, journal)._without_outer_lanes(context, loop)
-        price, narrow = prices.of(context, rival), widths.one_vector(self._machine, loop)
-        has_threads = any(each.threads > loop.threads for each in tree.loops(rival))
-        if not has_threads and price > _NEAR_THE_BEST * prices.at_best(context, loop, narrow):
-            try:
-                plan = programs.in_lanes(context, _held(context, loop), self._machine, price)
-            except Illegal as why:
-                if journal.follows_data:
-                    self._journal.did_not(loop, f"not vectorised: {why}")
-            else:
-                for remark in plan.remarks:
-                    self._journal.did(loop, remark)
-                return plan.body
-        self._journal.adopt(journal)
-        return rival
+        plain = Planner(self._machine, self._threads, journal, self._may_part)._plainly(context, loop)
+        price, narrow = prices.of(context, plain), widths.one_vector(self._machine, loop)
+        is_settled = loop.is_final or loop.is_fallback or any(each.threads > loop.threads for each in tree.loops(plain))
+        if not is_settled and price > _NEAR_THE_BEST * prices.at_best(context, loop, narrow):
+            plans = [self._as_programs(context, loop, journal)]
+            plans += [self._by_parts(context, loop), self._off_the_triangle(context, loop)] if self._may_part else []
+            best = min(filter(None, plans), key=lambda plan: plan.price, default=None)
 
-    def _without_outer_lanes(self, context: Context, loop: Loop) -> Body:
+            if (
+                best is not None
+                and best.price * (_LEAST_GAIN_OVER_DESCENT if journal.follows_data else _LEAST_GAIN) < price
+            ):
+                self._journal.adopt(best.journal)
+                return best.body
+            if plans[0] is not None and journal.follows_data:
+                journal.did_not(loop, f"not vectorised: {programs.NO_GAIN}")
+        self._journal.adopt(journal)
+        return plain
+
+    def _plainly(self, context: Context, loop: Loop) -> Body:
+        if not tree.loops(loop.body):
+            return self._innermost.improve(context, loop)
         for attempt in (self._along_diagonals, self._jammed, self._triangular) if tree.is_regular([loop]) else ():
             if (changed := attempt(context, loop)) is not None:
                 return changed
-        return (loop.holding(self.improve(context.inside(loop), loop.body)),)
+        return versions.around(context, loop, self.improve(context.inside(loop), loop.body))
+
+    def _as_programs(self, context: Context, loop: Loop, rivals_journal: Journal) -> Plan | None:
+        try:
+            return programs.in_lanes(context, _held(context, loop), self._machine) if tree.loops(loop.body) else None
+        except Illegal as why:
+            if rivals_journal.follows_data:
+                rivals_journal.did_not(loop, f"not vectorised: {why}")
+            return None
+
+    def _by_parts(self, context: Context, loop: Loop) -> Plan | None:
+        """Each part of a strip gets the plan that suits it."""
+        decisions: list[SplitSerial | DistributeStrips] = [SplitSerial(loop.name, _SERIAL_STRIP)]
+        if tree.is_regular([loop]):
+            decisions.insert(0, DistributeStrips(loop.name, _ROWS_IN_A_STRIP))
+        for decision in decisions:
+            if extents.trips(context, loop) >= decision.length and (split := decision.attempt(context, loop)):
+                return self._with_parts_planned(context, loop, decision, split)
+        return None
+
+    def _off_the_triangle(self, context: Context, loop: Loop) -> Plan | None:
+        decision = SplitTriangle(loop.name, _ROWS_IN_A_STRIP)
+        if extents.trips(context, loop) < 4 * decision.width or not tree.is_regular([loop]):
+            return None
+        split = decision.attempt(context, loop) if tree.steers(loop.name, loop.body) else None
+        return self._with_parts_planned(context, loop, decision, split) if split else None
+
+    def _with_parts_planned(self, context: Context, loop: Loop, decision: Decision, split: Body) -> Plan | None:
+        journal = Journal()
+        journal.did(loop, decision.remark)
+        planner, for_rests = (Planner(self._machine, 1, each, may_part=False) for each in (journal, Journal()))
+
+        def planned(around: Context, part: Loop) -> Sequence[Node] | None:
+            if part.name != loop.name:
+                return None
+            if part.is_fallback or (part.is_final and not tree.is_regular([part])):
+                return (part,)
+            return for_rests._finished(around, part) if part.is_final else planner._node(around, part)
+
+        # A short loop would be all rest.
+        has_strip = context.open([loop.upper[0] - loop.lower[0] - tree.loops(split)[0].step])
+        body = tree.guarded(has_strip, map_loops(context, split, planned), [replace(loop, is_fallback=True)])
+        return None if journal.follows_data else Plan(body, journal, Prices(self._machine).of(context, body))
 
     def _on_threads(self, context: Context, loop: Loop) -> Loop:
         if not self._is_worth_threads(context, loop) or extents.trips(context, loop) < self._threads:
@@ -251,6 +333,7 @@ class Planner:
         if (
             not widths.wants_lanes(context, loop)
             or tree.steers(loop.name, loop.body)
+            or widths.walks_rows(loop)
             or not costs.suits_vectors(loop.body)
         ):
             return None
@@ -264,10 +347,19 @@ class Planner:
         if (copies := widths.copies(context, loop)) < 2 or not jamming.shares_inner_loops(loop):
             return None
         decision, held = Jam(loop.name, copies), _held(context, loop)
+        if self._accumulates_in_lanes(context, held):
+            return None
         if not jamming.shares_inner_loops(held) or (jammed := decision.attempt(context, held)) is None:
             return None
         self._journal.did(loop, decision.remark)
         return map_loops(context, jammed, self._finished)
+
+    def _accumulates_in_lanes(self, context: Context, loop: Loop) -> bool:
+        """Whether its inner loops have chains enough of their own."""
+        if any(store.target.in_memory for inner in tree.innermost([loop]) for store in tree.stores(inner.body)):
+            return False
+        alone = Planner(self._machine, 1, Journal())._finished(context, loop)
+        return any(each.lanes > 1 for each in tree.loops(alone))
 
     def _finished(self, context: Context, loop: Loop) -> Body:
         """With only its innermost loops left to treat."""
@@ -308,6 +400,11 @@ class Planner:
             return None
         self._journal.did(loop, decision.remark)
         return skewed
+
+
+def _is_tiny(match: Contraction) -> bool:
+    """Many small products gain more from a lane for each."""
+    return all(each.trips is not None and each.trips <= _TINY_SIDE for each in (match.columns, *match.reductions))
 
 
 def _held(context: Context, outer: Loop) -> Loop:

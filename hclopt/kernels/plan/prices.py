@@ -15,10 +15,10 @@ _INTEGER_OP, _OP, _LOAD, _STORE, _SHUFFLE = 0.25, 0.4, 0.35, 0.6, 0.5
 _FREE = ("arith.constant", "arith.index_cast", "arith.bitcast", tree.SCATTER)
 _MISPREDICTION = 16
 # For each lane: a load and its way into the vector, and then its way out of the index and the mask.
-_LANE_LOAD, _LANE_STORE, _LANE_INDEX, _LANE_MASK = 0.7, 1.0, 0.6, 2.0
+_LANE_LOAD, _LANE_STORE, _LANE_INDEX, _LANE_MASK = 0.7, 1.3, 1.0, 2.0
+# Rows that lie a multiple of this apart push each other out of the first cache.
+_CACHE_WAY, _EVICTION = 2048, 4
 _LOAD_LATENCY, _GATHER_LATENCY = 5, 26
-# Lanes wait for the one that makes the most trips.
-_UNEVENNESS = 1.5
 # The CPU runs ahead into the next of such short loops.
 _OVERLAPPED_TRIPS = 32
 _TRIPS_IN_A_REST = 4
@@ -39,7 +39,7 @@ class Prices:
 
     def of_scalars(self, context: Context, loop: Loop) -> float:
         """Of an innermost loop."""
-        each = _OP + self._body(context.inside(loop), loop.body, _Lanes())
+        each = _INTEGER_OP + self._body(context.inside(loop), loop.body, _Lanes())
         return extents.trips(context, loop) * max(each, _latency(loop, False))
 
     def at_best(self, context: Context, loop: Loop, width: int) -> float:
@@ -47,7 +47,7 @@ class Prices:
         inside = context.inside(loop)
         inner = sum(self.at_best(inside, each, width) for each in _outermost_loops(loop.body))
         stores = [store for store in tree.stores(loop.body) if store not in tree.stores(tree.loops(loop.body))]
-        return extents.trips(context, loop) * (inner + self._stretch(stores, _Lanes()) * 1.5 / width)
+        return extents.trips(context, loop) * (inner + self._stretch(stores, _Lanes(), inside) / width)
 
     def _body(self, context: Context, nodes: Iterable[Node], lanes: _Lanes) -> float:
         total = 0.0
@@ -70,11 +70,9 @@ class Prices:
         if isinstance(node, Branch):
             test = self._stretch([node.test], lanes)
             return test + (1 + taken + other if is_uneven else _MISPREDICTION / 4 + (taken + other) / 2)
-        if any(
-            isinstance(part, Apply) and part.name == tree.LAST for store in tree.stores(node.body) for part in store.ops
-        ):
-            return 1 + other
-        if any(loop.is_fallback for loop in tree.loops(node.otherwise)):
+        if is_uneven and all(any(op.name == tree.LAST for op in store.ops) for store in tree.stores([node])):
+            return 1  # Only the last iteration hands its copies back.
+        if any(loop.is_fallback or loop.steps_back for loop in tree.loops([node])) and node.otherwise:
             return taken
         return 1 + taken + other if is_uneven else _OP + max(taken, other)
 
@@ -82,13 +80,13 @@ class Prices:
         trips: float = extents.trips(context, loop)
         if loop.is_final and loop.trips is None and len(loop.lower) > 1:
             trips = _TRIPS_IN_A_REST if loop.lanes == 1 else 1
-        elif loop.is_final and loop.trips is None and loop.lanes == 1 and not lanes.name:
+        elif loop.is_final and loop.trips is None and not lanes.name and all(e.lanes == 1 for e in tree.loops([loop])):
             trips = min(trips, _TRIPS_IN_A_REST)
         tests = [node.value.variables for node in loop.body if isinstance(node, tree.Test)]
         if loop.lanes > 1:
             lanes = _Lanes(loop.name, loop.lanes)
         elif lanes.name in loop.bound_variables.union(*tests):
-            trips, lanes = trips * (_UNEVENNESS if tests else 1), lanes._replace(is_masked=True)
+            trips, lanes = trips * (_unevenness(loop) if tests else 1), lanes._replace(is_masked=True)
         each = _OP + self._body(context.inside(loop), loop.body, lanes)
         if tree.loops(loop.body):
             return trips * each + _MISPREDICTION * bool(tests)
@@ -131,6 +129,8 @@ class Prices:
         is_wide = lanes.name in op.variables
         if op.name == tree.GATHER:
             return self._gather(op, lanes) if is_wide else _LOAD
+        if not is_wide and op.name in ("arith.extui", "arith.extsi", "arith.trunci"):
+            return 0
         each = _INTEGER_OP if not is_wide and not tree.is_real(op.type) else _OP
         if op.is_call or (op.traits.may_trap and not op.gains_from_vectors):
             each = 2 if op.has_positive_divisor else arithmetic.CALL_CYCLES / (1 if op.is_call else 3)
@@ -150,8 +150,7 @@ class Prices:
         like = op.operands[0]
         assert isinstance(like, Cell)
         if not any(lanes.name in each.variables for each in op.operands[1:]):
-            known = Cell(like.buffer, tuple(map(tree.without_data, like.indices)))
-            return self._access(known, lanes, _LOAD, _LANE_LOAD)
+            return self._access(like.known_part, lanes, _LOAD, _LANE_LOAD)
         if pieces := self._abilities.table_pieces(like, lanes.name):
             return 2 * _SHUFFLE * len(pieces) * self._vectors(op.type, lanes)
         return self._access(like, lanes, _LOAD, _LANE_LOAD)
@@ -165,9 +164,12 @@ class Prices:
             return 1.5 * whole * vectors if is_free else lanes.width * (by_lane + _LANE_MASK)
         if whole == _LOAD and not lanes.is_masked and (length := strides.short_stride(cell, lanes.name)):
             return length * vectors * (_LOAD + _SHUFFLE)
-        is_masked_by_hand = lanes.is_masked and not (size in self._abilities.gathered_sizes and cell.buffer.is_dense)
+        if (strides.distance(cell.known_part, lanes.name) or 1) * (size or 1) % _CACHE_WAY == 0:
+            by_lane += _EVICTION
+        if size in self._abilities.gathered_sizes and cell.buffer.is_dense:
+            return lanes.width * by_lane
         by_lane += _LANE_INDEX * (cell.depends_on_data or lanes.is_masked)
-        return lanes.width * (by_lane + (_LANE_MASK if whole == _STORE else _LANE_INDEX) * is_masked_by_hand)
+        return lanes.width * (by_lane + (_LANE_MASK if whole == _STORE else _LANE_INDEX / 2) * lanes.is_masked)
 
     def _group(self, group: neighbours.Group, lanes: _Lanes, each: float) -> float:
         length, vectors = len(group.cells), self._vectors(group.members[0].type, lanes)
@@ -181,6 +183,13 @@ def _outermost_loops(nodes: Iterable[Node]) -> list[Loop]:
     return [
         loop for node in nodes for loop in ([node] if isinstance(node, Loop) else _outermost_loops(tree.children(node)))
     ]
+
+
+def _unevenness(loop: Loop) -> float:
+    """Lanes wait for the one that makes the most trips. Lengths that are data differ more than searches do."""
+    changing = {store.target.buffer for store in tree.stores(loop.body)}
+    tested = (cell for node in loop.body if isinstance(node, tree.Test) for cell in node.reads)
+    return 1.5 if any(cell.in_memory or cell.buffer in changing for cell in tested) else 2.2
 
 
 def _suits_llvm(loop: Loop) -> bool:

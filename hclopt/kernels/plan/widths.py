@@ -13,10 +13,14 @@ MOST_LANES = 64
 LEAST_REUSE = 8
 """What is read fewer times is not worth copying."""
 _SHORT_CHAIN = 16
+_MOST_LIGHT_SIZE = 24
+# The ops that an approximated function becomes.
+_FORMULA = 24
 
 
 def one_vector(machine: Machine, loop: Loop) -> int:
-    types = [cell.type for cell in tree.cells(loop.body) if cell.type in BYTES]
+    # An index in a register is mostly the same in all lanes.
+    types = [c.type for c in tree.cells(loop.body) if c.type in BYTES and (c.in_memory or c.type != "index")]
     return machine.lanes(max(types, key=BYTES.__getitem__, default="i32"))
 
 
@@ -29,6 +33,22 @@ def can_mask_rest(machine: Machine, loop: Loop) -> bool:
 
 def _has_calls(loop: Loop) -> bool:
     return any(op.is_call for store in tree.stores(loop.body) for op in store.ops)
+
+
+def _has_records(loop: Loop) -> bool:
+    """Each field takes registers while they are shuffled."""
+    return any(strides.short_stride(cell, loop.name) for cell in tree.cells(loop.body))
+
+
+def walks_rows(loop: Loop) -> bool:
+    """Whether each lane would have a row of its own to go through."""
+    return any(
+        strides.is_scattered(cell, loop.name)
+        and not strides.short_stride(cell, loop.name)
+        and inner.name in cell.variables
+        for inner in tree.innermost(loop.body)
+        for cell in tree.cells(inner.body)
+    )
 
 
 def wants_lanes(context: Context, loop: Loop) -> bool:
@@ -71,12 +91,16 @@ def outer_lanes(machine: Machine, loop: Loop) -> int:
         len({store.target for store in tree.stores(inner.body) if inner.name not in store.target.variables})
         for inner in tree.innermost([loop])
     )
-    vectors = 1 if _has_calls(loop) or tree.size(loop.body) > 48 else 8 if held <= 1 else 4 if held == 2 else 2
+    size = tree.size(loop.body) + _FORMULA * sum("afn" in op.flags for s in tree.stores(loop.body) for op in s.ops)
+    vectors = 1 if _has_calls(loop) or size > 96 else 2 if size > 48 else 8 if held <= 1 else 4 if held == 2 else 2
+    if _has_records(loop):
+        vectors = 1 if all(inner.trips for inner in tree.loops(loop.body)) else min(vectors, 2)
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 
 def inner_lanes(machine: Machine, loop: Loop) -> int:
-    vectors = 1 if _has_calls(loop) else 4 if tree.size(loop.body) <= 12 and loop.trips else 2
+    is_heavy = _has_calls(loop) or (_has_records(loop) and tree.size(loop.body) > _MOST_LIGHT_SIZE)
+    vectors = 1 if is_heavy else 4 if tree.size(loop.body) <= 12 and loop.trips else 2
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 

@@ -62,7 +62,7 @@ class JoiningDecision(Decision):
             return None
 
 
-def map_loops(context: Context, body: Sequence[Node], change: Callable[[Context, Loop], Body | None]) -> Body:
+def map_loops(context: Context, body: Sequence[Node], change: Callable[[Context, Loop], Sequence[Node] | None]) -> Body:
     """Where `change` gives None, the loop stays and those in it are asked."""
     changed: list[Node] = []
     for node in body:

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hclopt.analysis.linear import ZERO, Linear, number
 from hclopt.kernels import tree
-from hclopt.kernels.transforms.decision import Illegal, LoopDecision
+from hclopt.kernels.transforms import strips
+from hclopt.kernels.transforms.decision import Illegal, LoopDecision, require
 from hclopt.kernels.tree import BYTES, Body, Buffer, Cell, Loop, Node, dependences
 from hclopt.kernels.tree.dependences import Context
 
@@ -30,6 +31,32 @@ class Distribute(LoopDecision):
     def apply(self, context: Context, loop: Loop) -> Body:
         buffers, pieces = spill(_distribute(context, loop, _accumulators(loop)))
         return (tree.Scope(buffers, pieces),) if buffers else pieces
+
+
+@dataclass(frozen=True)
+class DistributeStrips(LoopDecision):
+    """Within each strip, an inner loop gets an outer loop of its own. The strip's rows stay in the cache between."""
+
+    length: int
+
+    @property
+    def remark(self) -> str:
+        return f"distributed within strips of {self.length}"
+
+    def apply(self, context: Context, loop: Loop) -> Body:
+        require(self.length > 1, "a strip is too short")
+        strips.require_cuttable(loop)
+        whole, rest = strips.whole_strips(loop, self.length)
+        over = replace(whole, name=f"{loop.name}w")
+        strip = replace(loop, lower=(over.index,), upper=(over.index + self.length,), threads=1)
+        pieces, start = [], 0
+        for last in [place for place, node in enumerate(loop.body) if tree.loops([node])][:-1]:
+            if may_part(context.inside(over), strip, loop.body[start : last + 1], loop.body[last + 1 :]):
+                pieces.append(strip.holding(loop.body[start : last + 1]))
+                start = last + 1
+        require(pieces, "its inner loops cannot be parted")
+        buffers, body = spill([*pieces, strip.holding(loop.body[start:])])
+        return strips.present(over.holding([tree.Scope(buffers, body)] if buffers else body), rest)
 
 
 def _distribute(context: Context, loop: Loop, may_tear: set[Buffer]) -> list[Loop]:

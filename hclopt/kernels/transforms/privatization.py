@@ -8,10 +8,10 @@ from typing import NamedTuple
 from hclopt.analysis import dependences as conflicts
 from hclopt.analysis import integer_sets
 from hclopt.analysis.accesses import Access
-from hclopt.analysis.linear import Linear, number, variable, variables_of
+from hclopt.analysis.linear import Linear, number, tightest, variable, variables_of
 from hclopt.kernels import tree
 from hclopt.kernels.transforms.decision import require
-from hclopt.kernels.tree import BYTES, Apply, Body, Buffer, Cell, Loop, Store, dependences
+from hclopt.kernels.tree import BYTES, Apply, Body, Buffer, Cell, Loop, Store, bounds, dependences
 from hclopt.kernels.tree.dependences import Context, Site
 
 _MOST_ELEMENTS = 1 << 14
@@ -24,16 +24,14 @@ class Copies(NamedTuple):
     buffers: tuple[Buffer, ...] = ()
     handing_back: Body = ()
     """To be done at the end of each iteration. The last leaves in the buffers what it would have left."""
+    conditions: tuple[Linear, ...] = ()
+    """On the parameters: the loops that fill the buffers are not empty."""
 
 
 def shared_buffers(loop: Loop) -> list[Buffer]:
     """Those of which all iterations write the same elements, as far as their indices show."""
     targets = [store.target for store in tree.stores(loop.body) if store.target.in_memory]
-    return list(dict.fromkeys(cell.buffer for cell in targets if not _moves_with(cell, loop.name)))
-
-
-def _moves_with(cell: Cell, name: str) -> bool:
-    return name in variables_of(map(tree.without_data, cell.indices))
+    return list(dict.fromkeys(cell.buffer for cell in targets if loop.name not in cell.known_part.variables))
 
 
 def privatized(context: Context, loop: Loop, lanes: int) -> Copies:
@@ -41,17 +39,22 @@ def privatized(context: Context, loop: Loop, lanes: int) -> Copies:
     if not (shared := shared_buffers(loop)):
         return Copies(loop)
     sites, copies, results = dependences.sites(loop.body), dict[Buffer, Buffer](), dict[tuple[object, ...], Body]()
+    names, conditions = {each.name for each in tree.loops([loop])}, list[Linear]()
     for buffer in shared:
         own = [site for site in sites if any(cell.buffer is buffer for cell in site.store.cells)]
         cells = [cell for site in own for cell in site.store.cells if cell.buffer is buffer]
-        require(not any(_moves_with(cell, loop.name) for cell in cells), SHARED)
+        require(not any(loop.name in cell.known_part.variables for cell in cells), SHARED)
         definers = [site for site in own if site.store.target.buffer is buffer and _is_sure(site, loop.name)]
-        has_shape = len(buffer.extents) == len(buffer.shape) and buffer.element in BYTES
-        require(has_shape and _is_filled_first(context.inside(loop), buffer, own, definers), SHARED)
-        require(
-            all(each.number is None or each.number >= 0 for each in fit(buffer.extents)), "a scratch buffer is large"
+        entries = (each for site in definers[:1] for inner in site.loops for each in inner.entry_conditions)
+        conditions += [each for each in entries if names.isdisjoint(each.variables)]
+        inside = context.inside(loop).given(conditions)
+        shape = (
+            buffer.extents if any(cell.depends_on_data for cell in cells) else _box(inside, definers) or buffer.extents
         )
-        copies[buffer] = tree.lanes_buffer(buffer.element, buffer.extents, lanes)
+        has_shape = len(shape) == len(buffer.shape) and buffer.element in BYTES
+        require(has_shape and _is_filled_first(inside, buffer, own, definers), SHARED)
+        require(all(each.number is None or each.number >= 0 for each in fit(shape)), "a scratch buffer is large")
+        copies[buffer] = tree.lanes_buffer(buffer.element, shape, lanes)
         for site in definers:
             target, loops = site.store.target, _needed_loops(site)
             last = Apply(tree.LAST, (Cell(copies[buffer], (*target.indices, loop.index)),), target.type)
@@ -62,7 +65,7 @@ def privatized(context: Context, loop: Loop, lanes: int) -> Copies:
         return Cell(copies[cell.buffer], (*cell.indices, loop.index)) if cell.buffer in copies else None
 
     at_end = tree.guarded([loop.index - loop.upper[0] + 1], (node for each in results.values() for node in each))
-    return Copies(loop.holding(tree.redirect(loop.body, moved)), tuple(copies.values()), at_end)
+    return Copies(loop.holding(tree.redirect(loop.body, moved)), tuple(copies.values()), at_end, tuple(conditions))
 
 
 def fit(shape: Sequence[Linear]) -> list[Linear]:
@@ -72,6 +75,21 @@ def fit(shape: Sequence[Linear]) -> list[Linear]:
     if not unknown or known > _MOST_ELEMENTS:
         return [number(_MOST_ELEMENTS - known)]
     return [number(int((_MOST_ELEMENTS / max(known, 1)) ** (1 / len(unknown)))) - extent for extent in unknown]
+
+
+def _box(context: Context, definers: Sequence[Site]) -> tuple[Linear, ...]:
+    """Extents that hold all that they write, if such can be told. A buffer may be far larger than its use."""
+    shape = []
+    for indices in zip(*(site.store.target.indices for site in definers), strict=True):
+        lasts = [bounds.highest(index, site.loops) for index, site in zip(indices, definers, strict=True)]
+        ends = tightest(filter(None, lasts), max)
+        is_natural = all(
+            context.given(site.facts).implies(index) for index, site in zip(indices, definers, strict=True)
+        )
+        if None in lasts or len(ends) > 1 or not is_natural or (ends[0].number or 0) < 0:
+            return ()
+        shape.append(ends[0] + 1)
+    return tuple(shape)
 
 
 def _is_sure(site: Site, lane: str) -> bool:

@@ -13,7 +13,8 @@ from hclopt.kernels.tree import Apply, Body, Cell, Fold, Loop, Store, Value
 from hclopt.kernels.tree.dependences import Context
 
 ORDERED = "that would reorder its accumulation of reals, which takes --fast-math"
-_NEUTRAL_FOR_ZERO = ("arith.addi", "arith.subi", "arith.ori", "arith.xori")
+_NEUTRAL_FOR_ZERO = ("arith.addi", "arith.ori", "arith.xori")
+_MOST_DEPTH = 6
 _SUMS = {"arith.subi": "arith.addi", "arith.subf": "arith.addf"}
 
 
@@ -136,14 +137,34 @@ def reduction(store: Store) -> Reduction:
 
 
 def _unconditional(value: Value, total: Cell) -> Value:
-    """An integer that is updated under a condition is updated by nothing where that fails."""
-    if not isinstance(value, Apply) or value.name != "arith.select" or total not in value.operands[1:]:
+    """An integer that is updated in steps, or under conditions, is updated once by all that they add."""
+    if (
+        not isinstance(value, Apply)
+        or value.type not in tree.WIDTHS
+        or (value.name != "arith.select" and total in value.operands)
+    ):
         return value
-    test, chosen, other = value.operands
-    op = chosen if other == total else other
-    if not isinstance(op, Apply) or op.name not in _NEUTRAL_FOR_ZERO or total in tree.reads_of(test):
-        return value
-    if op.operands[0] != total and (op.operands[1] != total or op.name == "arith.subi"):
-        return value
-    sides = op.operands[op.operands[0] == total], tree.zero(op.type)
-    return Apply(op.name, (total, tree.select(test, *(sides if other == total else reversed(sides)))), op.type)
+    for name in _NEUTRAL_FOR_ZERO:
+        if (term := _term(value, total, name)) is not None:
+            return Apply(name, (total, term), value.type)
+    return value
+
+
+def _term(value: Value, total: Cell, name: str, depth: int = _MOST_DEPTH) -> Value | None:
+    """What the op of that name has to combine the total with, to give the value."""
+    if value == total:
+        return tree.zero(total.type)
+    if not isinstance(value, Apply) or not depth:
+        return None
+    if value.name == "arith.select":
+        test, *sides = value.operands
+        chosen, other = (_term(side, total, name, depth - 1) for side in sides)
+        is_usable = chosen is not None and other is not None and total not in tree.reads_of(test)
+        return tree.select(test, chosen, other) if is_usable else None  # type: ignore[arg-type]
+    if _SUMS.get(value.name, value.name) != name:
+        return None
+    first, second = (
+        value.operands if value.name != name or total in tree.reads_of(value.operands[0]) else value.operands[::-1]
+    )
+    so_far = None if total in tree.reads_of(second) else _term(first, total, name, depth - 1)
+    return None if so_far is None else Apply(value.name, (so_far, second), value.type)

@@ -68,7 +68,7 @@ def _rows(walk: Loop, lane: str) -> list[list[Cell]]:
     for cell in tree.cells(sure):
         is_along = cell.in_memory and 0 < abs(strides.distance(cell, walk.name) or 0) <= _LONGEST_STRIDE
         is_plain = cell.type in BYTES and cell.buffer.is_contiguous and not cell.depends_on_data
-        if is_along and is_plain and strides.is_scattered(cell, lane):
+        if is_along and is_plain and strides.is_scattered(cell, lane) and not strides.short_stride(cell, lane):
             rows.setdefault((cell.buffer, neighbours.place_of(cell)[0]), []).append(cell)
     stores = tree.stores(walk.body)
 

@@ -36,30 +36,32 @@ class Scan(LoopDecision):
             require(cell is not None, vectors.CARRIED)
             assert cell is not None
             new, old = (tree.register(cell.type, [*context.indices, loop.index]) for _ in range(2))
-            stores += [
-                Store(new, _in_lanes(cell, waiting[cell], moves)),
-                Store(old, Apply(tree.SHIFT, (cell, new), cell.type)),
-            ]
-            lasts.append(Store(cell, Apply(tree.LAST, (new,), cell.type)))
+            own, last = _in_lanes(cell, waiting[cell], moves)
+            stores += [Store(new, own), Store(old, Apply(tree.SHIFT, (cell, new), cell.type))]
+            # The next vector waits for one op on scalars, and not for the way into the lanes and back.
+            stores.append(Store(following := tree.register(cell.type, context.indices), last))
+            lasts.append(Store(cell, following))
             update = waiting.pop(cell)
             moves[cell] = old
             if isinstance(update, Apply):
                 moves[update] = new
         stores += [Store(write.target, tree.rewrite(write.value, moves.get)) for write in writes]
-        vectors.require_lanes(context, loop.holding(stores), self.lanes)
+        in_lanes = [store for store in stores if store.target.in_memory or loop.name in store.target.variables]
+        vectors.require_lanes(context, loop.holding(in_lanes), self.lanes)
         whole, rest = strips.whole_strips(carrying, self.lanes)
         scanned: Body = (*starts, *strips.present(replace(whole, lanes=self.lanes, body=(*stores, *lasts)), rest))
         return tree.guarded(context.open(loop.entry_conditions) if starts else [], scanned)
 
 
-def _in_lanes(cell: Cell, update: Value, moves: dict[Value, Value]) -> Value:
-    """What each lane hands on."""
+def _in_lanes(cell: Cell, update: Value, moves: dict[Value, Value]) -> tuple[Value, Value]:
+    """What each lane hands on, and what the last one does."""
     if cell not in tree.reads_of(update):
-        return tree.rewrite(update, moves.get)
+        own = tree.rewrite(update, moves.get)
+        return own, Apply(tree.LAST, (own,), cell.type)
     total = reductions.reduction(Store(cell, update))
-    is_exact = not tree.is_real(cell.type) and cell.type in tree.WIDTHS and total.op.name != "arith.select"
-    require(is_exact, vectors.CARRIED)
-    return total.step(cell, Apply(tree.SCAN, (tree.rewrite(total.term, moves.get),), cell.type, total.joining))
+    require(cell.type in tree.WIDTHS and total.op.name != "arith.select", vectors.CARRIED)
+    scan = Apply(tree.SCAN, (tree.rewrite(total.term, moves.get),), cell.type, total.joining)
+    return total.step(cell, scan), total.step(cell, Apply(tree.LAST, (scan,), cell.type))
 
 
 def _through_registers(context: Context, loop: Loop) -> tuple[list[Store], Loop]:

@@ -19,6 +19,7 @@ from hclopt.kernels.transforms import (
     registers,
     scanning,
     searching,
+    serial_parts,
     splitting,
     squares,
     threading,
@@ -37,6 +38,7 @@ DECISIONS: dict[str, type[Decision]] = {
     "compress": compressing.Compress,
     "diagonals": diagonals.Diagonals,
     "distribute": distribution.Distribute,
+    "distribute_strips": distribution.DistributeStrips,
     "fuse": fusion.Fuse,
     "hold": registers.Hold,
     "interchange": interchange.Interchange,
@@ -48,6 +50,7 @@ DECISIONS: dict[str, type[Decision]] = {
     "skew": wavefront.Skew,
     "split_at_write": splitting.SplitAtWrite,
     "split_edges": splitting.SplitEdges,
+    "split_serial": serial_parts.SplitSerial,
     "split_triangle": splitting.SplitTriangle,
     "split_whole": splitting.SplitWhole,
     "squares": squares.Squares,
@@ -55,6 +58,7 @@ DECISIONS: dict[str, type[Decision]] = {
     "threads": threading.Threads,
     "tile": tiles.Tile,
     "unroll": unrolling.Unroll,
+    "unroll_period": unrolling.UnrollPeriod,
     "vectorize": vectors.Vectorize,
 }
 _CALL = re.compile(r"\s*(\w+)\(([^()]*)\)[\s;]*")

@@ -1,5 +1,6 @@
 """Gives each lane a part of a search for the best value, and for what goes with it. The winner is the same."""
 
+import functools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -13,7 +14,11 @@ from hclopt.kernels.tree.dependences import Context
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le"}
 _NEGATED = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
+_EXTREMES = {"arith.minsi": "lt", "arith.minui": "lt", "arith.maxsi": "gt", "arith.maxui": "gt"}
 _MOST_TRIPS = (1 << 31) - 1
+
+_Test = tuple[Value, bool]
+"""A condition, and whether it has to hold or to fail."""
 
 
 class _Rule(NamedTuple):
@@ -28,13 +33,16 @@ class _Rule(NamedTuple):
     sign: str = "s"
     """As a predicate starts."""
     takes_nan: bool = False
+    gates: frozenset[_Test] = frozenset()
+    """What else has to hold. None depends on earlier iterations."""
 
     @property
     def prefers_first(self) -> bool:
         return self.relation in ("lt", "gt")
 
     def agrees_with(self, other: "_Rule") -> bool:
-        return (self.candidate, self.relation[0], self.sign) == (other.candidate, other.relation[0], other.sign)
+        is_alike = (self.candidate, self.sign, self.gates) == (other.candidate, other.sign, other.gates)
+        return is_alike and self.relation[0] == other.relation[0]
 
     def compare(self, relation: str, left: Value, right: Value) -> Value:
         if self.sign == "o":
@@ -164,19 +172,18 @@ def _rule(cell: Cell, update: Value, carried: Collection[Cell]) -> _Rule | None:
     def is_fresh(value: Value) -> bool:
         return not any(each in carried for each in tree.reads_of(value))
 
-    if not isinstance(update, Apply) or cell not in update.operands[-2:]:
+    tests, new = _taken_if(cell, update)
+    gates = frozenset(each for each in tests if is_fresh(each[0]))
+    others = [each for each in tests if each not in gates]
+    if isinstance(new, Apply) and new.name in _EXTREMES and cell in new.operands and not others:
+        term = new.operands[new.operands[0] == cell]
+        return _Rule(update, cell, term, _EXTREMES[new.name], new.name[-2], gates=gates) if is_fresh(term) else None
+    if not tests or not is_fresh(new) or len(others) > 1:
         return None
-    new = update.operands[-1] if update.operands[-2:][0] == cell else update.operands[-2]
-    if not is_fresh(new):
-        return None
-    if update.name in ("arith.minsi", "arith.maxsi", "arith.minui", "arith.maxui"):
-        return _Rule(update, cell, new, "lt" if "min" in update.name else "gt", update.name[-2])
-    if update.name != "arith.select":
-        return None
-    test, is_taken = update.operands[0], update.operands[2] == cell
-    holds = test if is_taken else tree.negated(test)
-    if is_fresh(test):
+    holds = functools.reduce(tree.both, (test if is_taken else tree.negated(test) for test, is_taken in tests))
+    if not others:
         return _Rule(holds)
+    ((test, is_taken),) = others
     if not isinstance(test, Apply) or test.predicate is None:
         return None
     predicate, (left, right) = predicates.decode(test.name, test.predicate), test.operands
@@ -188,4 +195,21 @@ def _rule(cell: Cell, update: Value, carried: Collection[Cell]) -> _Rule | None:
     relation = str(predicate.relation) if candidate == left else _MIRRORED[str(predicate.relation)]
     sign = "o" if test.name == "arith.cmpf" else predicate.name[0]
     takes_nan = sign == "o" and predicate.holds_for_nan == is_taken
-    return _Rule(holds, best, candidate, relation if is_taken else _NEGATED[relation], sign, takes_nan)
+    return _Rule(holds, best, candidate, relation if is_taken else _NEGATED[relation], sign, takes_nan, gates)
+
+
+def _taken_if(cell: Cell, update: Value) -> tuple[list[_Test], Value]:
+    """The conditions under which the cell gets a new value, and that."""
+    if not isinstance(update, Apply) or update.name != "arith.select" or cell not in update.operands[1:]:
+        return [], update
+    is_taken = update.operands[2] == cell
+    inner, new = _taken_if(cell, update.operands[1 if is_taken else 2])
+    return [*_conjuncts(update.operands[0], is_taken), *inner], new
+
+
+def _conjuncts(test: Value, holds: bool) -> list[_Test]:
+    if holds and isinstance(test, Apply):
+        is_both = test.name == "arith.select" and getattr(test.operands[2], "truth", None) is False
+        if is_both or test.name == "arith.andi":
+            return [each for operand in test.operands[:2] for each in _conjuncts(operand, True)]
+    return [(test, holds)]

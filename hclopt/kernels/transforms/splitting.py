@@ -41,16 +41,18 @@ class SplitEdges(LoopDecision):
 
 def _settled(body: Body, around: tuple[Loop, ...], inner: tuple[Loop, ...], needed: list[Linear]) -> Iterator[Node]:
     """With each condition on the index of the last loop `around` as it is in the middle. Adds what that takes."""
-    name, middle = around[-1].name, extents.middles([*around, *inner])
+    name, middle = around[-1].name, extents.middles([*around, *inner, *(n for n in body if isinstance(n, Loop))])
 
     def settled(nodes: Body, *loops: Loop) -> Body:
         return tuple(_settled(nodes, around, (*inner, *loops), needed))
 
     def settles(condition: Linear) -> bool:
-        """Whether it can be made to hold in all iterations of the inner loops."""
+        """Whether it holds in the middle for all iterations of the inner loops."""
         least = bounds.lowest(condition, inner) if name in condition.variables else None
-        needed.extend([least] if least and least.coefficient(name) in (1, -1) else [])
-        return least is not None and least.coefficient(name) in (1, -1)
+        if least is None or least.coefficient(name) not in (1, -1) or extents.typical(least, middle) < 0:
+            return False
+        needed.append(least)
+        return True
 
     for node in body:
         if isinstance(node, If):
@@ -132,8 +134,8 @@ class SplitTriangle(LoopDecision):
 
     def apply(self, context: Context, loop: Loop) -> Body:
         place, inner = next(((n, node) for n, node in enumerate(loop.body) if tree.loops([node])), (0, None))
-        if not isinstance(inner, Loop) or tree.loops(inner.body) or self.width < 2:
-            raise Illegal("its first inner loop is not an innermost one, or a strip is too narrow")
+        if not isinstance(inner, Loop) or self.width < 2:
+            raise Illegal("it has no first inner loop outside conditions, or a strip is too narrow")
         strips.require_cuttable(loop, inner)
         grows = loop.name not in inner.lower[0].variables and inner.upper[0].coefficient(loop.name) == 1
         require(grows, "its first inner loop does not grow with it")

@@ -3,12 +3,12 @@
 import functools
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hclopt.analysis.linear import Linear
 from hclopt.kernels import tree
-from hclopt.kernels.tree import BYTES, Buffer, Cell, Loop, Node, Store, dependences, extents, strides
+from hclopt.kernels.tree import BYTES, Body, Buffer, Cell, Loop, Node, Store, Value, dependences, extents, strides
 
 _MOST_ELEMENTS = 512
 
@@ -20,12 +20,15 @@ class Reuse(NamedTuple):
     own: Sequence[Loop]
     """The inner loops that the cell moves with."""
     others: Sequence[Loop]
+    value: Value
+    """The cell, with what is computed from it alone."""
 
 
 def candidates(loop: Loop, least_reuse: int) -> dict[Cell, Reuse]:
     """Each cell that is read so often."""
     written = {store.target.buffer for store in tree.stores(loop.body)}
     names = Counter(each.name for each in tree.loops([loop]))
+    readers = Counter(cell for store in tree.stores(loop.body) for cell in store.reads)
     cells: dict[Cell, Reuse] = {}
     for site in dependences.sites(loop.body):
         # The copy reads no element that the loops would not.
@@ -41,34 +44,45 @@ def candidates(loop: Loop, least_reuse: int) -> dict[Cell, Reuse]:
             is_small = 0 < math.prod(1 if each.trips is None else each.trips for each in own) <= _MOST_ELEMENTS
             is_reused = others and math.prod(spans[each.name] for each in others) >= max(least_reuse, 1)
             if is_wanted and is_small and is_reused and all(names[each.name] == 1 for each in site.loops):
-                cells.setdefault(cell, Reuse(own, others))
+                cells.setdefault(cell, Reuse(own, others, _converted(cell, site.store) if readers[cell] == 1 else cell))
     return cells
 
 
+def _converted(cell: Cell, store: Store) -> Value:
+    value: Value = cell
+    while len(users := [op for op in store.ops if value in op.operands]) == 1:
+        is_alone = all(each == value or (not tree.reads_of(each) and not each.variables) for each in users[0].operands)
+        if (
+            not is_alone
+            or users[0].type not in BYTES
+            or users[0].name in (tree.GATHER, tree.SCATTER, "arith.index_cast")
+        ):
+            break
+        value = users[0]
+    return value
+
+
 def staged(loop: Loop, lanes: int, least_reuse: int) -> tuple[Loop, list[Buffer]]:
-    body, buffers = loop.body, []
-    copies: dict[_Key, list[Store]] = {}
-    headers: dict[_Key, Reuse] = {}
-    for cell, reuse in candidates(loop, least_reuse).items():
-        buffers.append(tree.lanes_buffer(cell.type, [each.upper[0] - each.lower[0] for each in reuse.own], lanes))
-        copy = Cell(buffers[-1], (*(each.index - each.lower[0] for each in reuse.own), loop.index))
-        unsure = tuple(each for each in reuse.others if each.trips is None)
-        key = (tuple(each.name for each in reuse.own), tuple(c for each in unsure for c in each.entry_conditions))
-        copies.setdefault(key, []).append(Store(copy, cell))
-        headers[key] = Reuse(reuse.own, unsure)
-        body = _redirected(body, cell, copy, {each.name for each in unsure})
-    filling: list[Node] = []
-    for key, (own, others) in headers.items():
-        filling += tree.guarded([c for each in others for c in each.entry_conditions], tree.nest(own, copies[key]))
-    return loop.holding([*filling, *body]), buffers
+    buffers: list[Buffer] = []
+    copies: dict[_Key, tuple[Sequence[Loop], list[Store]]] = {}
+    moves: dict[frozenset[str], dict[Value, Value]] = {}
+    for own, others, value in candidates(loop, least_reuse).values():
+        buffers.append(tree.lanes_buffer(value.type, [each.upper[0] - each.lower[0] for each in own], lanes))
+        copy = Cell(buffers[-1], (*(each.index - each.lower[0] for each in own), loop.index))
+        unsure = [each for each in others if each.trips is None]
+        key = (tuple(each.name for each in own), tuple(c for each in unsure for c in each.entry_conditions))
+        copies.setdefault(key, (own, []))[1].append(Store(copy, value))
+        moves.setdefault(frozenset(each.name for each in unsure), {})[value] = copy
+    filling = [node for key, nest in copies.items() for node in tree.guarded(key[1], tree.nest(*nest))]
+    return loop.holding([*filling, *_using(loop.body, moves, frozenset())]), buffers
 
 
-def _redirected(body: tree.Body, cell: Cell, copy: Cell, within: set[str]) -> tree.Body:
-    """The copy is made only if those loops run, so it serves only inside them all."""
-    if not within:
-        return tree.redirect(body, lambda each: copy if each == cell else None)
-    changed = []
+def _using(body: Body, moves: Mapping[frozenset[str], Mapping[Value, Value]], around: frozenset[str]) -> Body:
+    """A copy is made only if some loops run, so it serves only inside them all."""
+    visit = tree.rewriter({old: new for loops, own in moves.items() if loops <= around for old, new in own.items()}.get)
+    changed: list[Node] = []
     for node in body:
-        left = within - {node.name} if isinstance(node, Loop) else within
-        changed.append(tree.with_bodies(node, functools.partial(_redirected, cell=cell, copy=copy, within=left)))
+        inside = around | {node.name} if isinstance(node, Loop) else around
+        using = functools.partial(_using, moves=moves, around=inside)
+        changed.append(node.changed(node.target, visit) if isinstance(node, Store) else tree.with_bodies(node, using))
     return tuple(changed)

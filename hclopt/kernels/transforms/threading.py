@@ -20,7 +20,7 @@ class Threads(LoopDecision):
 
     def apply(self, context: Context, loop: Loop) -> tuple[Loop]:
         require_one_thread(context, loop, self.count)
-        require(loop.upper, "data decides when it ends")
+        require(loop.upper and not loop.steps_back, "data decides when it ends, or it does some iterations twice")
         require(not dependences.carries(context, loop), "its iterations depend on each other")
         require(tree.writes_vary_with(loop), "it writes a variable that its iterations share")
         return (replace(loop, threads=self.count),)

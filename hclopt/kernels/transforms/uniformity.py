@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Sequence
 
-from hclopt.analysis.linear import ZERO, variables_of
+from hclopt.analysis.linear import ZERO
 from hclopt.kernels import tree
 from hclopt.kernels.tree import Apply, Branch, Cell, If, Index, Loop, Node, Store, Test, Value, dependences
 from hclopt.kernels.tree.dependences import Site
@@ -48,8 +48,7 @@ def _varying(sites: Sequence[Site], lane: str) -> set[Cell]:
         return any(
             lane in part.variables
             if isinstance(part, Index)
-            else isinstance(part, Cell)
-            and (lane in variables_of(map(tree.without_data, part.indices)) if part.in_memory else part in varying)
+            else isinstance(part, Cell) and (lane in part.known_part.variables if part.in_memory else part in varying)
             for part in tree.parts(value)
         )
 

@@ -7,13 +7,12 @@ from hclopt.analysis.linear import ZERO
 from hclopt.kernels import tree
 from hclopt.kernels.transforms import narrowing, privatization, row_tiles, staging, strips, uniformity, unrolling
 from hclopt.kernels.transforms.decision import LoopDecision, require
-from hclopt.kernels.tree import Body, Buffer, Loop, Node, Scope, Store, dependences, neighbours, strides
+from hclopt.kernels.tree import Body, Loop, Node, Scope, Store, dependences, neighbours, strides
 from hclopt.kernels.tree.dependences import Context
 
 DEPENDENT = "an iteration depends on one shortly before it"
 CARRIED = "each iteration needs the result of the one before"
-_MOST_UNROLLED_SIZE, _TINY_SIZE = 640, 96
-_ELEMENTS_IN_REGISTERS = 32
+_MOST_REPEATED_SIZE = 60
 
 
 @dataclass(frozen=True)
@@ -32,6 +31,8 @@ class Vectorize(LoopDecision):
     """Where each lane has a row of its own, transposes this many elements of them at a time."""
     masks_rest: bool = False
     """Whether the last width goes on to the end with some lanes idle, or leaves the rest to a loop."""
+    steps_back: bool = False
+    """Whether a loop that fills a vector of the first width ends with one, which does some iterations again."""
     takes_irregular_loops = True
 
     @property
@@ -45,41 +46,52 @@ class Vectorize(LoopDecision):
         strips.require_cuttable(loop)
         require_vector_form(loop.body)
         _require_own_registers(loop)
-        wide, buffers, handing_back = privatization.privatized(
+        wide, buffers, handing_back, conditions = privatization.privatized(
             context, loop.holding(_rebased(loop.body, loop.name)), lanes
         )
         require_lanes(context, wide, lanes)
+        require(not self.steps_back or may_repeat(wide), "an iteration cannot be done twice")
         wide = wide.holding([*wide.body, *handing_back])
         if self.stages:
             wide, copies = staging.staged(wide, lanes, self.stages)
             buffers += tuple(copies)
         fits = [each for buffer in buffers for each in privatization.fit([n or ZERO for n in buffer.shape[:-1]])]
         if self.rows:
-            wide, tiles = row_tiles.tiled(wide.holding(_unrolled(wide.body, loop.name)), lanes, self.rows)
+            wide, tiles = row_tiles.tiled(wide.holding(unrolling.for_lanes(wide.body, loop.name)), lanes, self.rows)
             buffers += tuple(tiles)
         body = narrowing.narrowed(uniformity.with_scalars(wide)).body
         body = (Scope(buffers, body),) if buffers else body
         pieces = _aligned(loop, self.aligns_to) if self.aligns_to else [loop]
-        vectors = [strip for piece in pieces for strip in self._in_strips(piece, body, self.widths)]
-        return tree.guarded(context.open(fits), vectors, [replace(loop, is_fallback=True)])
+        vectors = [strip for piece in pieces for strip in self._cut(piece, body)]
+        return tree.guarded(context.open([*conditions, *fits]), vectors, [replace(loop, is_fallback=True)])
+
+    def _cut(self, loop: Loop, body: Body) -> Body:
+        if not self.steps_back:
+            return self._in_strips(loop, body, self.widths)
+        lanes, short = self.widths[0], replace(loop, is_final=True)
+        whole = replace(loop, step=lanes, lanes=lanes, steps_back=True, body=body)
+        others = self._in_strips(short, body, self.widths[-1:] if self.masks_rest else self.widths[1:])
+        return tree.guarded([loop.upper[0] - loop.lower[0] - lanes], [whole], others)
+
+    def _masked(self, loop: Loop, body: Body, lanes: int) -> Body:
+        return (replace(loop, step=lanes, lanes=lanes, body=tree.guarded([loop.upper[0] - loop.index - 1], body)),)
 
     def _in_strips(self, loop: Loop, body: Body, widths: Sequence[int]) -> Body:
         """A constant rest becomes one strip of its own width."""
         if not widths or loop.trips in (0, 1):
             return strips.present(loop)
         if loop.trips is not None and loop.trips < widths[0]:
-            # LLVM shuffles vectors of other lengths an element at a time.
-            is_shuffled = any(strides.is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
-            if is_shuffled and loop.trips.bit_count() > 1 and (loop.trips > 4 or self.rows):
-                if self.rows:
-                    return (
-                        self._in_strips(loop, body, widths[1:]) if len(widths) > 1 else (replace(loop, is_final=True),)
-                    )
-                return self._in_strips(loop, body, [1 << loop.trips.bit_length() - 1])
-            return (replace(loop, step=loop.trips, lanes=loop.trips, body=body),)
+            is_masked = self.masks_rest and loop.trips < widths[-1]
+            if loop.trips.bit_count() == 1 or (suits_odd_widths(loop) and not is_masked):
+                return (replace(loop, step=loop.trips, lanes=loop.trips, body=body),)
+            if is_masked:
+                return self._masked(loop, body, min(1 << loop.trips.bit_length(), widths[-1]))
+            # Each piece would be another copy of a long body.
+            if tree.size(body) > _MOST_REPEATED_SIZE:
+                return self._in_strips(loop, body, widths[1:]) if widths[1:] else (replace(loop, is_final=True),)
+            return self._in_strips(loop, body, [1 << loop.trips.bit_length() - 1])
         if self.masks_rest and len(widths) == 1 and loop.trips is None and loop.is_final:
-            exists = tree.guarded([loop.upper[0] - loop.index - 1], body)
-            return (replace(loop, step=widths[0], lanes=widths[0], body=exists),)
+            return self._masked(loop, body, widths[0])
         # What wider strips have left keeps the original start as its last lower bound.
         whole, rest = strips.whole_strips(replace(loop, lower=loop.lower[-1:]), widths[0])
         whole = replace(whole, lower=loop.lower, lanes=widths[0], body=body)
@@ -90,7 +102,22 @@ class Vectorize(LoopDecision):
 def require_vector_form(body: Body) -> None:
     require(all(store.has_vector_form for store in tree.stores(body)), "an op or a type in it has no vector form")
     is_scalar = not any(isinstance(node, Scope) or getattr(node, "lanes", 1) > 1 for node in tree.walk(body))
-    require(is_scalar, "it has vectors or scratch buffers already")
+    has_threads = any(each.threads > 1 for each in tree.loops(body))
+    require(is_scalar and not has_threads, "it has vectors, threads or scratch buffers already")
+
+
+def suits_odd_widths(loop: Loop) -> bool:
+    """LLVM shuffles vectors whose length is no power of two, and selects from them, an element at a time."""
+    is_shuffled = any(strides.is_scattered(cell, loop.name) for cell in tree.cells(loop.body))
+    return not is_shuffled and not any(op.type == "i1" for store in tree.stores(loop.body) for op in store.ops)
+
+
+def may_repeat(loop: Loop) -> bool:
+    """Whether its last iterations change nothing if they are done again."""
+    stores = tree.stores(loop.body)
+    written = {store.target.buffer for store in stores if store.target.buffer.kind in ("given", "scratch")}
+    values = (each for s in stores for each in (s.value.operands[:2] if s.is_masked else [s.value]))  # type: ignore
+    return loop.threads == 1 and written.isdisjoint(cell.buffer for value in values for cell in tree.reads_of(value))
 
 
 def _require_own_registers(loop: Loop) -> None:
@@ -116,26 +143,6 @@ def _rebased(body: Body, lane: str) -> Iterator[Node]:
                 moved = tree.substitute(node.body, {node.name: node.index + start})
                 node = replace(node, lower=(ZERO,), upper=(length,), body=moved)
         yield tree.with_bodies(node, lambda inner: tuple(_rebased(inner, lane)))
-
-
-def _unrolled(body: Body, lane: str) -> Body:
-    """Without the short loops that keep neighbours apart, or a small buffer out of registers."""
-    changed: list[Node] = []
-    for node in (tree.with_bodies(each, lambda inner: _unrolled(inner, lane)) for each in body):
-        if isinstance(node, Loop) and 0 < (node.trips or 0) <= neighbours.LONGEST_ROW and not tree.loops(node.body):
-            moving = [cell for cell in tree.cells(node.body) if node.name in cell.variables]
-            gains = any(strides.is_scattered(cell, lane) or _fits_registers(cell.buffer) for cell in moving)
-            if (node.trips or 0) * tree.size(node.body) <= (_MOST_UNROLLED_SIZE if gains else _TINY_SIZE):
-                changed += unrolling.unrolled(node) or [node]
-                continue
-        changed.append(node)
-    return tuple(changed)
-
-
-def _fits_registers(buffer: Buffer) -> bool:
-    if buffer.kind != "lanes" or buffer.elements is None:
-        return False
-    return buffer.elements <= _ELEMENTS_IN_REGISTERS * (buffer.shape[-1] or ZERO).constant
 
 
 def _aligned(loop: Loop, lanes: int) -> Sequence[Loop]:

@@ -72,7 +72,6 @@ from hclopt.kernels.tree.values import (
     select,
     truth,
     with_data,
-    without_data,
     zero,
 )
 
@@ -145,7 +144,6 @@ __all__ = [
     "walk",
     "with_bodies",
     "with_data",
-    "without_data",
     "writes_vary_with",
     "zero",
 ]

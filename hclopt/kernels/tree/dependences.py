@@ -208,7 +208,7 @@ def allows_lockstep(
     """Whether `width` iterations may go through the body together.
 
     They share the nodes for which `is_shared` holds, and take each other node in turns. As lanes of a vector, they
-    take a store at once.
+    take a store at once, with all its reads before its writes.
     """
     if loop.is_independent:
         return True
@@ -218,7 +218,7 @@ def allows_lockstep(
         shared: list[str] = []
         for (a, node), (b, _) in zip(first.path[1:], second.path[1:], strict=False):
             if a != b or not is_shared(node):
-                is_swapped = b < a or (a == b and as_lanes)
+                is_swapped = b < a
                 return f"{near} and {earlier(shared, 'b', 'a', is_swapped)}" if shared or is_swapped else None
             if isinstance(node, Loop):
                 shared.append(node.name)
@@ -226,6 +226,11 @@ def allows_lockstep(
 
     all_sites = sites([loop])
     for first in all_sites:
+        target, names = first.store.target, [each.name for each in first.loops[1:]]
+        at_once = f"{near} and {integer_sets.equal([f'a_{n}' for n in names], [f'b_{n}' for n in names])}"
+        rivals = [cell for cell in first.store.cells if cell.buffer is target.buffer] if as_lanes else []
+        if any(meet(context, first, target, first, cell, at_once) for cell in rivals):
+            return False
         for condition, seconds in itertools.groupby(all_sites, functools.partial(overtakes, first)):
             if condition is not None and depends(context, [first], list(seconds), condition):
                 return False

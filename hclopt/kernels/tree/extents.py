@@ -1,7 +1,6 @@
 """How far loops typically run. These are guesses, on which nothing but speed may depend."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from hclopt.analysis.linear import Linear, number
 from hclopt.kernels.tree.dependences import Context
@@ -19,28 +18,28 @@ def typical(linear: Linear, values: Mapping[str, Linear]) -> int:
 
 def _ends(loop: Loop, outer: Mapping[str, Linear]) -> tuple[int, int]:
     low = max(typical(each, outer) for each in loop.lower)
-    if radii := _radii(loop) - outer.keys():
-        return _ends(replace(loop, lower=_with(loop.lower, radii), upper=_with(loop.upper, radii)), outer)
     return low, min((typical(each, outer) for each in loop.upper), default=low + _TRIPS_UP_TO_DATA)
 
 
 def _radii(loop: Loop) -> set[str]:
-    """The variables by which the loop reaches out to both sides."""
-    lower, upper = (
-        {n for bound in bounds for n in bound.variables if (bound.coefficient(n) or 0) * sign > 0}
+    """The variables by which it reaches out to both sides, or keeps away from both ends."""
+    starts, ends = (
+        {
+            (name, (bound.coefficient(name) or 0) * sign > 0)
+            for bound in bounds
+            for name in bound.terms
+            if isinstance(name, str)
+        }
         for bounds, sign in ((loop.lower, -1), (loop.upper, 1))
     )
-    return lower & upper
-
-
-def _with(bounds: Iterable[Linear], radii: Iterable[str]) -> tuple[Linear, ...]:
-    return tuple(bound.substitute(dict.fromkeys(radii, number(_UNKNOWN_RADIUS))) for bound in bounds)
+    return {name for name, _ in starts & ends}
 
 
 def middles(loops: Iterable[Loop]) -> dict[str, Linear]:
     """The index of each loop half-way through, with those around it half-way through."""
     indices: dict[str, Linear] = {}
     for loop in loops:
+        indices = dict.fromkeys(_radii(loop), number(_UNKNOWN_RADIUS)) | indices
         indices[loop.name] = number(sum(_ends(loop, indices)) // 2)
     return indices
 

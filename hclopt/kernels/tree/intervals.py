@@ -4,7 +4,6 @@ import itertools
 import operator
 from collections.abc import Callable
 
-from hclopt.ir import predicates
 from hclopt.kernels.tree.values import WIDTHS, Apply, Value, parts
 
 Interval = tuple[int, int]
@@ -48,12 +47,15 @@ class Intervals:
         if op.number is not None:
             return op.number, op.number
         if op.name == "arith.select":
-            return self._of_select(*op.operands)
+            first, second = (self._known[each] for each in op.operands[1:])
+            return min(first[0], second[0]), max(first[1], second[1])
         if op.name in _UNSIGNED_CASTS and op.operands[0].type == "i1":
             return 0, 1
         if not op.operands or not all(each.type in WIDTHS for each in op.operands):
             return None
         ends, width = [self._known[each] for each in op.operands], WIDTHS[op.operands[0].type]
+        if op.name == "arith.addi" and (blend := self._of_blend(*op.operands) or self._of_blend(*op.operands[::-1])):
+            return blend
         if op.name in _SIGNED_CASTS:
             return ends[0]
         if op.name in _UNSIGNED_CASTS:
@@ -64,14 +66,18 @@ class Intervals:
             return 0, width
         return _of_binary(op.name, ends[0], ends[1], width) if len(ends) == 2 else None
 
-    def _of_select(self, test: Value, chosen: Value, other: Value) -> Interval:
-        first, second = self._known[chosen], self._known[other]
-        if isinstance(test, Apply) and test.name == "arith.cmpi" and set(test.operands) == {chosen, other}:
-            predicate = predicates.decode(test.name, test.predicate or 0)
-            if predicate.is_signed or (predicate.is_unsigned and min(*first, *second) >= 0):
-                pick = min if (predicate.relation in ("lt", "le")) == (test.operands[0] == chosen) else max
-                return pick(first[0], second[0]), pick(first[1], second[1])
-        return min(first[0], second[0]), max(first[1], second[1])
+    def _of_blend(self, first: Value, second: Value) -> Interval | None:
+        """Of `x * a + y * (whole - a)`, which is as large as one such product."""
+        for (x, share), (y, rest) in itertools.product(_factors(first), _factors(second)):
+            if isinstance(rest, Apply) and rest.name == "arith.subi" and rest.operands[1] == share:
+                whole, ends = self._known[rest.operands[0]], [self._known[each] for each in (x, y, share)]
+                if min(low for low, _ in ends) >= 0 and ends[2][1] <= whole[0]:
+                    return 0, max(ends[0][1], ends[1][1]) * whole[1]
+        return None
+
+
+def _factors(value: Value) -> list[tuple[Value, ...]]:
+    return [value.operands, value.operands[::-1]] if isinstance(value, Apply) and value.name == "arith.muli" else []
 
 
 def _as_unsigned(ends: Interval, width: int) -> Interval:

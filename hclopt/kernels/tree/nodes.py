@@ -106,6 +106,8 @@ class Loop:
     step: int = 1
     lanes: int = 1
     """This many iterations run as one, in vectors."""
+    steps_back: bool = False
+    """Its last vector ends where it ends, and so does some iterations again. It has at least one whole vector."""
     threads: int = 1
     is_independent: bool = False
     """It is known, without asking isl, that no iteration touches what another writes."""

@@ -52,6 +52,7 @@ class _Printer:
         words = [f"for {loop.name} in {_extreme('max', loop.lower)} .."]
         words += [_extreme("min", loop.upper)] if loop.upper else []
         words += [f"{name} {getattr(loop, name)}" for name in ("step", "lanes", "threads") if getattr(loop, name) > 1]
+        words += ["steps back"] if loop.steps_back else []
         words += [f"prefetch {self._cell(cell)}" for cell in loop.prefetched]
         return " ".join(words)
 

@@ -100,6 +100,11 @@ class Cell(NamedTuple):
         return DATA in self.variables
 
     @property
+    def known_part(self) -> Cell:
+        """Without the marks of data."""
+        return Cell(self.buffer, tuple(map(_without_data, self.indices)))
+
+    @property
     def existence(self) -> list[Linear]:
         """Each is at least zero if the element exists. The buffer must have `extents`."""
         pairs = zip(self.indices, self.buffer.extents, strict=True)
@@ -255,13 +260,13 @@ def gather(cell: Cell, computed: Mapping[int, Value]) -> Apply:
 
 def with_data(cell: Cell, computed: Mapping[int, Value]) -> Cell:
     """Marks each index that has a computed part, with a term that moves unevenly with the same loops."""
-    indices = list(map(without_data, cell.indices))
+    indices = list(cell.known_part.indices)
     for place, value in computed.items():
         indices[place] += sum(map(variable, sorted({*value.variables, DATA})), ZERO) // 2
     return Cell(cell.buffer, tuple(indices))
 
 
-def without_data(index: Linear) -> Linear:
+def _without_data(index: Linear) -> Linear:
     if DATA not in index.variables:
         return index
     known = {term: n for term, n in index.terms.items() if isinstance(term, str) or DATA not in term.dividend.variables}

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from hclopt.kernels import tree
-from hclopt.kernels.tree import Apply, Assertion, Branch, Buffer, Cell, Fold, If, Loop, Node, Store, Test, printer
+from hclopt.kernels.tree import Assertion, Branch, Buffer, Cell, Fold, If, Loop, Node, Store, Test, printer
 
 
 class Malformed(AssertionError):
@@ -69,7 +69,7 @@ def _check_store(store: Store, around: _Around, written: set[Buffer]) -> None:
     for cell in store.cells:
         _require(_is_at_hand(cell, around), "a buffer is out of scope, or has another rank", store)
     lane = around.vector_loop
-    takes_last = isinstance(store.value, Apply) and (store.value.name == tree.LAST or tree.PACKS in store.value.flags)
+    takes_last = any(op.name == tree.LAST or tree.PACKS in op.flags for op in store.ops)
     if lane in store.value.variables and not isinstance(store, Fold | Assertion | Test) and not takes_last:
         _require(lane in store.target.variables, "all lanes write one element", store)
     written.add(store.target.buffer)

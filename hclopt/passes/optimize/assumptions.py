@@ -36,6 +36,8 @@ class Assumptions:
     def __init__(self, parameters: Parameters) -> None:
         self._parameters = parameters
         self.conditions: tuple[Linear, ...] = ()
+        self.for_gain: tuple[Linear, ...] = ()
+        """What the plan needs besides."""
         self._magnitudes: dict[int, _Magnitude] = {}
         self._data: dict[str, Loop] = {}
         """A variable that stands for data is like the index of a loop over all that it can be."""
@@ -108,8 +110,20 @@ class Assumptions:
     def test(self) -> Value | None:
         """Magnitudes are reals, which cannot wrap around. They come first, and vouch for the conditions."""
         tests = [_is_below(magnitude, limit) for limit, magnitude in self._magnitudes.items()]
-        tests += [tree.compare("sge", Index(each), Index(number(0))) for each in self.conditions]
-        return functools.reduce(tree.both, tests) if tests else None
+        return _all([*tests, *map(_is_natural, self.conditions)])
+
+    @property
+    def test_of_gain(self) -> Value | None:
+        """It can be made first, and cheaply: where its arithmetic wraps around, the other test fails."""
+        return _all(list(map(_is_natural, self.for_gain)))
+
+
+def _is_natural(linear: Linear) -> Value:
+    return tree.compare("sge", Index(linear), Index(number(0)))
+
+
+def _all(tests: Sequence[Value]) -> Value | None:
+    return functools.reduce(tree.both, tests) if tests else None
 
 
 def joined(all_needs: Iterable[Needs | None]) -> Needs | None:

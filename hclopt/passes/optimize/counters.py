@@ -1,132 +1,129 @@
-"""Finds the integers that a loop moves by the same amount in each iteration, and gives them in closed form."""
+"""Finds the integers that a loop moves by the same amount in each iteration."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
+from hclopt.analysis.linear import number
 from hclopt.ir import affine, arithmetic, ops, predicates
 from hclopt.ir.builder import Builder
-from hclopt.kernels.tree import WIDTHS
+from hclopt.kernels import tree
+from hclopt.kernels.tree import WIDTHS, Index, Value
 from hclopt.native.bindings import ir
-from hclopt.passes.optimize import carrying
-from hclopt.passes.optimize.hoist_invariants import hoist_from, is_outside
+from hclopt.passes.optimize import carrying, expressions
+from hclopt.passes.optimize.hoist_invariants import is_outside
 
 _LARGEST_STEP = 64
 _MIRRORED = {"slt": "sgt", "sle": "sge", "sgt": "slt", "sge": "sle"}
 
 
-class Move(NamedTuple):
+class _Move(NamedTuple):
     """An addition or a subtraction on the way from a counter to its next value."""
 
     op: ir.Operation
     amount: ir.Value
+    loops: tuple[ir.Operation, ...] = ()
+    """The inner loops that make it once in each of their iterations."""
 
     @property
-    def name(self) -> str:
-        return str(self.op.name).removeprefix("arith.")
+    def sign(self) -> int:
+        return 1 if self.op.name == "arith.addi" else -1
+
+    @property
+    def is_exact(self) -> bool:
+        return WIDTHS[str(self.amount.type)] == 64 or "nsw" in arithmetic.modifiers(self.op).flags
 
 
-def moves(loop: ir.Operation, counter: ir.Value, following: ir.Value) -> list[Move] | None:
-    """None unless `following` is `counter`, plus and minus values from outside the loop."""
-    way: list[Move] = []
+class Step(NamedTuple):
+    amount: Value
+    """An index."""
+    is_exact: bool
+    """Whether the counter cannot wrap around."""
+
+
+def steps(loop: ir.Operation, value_of: Callable[[ir.Value], Value]) -> dict[int, Step]:
+    """By the number of the value that the loop carries. `value_of` is asked only about what is outside the loop."""
+    return {place: _step(way, value_of) for place, way in _ways(loop, loop).items()}
+
+
+def _step(way: list[_Move], value_of: Callable[[ir.Value], Value]) -> Step:
+    total: Value = Index(number(0))
+    for move in way:
+        amount = tree.resized(value_of(move.amount), "index")
+        for inner in move.loops:
+            (range_,) = affine.ranges_of(inner, expressions.VALUES, value_of)
+            amount = tree.arith("muli", amount, trips(range_))
+        total = tree.arith("addi" if move.sign > 0 else "subi", total, amount)
+    return Step(total, all(move.is_exact for move in way))
+
+
+def trips(range_: affine.Range[Value]) -> Value:
+    start, end = expressions.extreme("max", range_.lower), expressions.extreme("min", range_.upper)
+    start, end, step = (tree.resized(each, "index") for each in (start, end, range_.step))
+    length = tree.arith("subi", tree.arith("maxsi", end, start), start)
+    return length if _constant(range_.step) == 1 else tree.arith("ceildivsi", length, step)
+
+
+def _constant(value: Value) -> int | None:
+    return value.linear.number if isinstance(value, Index) else getattr(value, "number", None)
+
+
+def _ways(loop: ir.Operation, outermost: ir.Operation) -> dict[int, list[_Move]]:
+    if loop.name == "scf.while":
+        before, after = ops.blocks(loop)
+        forwarded = list(ops.terminator(before).operands)[1:]
+        counters = [after.arguments[forwarded.index(each)] if each in forwarded else None for each in before.arguments]
+    elif loop.name in carrying.COUNTED and _has_plain_step(loop):
+        after = ops.body(loop)
+        counters = list(after.arguments)[1:]
+    else:
+        return {}
+    pairs = enumerate(zip(counters, ops.terminator(after).operands, strict=True))
+    ways = {
+        n: _way(outermost, each, last) for n, (each, last) in pairs if each is not None and str(each.type) in WIDTHS
+    }
+    return {n: way for n, way in ways.items() if way}
+
+
+def _has_plain_step(loop: ir.Operation) -> bool:
+    if loop.name == "affine.for":
+        return True
+    is_signed = "unsignedCmp" not in loop.attributes and str(loop.operands[0].type) in WIDTHS
+    return is_signed and 0 < (ops.constant_integer(loop.operands[2]) or 0) <= _LARGEST_STEP
+
+
+def _way(outermost: ir.Operation, counter: ir.Value, following: ir.Value) -> list[_Move] | None:
+    """None unless `following` is `counter`, plus and minus values from outside."""
+    way: list[_Move] = []
     while following != counter:
         maker = ops.defining_op(following)
-        if maker is None or maker.name not in ("arith.addi", "arith.subi") or is_outside(loop, following):
+        if maker is None or is_outside(outermost, following):
+            return None
+        if maker.name in carrying.COUNTED:
+            first = len(maker.operands) - len(maker.results)
+            is_steady = all(is_outside(outermost, each) for each in list(maker.operands)[:first])
+            if not is_steady or (inner := _ways(maker, outermost).get(following.result_number)) is None:
+                return None
+            way += [move._replace(loops=(maker, *move.loops)) for move in inner]
+            following = maker.operands[first + following.result_number]
+            continue
+        if maker.name not in ("arith.addi", "arith.subi"):
             return None
         following, amount = maker.operands
-        if maker.name == "arith.addi" and is_outside(loop, following):
+        if maker.name == "arith.addi" and is_outside(outermost, following):
             following, amount = amount, following
-        if not is_outside(loop, amount):
+        if not is_outside(outermost, amount):
             return None
-        way.append(Move(maker, amount))
-    return way if str(counter.type) in WIDTHS else None
+        way.append(_Move(maker, amount))
+    return way
 
 
-def _of_while(loop: ir.Operation) -> dict[int, list[Move]]:
-    """By the number of the operand that each starts from."""
-    before, after = ops.blocks(loop)
-    forwarded, yielded = list(ops.terminator(before).operands)[1:], ops.terminator(after).operands
-    counters = {}
-    for number, argument in enumerate(before.arguments):
-        if argument in forwarded and (way := moves(loop, after.arguments[forwarded.index(argument)], yielded[number])):
-            counters[number] = way
-    return counters
-
-
-def steps_of_while(loop: ir.Operation) -> dict[int, int]:
-    """Of the counters that move by a constant and cannot wrap around, by the number of their operand."""
-    steps = {}
-    for number, (move, *others) in _of_while(loop).items():
-        is_exact = WIDTHS[str(move.amount.type)] == 64 or "nsw" in arithmetic.modifiers(move.op).flags
-        if is_exact and not others and 0 < abs(amount := ops.constant_integer(move.amount) or 0) <= _LARGEST_STEP:
-            steps[number] = amount if move.name == "addi" else -amount
-    return steps
-
-
-def close(nest: ir.Operation) -> bool:
-    """Whether it had any counter. Inner loops go first, so that one may run on through several."""
-    has_changed = False
-    for loop in reversed(ops.walk(nest, (*carrying.COUNTED, "scf.while"))):
-        if any(str(type_) in WIDTHS for type_ in loop.results.types):
-            if has_changed:
-                hoist_from(loop)
-            counted = _as_counted(loop) if loop.name == "scf.while" else loop
-            if counted is not None and "unsignedCmp" not in counted.attributes:
-                has_changed |= _close(counted)
-    return has_changed
-
-
-def _close(loop: ir.Operation) -> bool:
-    """The arithmetic wraps as it did."""
-    body, first = ops.body(loop), len(loop.operands) - len(loop.results)
-    ending, before = ops.terminator(body), Builder.before(loop)
-    ways = {n: moves(loop, each, ending.operands[n]) for n, each in enumerate(list(body.arguments)[1:])}
-    if not any(ways.values()) or (limits := _limits(before, loop)) is None:
-        return False
-    start, end, step = limits
-    inside = Builder.at_start(body, loop.location)
-    done = inside.arith("subi", _resized(inside, body.arguments[0], start.type), start)
-    trips = before.arith("subi", before.arith("maxsi", end, start), start)
-    if step > 1:
-        done = inside.arith("divui", done, before.index(step))
-        trips = before.arith("ceildivui", trips, before.index(step))
-    for number, way in ways.items():
-        if way:
-            initial = loop.operands[first + number]
-            loop.results[number].replace_all_uses_with(_moved(before, initial, way, trips))
-            body.arguments[number + 1].replace_all_uses_with(_moved(inside, initial, way, done))
-            ending.operands[number] = initial
-    return True
-
-
-def _limits(build: Builder, loop: ir.Operation) -> tuple[ir.Value, ir.Value, int] | None:
-    """The start and the end as indices, and the step."""
-    operands, index = list(loop.operands), ir.IndexType.get()
-    if loop.name == "scf.for":
-        step = ops.constant_integer(operands[2]) or 0
-        if step < 1 or str(operands[0].type) not in WIDTHS:
-            return None
-        return _resized(build, operands[0], index), _resized(build, operands[1], index), step
-    lows, highs, _ = loop.attributes["operandSegmentSizes"]
-    lower, upper = (loop.attributes[f"{side}BoundMap"].value for side in ("lower", "upper"))
-    if len(lower.results) > 1 or len(upper.results) > 1:
-        return None
-    (start,) = affine.expand_map(build, lower, operands[:lows])
-    (end,) = affine.expand_map(build, upper, operands[lows:][:highs])
-    return start, end, int(loop.attributes["step"].value)
-
-
-def _moved(build: Builder, value: ir.Value, way: list[Move], times: ir.Value) -> ir.Value:
-    times = _resized(build, times, value.type)
-    for move in way:
-        value = build.arith(move.name, value, build.arith("muli", times, move.amount))
-    return value
-
-
-def _resized(build: Builder, value: ir.Value, type_: ir.Type) -> ir.Value:
-    return value if value.type == type_ else build.value("arith.index_cast", [value], type_)
+def count_whiles(function: ir.Operation) -> bool:
+    """Replaces each scf.while that only tests a counter against a bound by an scf.for. False if there was none."""
+    counted = [_as_counted(loop) for loop in reversed(ops.walk(function, ("scf.while",)))]
+    return any(each is not None for each in counted)
 
 
 def _as_counted(loop: ir.Operation) -> ir.Operation | None:
-    """Replaces an scf.while by an scf.for, if all that it tests is a counter against a bound."""
     before, after = ops.blocks(loop)
     *computing, ending = ops.ops_in(before)
     test, *forwarded = ending.operands
@@ -156,10 +153,10 @@ def _limits_of_while(loop: ir.Operation, test: ir.Operation) -> tuple[ir.Value, 
         counter, bound, relation = bound, counter, _MIRRORED.get(relation, "")
     if relation not in _MIRRORED or is_outside(loop, counter) or not is_outside(loop, bound):
         return None
-    way = _of_while(loop).get(counter.arg_number, [])
-    if len(way) != 1 or not (amount := ops.constant_integer(way[0].amount)):
+    way = _ways(loop, loop).get(counter.arg_number, [])
+    if len(way) != 1 or way[0].loops or not (amount := ops.constant_integer(way[0].amount)):
         return None
-    step, is_strict = amount if way[0].name == "addi" else -amount, relation in ("slt", "sgt")
+    step, is_strict = amount * way[0].sign, relation in ("slt", "sgt")
     cannot_wrap = (is_strict and abs(step) == 1) or "nsw" in arithmetic.modifiers(way[0].op).flags
     if not cannot_wrap or (step > 0) != (relation in ("slt", "sle")) or abs(step) > _LARGEST_STEP:
         return None

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Collection, Iterable
 
 from hclopt.ir import accesses, effects, ops
+from hclopt.ir.context import report_in_context
 from hclopt.ir.symbols import Symbols
 from hclopt.ir.upstream_passes import NativePipeline
 from hclopt.native.bindings import ir
@@ -11,7 +12,10 @@ from hclopt.passes.optimize import carrying, counters, promote_cells
 from hclopt.passes.optimize.carrying import ALL_LOOPS
 from hclopt.passes.optimize.hoist_invariants import hoist_all, is_outside
 from hclopt.passes.optimize.inline_small_functions import inline_calls
+from hclopt.passes.workarounds.drop_empty_loops import DropEmptyLoops
+from hclopt.passes.workarounds.fences import DropFences
 from hclopt.passes.workarounds.simplify import SIMPLIFY
+from hclopt.passes.workarounds.work_around import WorkAround
 
 _NUMBER = "hclopt.nest"
 
@@ -24,6 +28,14 @@ class Drafts:
     def _tidying(self) -> NativePipeline:
         return NativePipeline("func.func", f"{SIMPLIFY},cse", verify=False)
 
+    def _tidy(self, draft: ir.Operation) -> None:
+        """A value that was in a cell or a callee may now meet one of upstream's faulty folders."""
+        for step in (WorkAround(), DropEmptyLoops()):
+            step.run(draft, report_in_context)
+        self._tidying.run(draft)
+        DropFences().run(draft, report_in_context)
+        hoist_all(draft)
+
     def of(self, function: ir.Operation, spared: Collection[int] = ()) -> ir.Operation:
         """The nests of the `spared` numbers keep their calls. Any other that loses one is marked with its number."""
         draft = function.clone(ir.InsertionPoint(function)).operation
@@ -31,11 +43,9 @@ class Drafts:
             if number not in spared and inline_calls(nest, self._symbols):
                 nest.attributes[_NUMBER] = ir.IntegerAttr.get(ir.IndexType.get(), number)
         promote_cells.promote(draft)
-        self._tidying.run(draft)
-        hoist_all(draft)
-        if any([counters.close(nest) for nest in _nests(draft)]):  # noqa: C419 Each has to be closed.
-            self._tidying.run(draft)
-            hoist_all(draft)
+        self._tidy(draft)
+        if counters.count_whiles(draft):
+            self._tidy(draft)
         for allocation in ops.walk(draft, effects.ALLOCATIONS):
             _hoist_scratch(allocation)
         return draft

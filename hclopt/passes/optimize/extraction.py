@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from hclopt.analysis.linear import ZERO, Linear, number, tightest
+from hclopt.analysis.linear import ZERO, Linear, tightest
 from hclopt.ir import affine, arithmetic, ops
 from hclopt.ir.accesses import ELEMENTWISE, access_of
 from hclopt.kernels import tree
@@ -122,6 +122,10 @@ class Extraction:
         if not is_scalar(value.type):
             raise Unsupported(op, f"it works on values of type {value.type}")
         return self.parameters.value_of(value)
+
+    def _peek(self, value: ir.Value) -> Value:
+        """As `_use`, of a value that is yet to be used."""
+        return self._values[value] if value in self._values else self.parameters.value_of(value)
 
     def _uses(self, op: ir.Operation, values: Iterable[ir.Value]) -> list[Value]:
         return [self._use(op, value) for value in values]
@@ -323,13 +327,23 @@ class Extraction:
             headers.append(loop)
             indices.append(index)
         initial = self._uses(op, list(op.operands)[len(op.operands) - len(op.results) :])
-        registers = list(map(self._held, initial))
+        steps = {} if tests else counters.steps(op, self._peek)
+        carried: list[Value] = []
+        results: list[Value] = []
+        for place, value in enumerate(initial):
+            if place in steps and len(headers[0].lower) == 1:
+                start, so_far = self._steady(value), Index(headers[0].index - headers[0].lower[0])
+                carried.append(self._counter(so_far, start, steps[place]))
+                results.append(self._counter(counters.trips(ranges[0]), start, steps[place]))
+            else:
+                carried.append(self._held(value))
+                results.append(carried[-1])
         self._before_entering(op)
         with self._inside(self._context.inside(*headers)) as nodes:
-            self._define_all(arguments, [*indices, *registers])
-            self._block(ops.body(op), registers)
+            self._define_all(arguments, [*indices, *carried])
+            self._block(ops.body(op), carried)
         self._nodes += tree.nest(headers, [*tests, *nodes]) if nodes else ()
-        self._define_all(op.results, registers)
+        self._define_all(op.results, results)
 
     def _bounded(self, op: ir.Operation, range_: affine.Range[Value]) -> tuple[Loop, Value] | None:
         """The loop, and its index as the source has it."""
@@ -358,17 +372,15 @@ class Extraction:
         start, end = expressions.extreme("max", range_.lower), expressions.extreme("min", range_.upper)
         start, end, step = map(self._steady, (start, end, range_.step))
         loop, is_signed = self._header(op), "unsignedCmp" not in op.attributes
-        counter = self._counter(loop, start, step, is_exact=is_signed)
+        counter = self._counter(Index(loop.index), start, counters.Step(tree.resized(step, "index"), is_signed))
         return loop, counter, tree.compare("slt" if is_signed else "ult", counter, end)
 
-    def _counter(self, loop: Loop, start: Value, step: Value, is_exact: bool) -> Value:
-        def after_trips(type_: str) -> Value:
-            trips, first, each = (tree.resized(value, type_) for value in (Index(loop.index), start, step))
-            return tree.arith("addi", first, tree.arith("muli", trips, each))
-
-        counter = after_trips(start.type)
-        if is_exact and WIDTHS[start.type] < 64:
-            self._forms.definitions[counter] = after_trips("index")
+    def _counter(self, trips: Value, start: Value, step: counters.Step) -> Value:
+        """As data, it wraps around as it did."""
+        moved = tree.arith("muli", trips, self._steady(step.amount))
+        counter = tree.arith("addi", start, tree.resized(moved, start.type))
+        if step.is_exact and WIDTHS[start.type] < 64:
+            self._forms.definitions[counter] = tree.arith("addi", tree.resized(start, "index"), moved)
         return counter
 
     def _while(self, op: ir.Operation) -> None:
@@ -377,9 +389,9 @@ class Extraction:
         arguments, (test, *forwarded) = list(before.arguments), ending.operands
         if not all(is_scalar(each.type) for each in (*arguments, *forwarded)):
             raise Unsupported(op, "a loop in it carries something other than numbers")
-        loop, steps = self._header(op), counters.steps_of_while(op)
+        loop, steps = self._header(op), counters.steps(op, self._peek)
         carried = [
-            self._counter(loop, self._steady(each), Index(number(steps[n])), True) if n in steps else self._held(each)
+            self._counter(Index(loop.index), self._steady(each), steps[n]) if n in steps else self._held(each)
             for n, each in enumerate(self._uses(op, op.operands))
         ]
         kept = {each: register for each, register in zip(arguments, carried, strict=True) if isinstance(register, Cell)}

@@ -9,7 +9,7 @@ from hclopt.passes import OPTIMIZED, Pass
 from hclopt.passes.optimize.carrying import ALL_LOOPS
 from hclopt.support.diagnostics import Report
 
-_MOST_OPS, _MOST_DEPTH, _MOST_CALLS = 150, 4, 200
+_MOST_OPS, _MOST_DEPTH, _MOST_CALLS = 300, 4, 200
 _PLAIN_DIALECTS = ("arith", "math", "index", "affine", "scf", "memref", "func")
 
 

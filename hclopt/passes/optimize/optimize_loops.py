@@ -1,13 +1,13 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from hclopt.analysis.linear import variables_of
+from hclopt.analysis.linear import Linear, variables_of
 from hclopt.ir import ops
 from hclopt.ir.context import error_at
 from hclopt.ir.inventory import find
 from hclopt.ir.symbols import Symbols
 from hclopt.kernels import tree
-from hclopt.kernels.plan import costs, machine
+from hclopt.kernels.plan import costs, machine, versions
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.planner import Planner
 from hclopt.kernels.plan.settings import Settings
@@ -25,7 +25,7 @@ from hclopt.passes.optimize.runs import Run
 from hclopt.support.diagnostics import Diagnostic, Report
 
 # Below this many ops, a test for overlap and a call cost more than can be won.
-_LEAST_WORK = 256
+_LEAST_WORK, _LEAST_TRIPS = 256, 8
 
 
 @dataclass(frozen=True)
@@ -129,7 +129,14 @@ class _Plans:
         if costs.work(context, body) < _LEAST_WORK:
             journal.verdict = "it is too short to gain"
             return body
-        return Planner(self._target, self._options.threads, journal).improve(context, body)
+        body = Planner(self._target, self._options.threads, journal).improve(context, body)
+        run.read.assumptions.for_gain = _is_long_enough(run)
+        choice = body[0] if len(body) == 1 and versions.is_choice(body[0]) else None
+        if not isinstance(choice, tree.If) or any(each.threads > 1 for each in tree.loops(choice.otherwise)):
+            return body
+        # The original loops are there in any case, and make the best fallback.
+        run.read.assumptions.for_gain += choice.conditions
+        return choice.body
 
     def _as_decided(self, context: Context, run: Run, journal: Journal) -> Body:
         body = run.read.body
@@ -142,6 +149,14 @@ class _Plans:
                 raise error_at(run.ops[0], f"cannot apply {script.spelt(decision)}: {why}", help=help) from None
             journal.did(named[0], decision.remark)
         return body
+
+
+def _is_long_enough(run: Run) -> tuple[Linear, ...]:
+    """An innermost loop that is taken by itself may be short, and entered very often."""
+    loops = tree.loops(run.read.body)
+    if len(loops) > 1 or loops[0].trips is not None or ops.enclosing(run.ops[0], ALL_LOOPS) is None:
+        return ()
+    return tuple(each + 1 - _LEAST_TRIPS for each in loops[0].entry_conditions)
 
 
 def _context(run: Run) -> Context:

@@ -42,4 +42,5 @@ def _proviso(run: Run) -> str:
     findings = [f"no overlap in {count(pairs, 'pair')} of buffers"] if (pairs := len(doubtful_pairs(run.read))) else []
     findings += ["that its subscripts stay within their rows and buffers"] if run.read.assumptions.conditions else []
     findings += ["that no index wraps around"] if run.read.assumptions.limits_sizes else []
-    return f", if a test finds {', and '.join(findings)}" if findings else ""
+    findings += ["that its sizes suit the plan"] if run.read.assumptions.for_gain else []
+    return f", if a test finds {'; '.join(findings)}" if findings else ""

@@ -1,7 +1,8 @@
 """Puts a call of the transformed nests in their place, behind a test of what they take for granted."""
 
+import functools
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from hclopt.analysis import overlap
 from hclopt.ir import ops
@@ -29,8 +30,8 @@ class Replacement:
         stem = f"{ops.symbol_name(function)}_loops"
         self._names = ("@" + quoted(symbols.numbered_name(function, stem)) for _ in itertools.count())
         self._work = self._add(body, list(run.read.results.values()))
-        test = run.read.assumptions.test
-        self._test = None if test is None else self._add((), [test])
+        tests = run.read.assumptions.test, run.read.assumptions.test_of_gain
+        self._test, self._test_of_gain = (None if each is None else self._add((), [each]) for each in tests)
         if any(loop.threads > 1 for loop in tree.loops(body)):
             threads.link(function.parent.operation)
 
@@ -69,8 +70,7 @@ class Replacement:
         run, read = self._run
         results, build = list(read.results), Builder.before(run[0])
         types, users = [value.type for value in results], [ops.uses(value) for value in results]
-        if tests := list(self._tests(build)):
-            is_safe = tests[0] if len(tests) == 1 else build.arith("andi", *tests)
+        if (is_safe := self._is_taken(build)) is not None:
             replacement = build.op("scf.if", [is_safe], types, regions=2)
             fast, slow = (Builder.at_end(region.blocks.append(), build.location) for region in replacement.regions)
             fast.op("scf.yield", list(_call(fast, *self._work, types).results))
@@ -82,14 +82,23 @@ class Replacement:
         for uses, value in zip(users, replacement.results, strict=True):
             for user, slot in uses:
                 user.operands[slot] = value
-        for op in () if tests else reversed(run):
+        for op in reversed(run) if is_safe is None else ():
             op.erase()
 
-    def _tests(self, build: Builder) -> Iterator[ir.Value]:
-        if pairs := doubtful_pairs(self._run.read):
-            yield overlap.all_apart(build, pairs)
-        if self._test is not None:
-            yield _call(build, *self._test, [integer(1)]).result
+    def _is_taken(self, build: Builder) -> ir.Value | None:
+        if self._test_of_gain is None:
+            return self._is_safe(build)
+        choice = build.op("scf.if", [_call(build, *self._test_of_gain, [integer(1)]).result], [integer(1)], regions=2)
+        gaining, other = (Builder.at_end(region.blocks.append(), build.location) for region in choice.regions)
+        is_safe = self._is_safe(gaining)
+        gaining.op("scf.yield", [gaining.constant(1, integer(1)) if is_safe is None else is_safe])
+        other.op("scf.yield", [other.constant(0, integer(1))])
+        return choice.result
+
+    def _is_safe(self, build: Builder) -> ir.Value | None:
+        tests = [overlap.all_apart(build, pairs)] if (pairs := doubtful_pairs(self._run.read)) else []
+        tests += [] if self._test is None else [_call(build, *self._test, [integer(1)]).result]
+        return functools.reduce(functools.partial(build.arith, "andi"), tests) if tests else None
 
 
 def _call(build: Builder, callee: str, inputs: Sequence[ir.Value], types: Sequence[ir.Type]) -> ir.Operation:

@@ -7,7 +7,7 @@
 // CHECK: for i1 in 0 .. i0s
 // CHECK: for i1 in i0s .. i0
 // CHECK: --check-each compared 1 function
-// ILLEGAL: cannot apply {{.*}}: its first inner loop is not
+// ILLEGAL: cannot apply {{.*}}: it has no first inner loop
 #same = affine_map<(d) -> (d)>
 func.func @main(%a: memref<10x10xi32>, %c: memref<10x10xi32>) {
   affine.for %i = 0 to 10 {
