@@ -21,7 +21,7 @@ _CACHE_WAY, _EVICTION = 2048, 4
 _LOAD_LATENCY, _GATHER_LATENCY = 5, 26
 # The CPU runs ahead into the next of such short loops.
 _OVERLAPPED_TRIPS = 32
-_TRIPS_IN_A_REST = 4
+_TRIPS_IN_A_REST = 2
 
 
 class _Lanes(NamedTuple):
@@ -79,7 +79,7 @@ class Prices:
     def _loop(self, context: Context, loop: Loop, lanes: _Lanes) -> float:
         trips: float = extents.trips(context, loop)
         if loop.is_final and loop.trips is None and len(loop.lower) > 1:
-            trips = _TRIPS_IN_A_REST if loop.lanes == 1 else 1
+            trips = _TRIPS_IN_A_REST if loop.step == 1 else 1
         elif loop.is_final and loop.trips is None and not lanes.name and all(e.lanes == 1 for e in tree.loops([loop])):
             trips = min(trips, _TRIPS_IN_A_REST)
         tests = [node.value.variables for node in loop.body if isinstance(node, tree.Test)]

@@ -10,6 +10,8 @@ from hclopt.kernels.tree import BYTES, Body, Buffer, Cell, If, Loop, Node, Store
 
 _LONGEST_STRIDE = 4
 _MOST_ELEMENTS = 256
+# For short rows, and the ends of long ones.
+_SHORT_TILE, _MOST_COPIED_SIZE = 4, 40
 
 
 def tiled(loop: Loop, lanes: int, length: int) -> tuple[Loop, list[Buffer]]:
@@ -22,7 +24,7 @@ def tiled(loop: Loop, lanes: int, length: int) -> tuple[Loop, list[Buffer]]:
                 yield node
             elif isinstance(node, If):
                 yield tree.with_bodies(node, lambda inner: tuple(visit(inner)))
-            elif not node.upper:
+            elif not strips.can_be_cut(node):
                 yield node
             else:
                 yield from _through_tiles(node.holding(visit(node.body)), loop, lanes, length, tiles)
@@ -32,10 +34,11 @@ def tiled(loop: Loop, lanes: int, length: int) -> tuple[Loop, list[Buffer]]:
 
 def _through_tiles(walk: Loop, across: Loop, lanes: int, length: int, tiles: list[Buffer]) -> Body:
     length = min(length, walk.trips or length)
-    if not strips.can_be_cut(walk) or length < 2:
+    if length < 2:
         return (walk,)
-    whole, rest = strips.whole_strips(walk, length)
-    over = replace(whole, name=f"{walk.name}r")
+    # What longer tiles have left keeps the original start as its last lower bound.
+    whole, rest = strips.whole_strips(replace(walk, lower=walk.lower[-1:]), length)
+    over = replace(whole, name=f"{walk.name}r", lower=walk.lower)
     start = walk.lower[0] if walk.trips == length else over.index
     moves: dict[Cell, Cell] = {}
     fetching: list[Store] = []
@@ -58,7 +61,12 @@ def _through_tiles(walk: Loop, across: Loop, lanes: int, length: int, tiles: lis
         return (walk,)
     inner = replace(walk, lower=(start,), upper=(start + length,), body=tree.redirect(walk.body, moves.get))
     body: Body = (*fetching, inner, *saving)
-    return body if walk.trips == length else strips.present(over.holding(body), rest)
+    if walk.trips == length:
+        return body
+    has_short_tiles = length > _SHORT_TILE and (rest.trips is None or rest.trips >= _SHORT_TILE)
+    if has_short_tiles and tree.size(walk.body) <= _MOST_COPIED_SIZE:
+        return (over.holding(body), *_through_tiles(rest, across, lanes, _SHORT_TILE, tiles))
+    return strips.present(over.holding(body), rest)
 
 
 def _rows(walk: Loop, lane: str) -> list[list[Cell]]:

@@ -1,6 +1,6 @@
 // The terms of a sum of reals are computed in vectors, and then added up in their order.
 // RUN: hclopt %s -optimize-loops='trees decisions="split_serial(i0, 4)"' --check-each -o /dev/null 2>&1 | FileCheck %s
-// RUN: sed 's/divf %x, %root/divf %sum, %x/' %s | not hclopt - -optimize-loops='decisions="split_serial(i0, 4)"' 2>&1 | FileCheck %s --check-prefix=ILLEGAL
+// RUN: sed 's/divf %x, %root/divf %x, %%sum/' %s | not hclopt - -optimize-loops='decisions="split_serial(i0, 4)"' 2>&1 | FileCheck %s --check-prefix=ILLEGAL
 
 // CHECK-LABEL: and written as
 // CHECK: for i0p in 0 .. 8 step 4
