@@ -172,6 +172,7 @@ class Graph:
 
     def reduction(self):
         x, name = self.pick(), self.random.choice(["addf", "maximumf"])
+        x = self.pad(x) if x.rank and self.random.random() < 0.3 else x
         kept = [n for n in range(x.rank) if self.random.random() < 0.6]
         gone = tuple(n for n in range(x.rank) if n not in kept)
         start = self.leaf([x.shape[n] for n in kept])
@@ -356,6 +357,24 @@ class Graph:
         start = self.filled(array.shape, element="i32")
         return self.from_integers(self.named("conv_2d_nchw_fchw_q", array, [x, weights, *zeros], steps, start))
 
+    def dequantised_convolution(self):
+        if self.element != "f32":
+            return self.convolution()
+        channels, filters, side = (self.random.choice(each) for each in (EXTENTS[2:9], EXTENTS[3:11], EXTENTS[3:9]))
+
+        def reals(shape, constant):
+            x, sign, point = self.bytes(shape, constant), self.random.choice("su"), self.random.choice([0, 7, 200])
+            body = f"%w = arith.ext{sign}i %x0 : i8 to i64\n%z = arith.constant {point} : i64\n"
+            body += "%d = arith.subi %w, %z : i64\n%f = arith.sitofp %d : i64 to T\n"
+            body += "%s = arith.constant 0.001953125 : T\n%r = arith.mulf %f, %s : T"
+            return self.each(((x.array % 256 if sign == "u" else x.array) - point) / 512, [x], body)
+
+        x, weights = self.pad(reals([1, channels, side, side], 0), [0, 0, 1, 1]), reals([filters, channels, 3, 3], 0.85)
+        windows = np.lib.stride_tricks.sliding_window_view(x.array, (3, 3), (2, 3))
+        return self.named(
+            "conv_2d_nchw_fchw", np.einsum(WINDOWS["conv_2d_nchw_fchw"], windows, weights.array), [x, weights]
+        )
+
     def transposed_convolution(self):
         x = self.pick(lambda value: value.array.size < 1500, rank=3)
         step, size, low, high = (self.random.randint(*each) for each in ((2, 4), (1, 6), (0, 5), (0, 5)))
@@ -485,5 +504,5 @@ STEPS = [
         Graph.convolution,
         Graph.transposed_convolution,
     ],
-    *[Graph.narrow_product, Graph.narrow_product, Graph.quantised_convolution],
+    *[Graph.narrow_product, Graph.narrow_product, Graph.quantised_convolution, Graph.dequantised_convolution],
 ]

@@ -129,30 +129,31 @@ def test_attention_weighs_each_row_alone(kernel, real, dtype, length, pipeline):
     np.testing.assert_allclose(actual[0], expected, rtol=4 * np.finfo(dtype).eps)
 
 
-SORT = """func.func @main(%x: tensor<?x?xi32>, %places: tensor<?x?xi64>) -> (tensor<?x?xi32>, tensor<?x?xi64>) {
+SORT = """func.func @main(%x: tensor<?x?xf32>, %places: tensor<?x?xi64>) -> (tensor<?x?xf32>, tensor<?x?xi64>) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %rows = tensor.dim %x, %c0 : tensor<?x?xi32>
-  %columns = tensor.dim %x, %c1 : tensor<?x?xi32>
-  %r:2 = tm_tensor.sort dimension(0) outs(%x, %places : tensor<?x?xi32>, tensor<?x?xi64>) {
-  ^bb0(%a: i32, %b: i32, %i: i64, %j: i64):
-    %in_order = arith.cmpi sge, %a, %b : i32
+  %rows = tensor.dim %x, %c0 : tensor<?x?xf32>
+  %columns = tensor.dim %x, %c1 : tensor<?x?xf32>
+  %r:2 = tm_tensor.sort dimension(0) outs(%x, %places : tensor<?x?xf32>, tensor<?x?xi64>) {
+  ^bb0(%a: f32, %b: f32, %i: i64, %j: i64):
+    %in_order = arith.cmpf oge, %a, %b : f32
     tm_tensor.yield %in_order : i1
-  } -> tensor<?x?xi32>, tensor<?x?xi64>
-  %top = tensor.extract_slice %r#0[0, 0] [COUNT, %columns] [1, 1] : tensor<?x?xi32> to tensor<SHOWNx?xi32>
+  } -> tensor<?x?xf32>, tensor<?x?xi64>
+  %top = tensor.extract_slice %r#0[0, 0] [COUNT, %columns] [1, 1] : tensor<?x?xf32> to tensor<SHOWNx?xf32>
   %from = tensor.extract_slice %r#1[0, 0] [COUNT, %columns] [1, 1] : tensor<?x?xi64> to tensor<SHOWNx?xi64>
-  %first = tensor.cast %top : tensor<SHOWNx?xi32> to tensor<?x?xi32>
+  %first = tensor.cast %top : tensor<SHOWNx?xf32> to tensor<?x?xf32>
   %second = tensor.cast %from : tensor<SHOWNx?xi64> to tensor<?x?xi64>
-  return %first, %second : tensor<?x?xi32>, tensor<?x?xi64>
+  return %first, %second : tensor<?x?xf32>, tensor<?x?xi64>
 }"""
 
 
 @needs_tools
 @pytest.mark.parametrize("count", [None, 5])
-def test_a_sort_and_a_top_k_keep_equals_in_order(kernel, count):
+def test_a_sort_and_a_top_k_keep_equals_in_order_and_rank_nan_highest(kernel, count):
     sort = kernel(SORT.replace("COUNT", str(count or "%rows")).replace("SHOWN", str(count or "?")), "optimize")
     for rows in (5, 8, 37, 100_000) if count else (1, 2, 3, 37, 100_000):
-        x = np.random.default_rng(rows).integers(0, rows // 2 + 1, (rows, 2), "i4")
+        x = np.random.default_rng(rows).integers(0, rows // 2 + 1, (rows, 2)).astype("f4")
+        x[rows // 2, 0] = np.nan
         values, places = sort(x, np.indices(x.shape)[0])
-        wanted = np.argsort(-x, 0, kind="stable")[:count]
-        assert (places == wanted).all() and (values == np.take_along_axis(x, wanted, 0)).all()
+        wanted = np.argsort(-np.nan_to_num(x, nan=np.inf), 0, kind="stable")[:count]
+        assert (places == wanted).all() and np.array_equal(values, np.take_along_axis(x, wanted, 0), equal_nan=True)

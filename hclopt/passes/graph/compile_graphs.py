@@ -10,7 +10,7 @@ from hclopt.kernels.plan import machine
 from hclopt.kernels.plan.settings import Settings
 from hclopt.native.bindings import ir
 from hclopt.passes import Pass
-from hclopt.passes.graph import fusion, products, sweeps, upsampling, winograd
+from hclopt.passes.graph import fusion, padding, products, sweeps, upsampling, winograd
 from hclopt.passes.graph.dots import Dots
 from hclopt.passes.graph.expressions import Read, Tensor, is_view
 from hclopt.passes.graph.extents import Extents, is_dynamic
@@ -119,7 +119,8 @@ class _Block:
     def _rewrite(self, tensor: Tensor) -> None:
         if self._settings.fast_math and tensor.formula:
             upsampling.rewrite(tensor)
-            tensor.formula = products.with_scales_outside(products.in_single_precision(tensor.formula))
+            formula = padding.with_bytes_padded(padding.without_idle_steps(tensor.formula))
+            tensor.formula = products.with_scales_outside(products.in_single_precision(formula))
         self._dots.rewrite(tensor)
         if self._settings.fast_math:
             winograd.rewrite(tensor, self._machine)

@@ -1,28 +1,29 @@
 """The sorts of torch-mlir and IREE as a stable merge sort. Their own loops are a bubble sort."""
 
-from hclopt.ir import ops
+from hclopt.ir import ops, predicates
 from hclopt.ir.builder import Builder
 from hclopt.native.bindings import ir
 
 _SORTS = ("tm_tensor.sort", "iree_linalg_ext.sort")
 _COMPARISON = "hclopt.in_order"
-_ROUNDS = """%wanted = arith.minui %most, %length : index
-  %last = arith.subi %length, %c1 : index
-  %rounds = scf.while (%count = %c0) : (index) -> index {
-    %run = arith.shli %c1, %count : index
-    %is_short = arith.cmpi ult, %run, %length : index
-    scf.condition(%is_short) %count : index
+_SAMPLED = 32
+"""One element in so many gives a top-k its bar."""
+_ROUNDS = """%rounds = scf.while (%so_far = %c0) : (index) -> index {
+    %run = arith.shli %c1, %so_far : index
+    %is_short = arith.cmpi ult, %run, %count : index
+    scf.condition(%is_short) %so_far : index
   } do {
-  ^again(%count: index):
-    %more = arith.addi %count, %c1 : index
+  ^again(%so_far: index):
+    %more = arith.addi %so_far, %c1 : index
     scf.yield %more : index
-  }
-  %last_row = arith.andi %rounds, %c1 : index"""
+  }"""
 
 
 def expand(root: ir.Operation) -> None:
     for op in ops.walk(root, _SORTS):
         if op.results and all(isinstance(each.type, ir.RankedTensorType) for each in op.operands):
+            if op.name.startswith("tm_tensor"):
+                _rank_nan_highest(op)
             _replace(op)
 
 
@@ -35,6 +36,18 @@ def _replace(sort: ir.Operation) -> None:
     for comparison in ops.walk(sort.parent.operation, (_COMPARISON,)):
         _compare_in_line(comparison, sort)
     ops.replace(sort, results)
+
+
+def _rank_nan_highest(sort: ir.Operation) -> None:
+    """As PyTorch does. torch-mlir's comparison gives it no place at all."""
+    for test in ops.walk(sort, ("arith.cmpf",)):
+        if (name := predicates.of(test).name) in ("ole", "oge"):
+            higher, build = test.operands[name == "ole"], Builder.before(test)
+            text = f"""%in_order = arith.cmpf {name}, %a, %b : {higher.type}
+              %is_nan = arith.cmpf uno, %higher, %higher : {higher.type}
+              %either = arith.ori %in_order, %is_nan : i1"""
+            inputs = {"a": test.operands[0], "b": test.operands[1], "higher": higher}
+            ops.replace(test, build.snippet(text, inputs, {"either": test.result.type}))
 
 
 def _most_wanted(sort: ir.Operation, dimension: int) -> int | None:
@@ -73,16 +86,19 @@ class _Writer:
         self._place = ", ".join(f"%i{n}" for n in range(types[0].rank))
 
     def text(self, most: int | None) -> str:
-        """Only the first `most` of each run are merged. What lies behind them in the result is left unsorted."""
-        lines = ["%c0 = arith.constant 0 : index", "%c1 = arith.constant 1 : index"]
+        """With a `most`, what lies behind so many in the result is left unsorted."""
+        lines = [f"%c{n} = arith.constant {n} : index" for n in (0, 1, 2, _SAMPLED)]
         for n in range(self._types[0].rank):
             lines.append(f"%d{n} = arith.constant {n} : index\n%n{n} = tensor.dim %given0, %d{n} : {self._types[0]}")
-        lines.append(f"%length = arith.addi %n{self._dimension}, %c0 : index")
-        lines.append(f"%most = arith.constant {most} : index" if most else "%most = arith.addi %length, %c0 : index")
-        lines.append(_ROUNDS)
-        return "\n".join(
-            [*lines, self._each_line([n for n in range(self._types[0].rank) if n != self._dimension], "given")]
-        )
+        lines.append(f"""%length = arith.addi %n{self._dimension}, %c0 : index
+          %most = {f"arith.constant {most}" if most else "arith.addi %length, %c0"} : index
+          %wanted = arith.minui %most, %length : index
+          %share = arith.divui %length, %c{_SAMPLED} : index
+          %sample = arith.maxui %share, %wanted : index
+          %sieves = arith.cmpi ult, %sample, %length : index
+          %first_stage = arith.select %sieves, %c0, %c1 : index""")
+        others = [n for n in range(self._types[0].rank) if n != self._dimension]
+        return "\n".join([*lines, self._each_line(others, "given")])
 
     def _each(self, pattern: str, separator: str = ", ") -> str:
         """For each operand, with its number for `#` and its types for `WHOLE`, `SCRATCH` and `ELEMENT`."""
@@ -105,36 +121,74 @@ class _Writer:
             }}"""
         i = f"%i{self._dimension}"
         return f"""{each("%empty# = tensor.empty(%length) : SCRATCH", lines)}
-        {each("%filled#")} = scf.for {i} = %c0 to %length step %c1
-            iter_args({each("%s# = %empty#")}) -> ({each("SCRATCH")}) {{
-          {each(f"%x# = tensor.extract %{before}#[{self._place}] : WHOLE", lines)}
-          {each(f"%t# = tensor.insert %x# into %s#[%c0, {i}] : SCRATCH", lines)}
-          scf.yield {each("%t#")} : {each("SCRATCH")}
+        %last_row, {each("%best#")} = scf.for %stage = %first_stage to %c2 step %c1
+            iter_args(%row = %c0, {each("%q# = %empty#")}) -> (index, {each("SCRATCH")}) {{
+          {self._candidates(before)}
+          {self._merges()}
+          %new_row = arith.andi %rounds, %c1 : index
+          scf.yield %new_row, {each("%merged#")} : index, {each("SCRATCH")}
         }}
-        {self._merges()}
         {each(f"%sorted{depth}_#")} = scf.for {i} = %c0 to %wanted step %c1
             iter_args({each(f"%s# = %{before}#")}) -> ({each("WHOLE")}) {{
-          {each(f"%x# = tensor.extract %merged#[%last_row, {i}] : SCRATCH", lines)}
+          {each(f"%x# = tensor.extract %best#[%last_row, {i}] : SCRATCH", lines)}
           {each(f"%t# = tensor.insert %x# into %s#[{self._place}] : WHOLE", lines)}
           scf.yield {each("%t#")} : {each("WHOLE")}
         }}"""
 
+    def _candidates(self, source: str) -> str:
+        """A top-k first ranks a sample, and then only what the last of its best does not beat."""
+        each, lines, i = self._each, "\n", f"%i{self._dimension}"
+        return f"""%is_final = arith.cmpi eq, %stage, %c1 : index
+        %has_bar = arith.andi %is_final, %sieves : i1
+        %count, {each("%filled#")} = scf.if %has_bar -> (index, {each("SCRATCH")}) {{
+          %lowest = arith.subi %wanted, %c1 : index
+          {each("%bar# = tensor.extract %q#[%row, %lowest] : SCRATCH", lines)}
+          %all, {each("%sieved#")} = scf.for {i} = %c0 to %length step %c1
+              iter_args(%k = %c0, {each("%s# = %q#")}) -> (index, {each("SCRATCH")}) {{
+            {each(f"%x# = tensor.extract %{source}#[{self._place}] : WHOLE", lines)}
+            {each("%t# = tensor.insert %x# into %s#[%c0, %k] : SCRATCH", lines)}
+            {self._is_before("%bar#", "%x#")}
+            %next = arith.addi %k, %c1 : index
+            %kept = arith.select %passes, %k, %next : index
+            scf.yield %kept, {each("%t#")} : index, {each("SCRATCH")}
+          }}
+          scf.yield %all, {each("%sieved#")} : index, {each("SCRATCH")}
+        }} else {{
+          %all = arith.select %is_final, %length, %sample : index
+          {each("%copied#")} = scf.for {i} = %c0 to %all step %c1
+              iter_args({each("%s# = %q#")}) -> ({each("SCRATCH")}) {{
+            {each(f"%x# = tensor.extract %{source}#[{self._place}] : WHOLE", lines)}
+            {each(f"%t# = tensor.insert %x# into %s#[%c0, {i}] : SCRATCH", lines)}
+            scf.yield {each("%t#")} : {each("SCRATCH")}
+          }}
+          scf.yield %all, {each("%copied#")} : index, {each("SCRATCH")}
+        }}"""
+
+    def _is_before(self, first: str, second: str) -> str:
+        """Defines `%passes`. Of equals, neither passes the other, whether the comparison is strict or not."""
+        each, compared = self._each, f"({self._each('ELEMENT, ELEMENT')}) -> i1"
+        return f"""%may_pass = "{_COMPARISON}"({each(f"{first}, {second}")}) : {compared}
+          %may_stay = "{_COMPARISON}"({each(f"{second}, {first}")}) : {compared}
+          %passes = arith.cmpi ugt, %may_pass, %may_stay : i1"""
+
     def _merges(self) -> str:
+        """Only the first `%most` of each run are merged."""
         each, lines, scratch = self._each, "\n", self._each("SCRATCH")
-        compared = f"({each('ELEMENT, ELEMENT')}) -> i1"
-        return f"""{each("%merged#")} = scf.for %round = %c0 to %rounds step %c1
+        return f"""{_ROUNDS}
+        %last = arith.subi %count, %c1 : index
+        {each("%merged#")} = scf.for %round = %c0 to %rounds step %c1
             iter_args({each("%r# = %filled#")}) -> ({scratch}) {{
           %from = arith.andi %round, %c1 : index
           %to = arith.xori %from, %c1 : index
           %run = arith.shli %c1, %round : index
           %pair = arith.addi %run, %run : index
-          {each("%paired#")} = scf.for %start = %c0 to %length step %pair
+          {each("%paired#")} = scf.for %start = %c0 to %count step %pair
               iter_args({each("%p# = %r#")}) -> ({scratch}) {{
             %after_run = arith.addi %start, %run : index
             %after_pair = arith.addi %start, %pair : index
             %after_most = arith.addi %start, %most : index
-            %middle = arith.minui %after_run, %length : index
-            %end = arith.minui %after_pair, %length : index
+            %middle = arith.minui %after_run, %count : index
+            %end = arith.minui %after_pair, %count : index
             %stop = arith.minui %after_most, %end : index
             %ended:2, {each("%done#")} = scf.for %k = %start to %stop step %c1
                 iter_args(%left = %start, %right = %middle, {each("%s# = %p#")}) -> (index, index, {scratch}) {{
@@ -142,10 +196,7 @@ class _Writer:
               %left_or_last = arith.minui %left, %last : index
               {each("%a# = tensor.extract %s#[%from, %left_or_last] : SCRATCH", lines)}
               {each("%b# = tensor.extract %s#[%from, %right_or_last] : SCRATCH", lines)}
-              %may_stay = "{_COMPARISON}"({each("%a#, %b#")}) : {compared}
-              %may_pass = "{_COMPARISON}"({each("%b#, %a#")}) : {compared}
-              // Equals stay in order, whether the comparison is strict or not.
-              %passes = arith.cmpi ugt, %may_pass, %may_stay : i1
+              {self._is_before("%b#", "%a#")}
               %has_right = arith.cmpi ult, %right, %end : index
               %lacks_left = arith.cmpi uge, %left, %middle : index
               %is_ahead = arith.andi %passes, %has_right : i1
