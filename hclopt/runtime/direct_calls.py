@@ -5,6 +5,7 @@ from __future__ import annotations
 import ctypes
 import itertools
 import struct
+import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -17,16 +18,13 @@ from hclopt.runtime.slots import Entry, Kept, Slot
 _WORD = 8
 
 
-class _Block:
-    """Memory of the C heap, which is freed with the last array that shows it."""
+class _Block(ctypes.Array[ctypes.c_char]):
+    """Memory of the C heap, which is freed with the last array that shows it. Only that array knows its length."""
 
-    __slots__ = ("__array_interface__", "_address")
-
-    def __init__(self, address: int, interface: dict[str, Any]) -> None:
-        self._address, self.__array_interface__ = address, interface
+    _type_, _length_ = ctypes.c_char, sys.maxsize // 2
 
     def __del__(self, release: Any = marshal.release) -> None:
-        release(self._address)
+        release(self.start)
 
 
 class _Seen(NamedTuple):
@@ -49,7 +47,7 @@ class DirectFrame:
     def __init__(self, entry: Entry, hook: int) -> None:
         self._entry, self._seen = entry, [_Seen(None, ())] * len(entry.arguments)
         self._given, self._returned = (
-            [marshal.plain_dtype(slot) for slot in slots] for slots in (entry.arguments, entry.results)
+            [np.dtype(marshal.plain_dtype(slot)) for slot in slots] for slots in (entry.arguments, entry.results)
         )
         count = sum(len(marshal.parameter_types(slot)) for slot in entry.arguments)
         starts = list(
@@ -84,18 +82,16 @@ class DirectFrame:
 
     def results(self, allocated: set[int]) -> list[Array]:
         """Each takes its block out of `allocated`. One that has no block of its own is copied."""
-        arrays, views = [], []
+        arrays, blocks = [], []
         for (layout, start), dtype in zip(self._results, self._returned, strict=True):
-            assert dtype is not None
-            block, address, offset, *rest = layout.unpack_from(self._memory, start)
-            rank, size = len(rest) // 2, dtype.itemsize
-            shape, strides = tuple(rest[:rank]), tuple([stride * size for stride in rest[rank:]])
-            data, is_own = (address + offset * size, False), block in allocated
-            allocated.discard(block)
-            interface = {"data": data, "shape": shape, "strides": strides, "typestr": dtype.str, "version": 3}
+            first, address, offset, *rest = layout.unpack_from(self._memory, start)
             # A later result may show the same block.
-            views.append(array := np.asarray(_Block(block if is_own else 0, interface)))
-            arrays.append(array if is_own and array.flags.c_contiguous else array.copy())
+            blocks.append(block := _Block.from_address(address))
+            block.start = first if first in allocated else 0
+            allocated.discard(first)
+            shape, strides = rest[: len(rest) // 2], [stride * dtype.itemsize for stride in rest[len(rest) // 2 :]]
+            array = np.ndarray(shape, dtype, block, offset * dtype.itemsize, strides)
+            arrays.append(array if block.start and array.flags.c_contiguous else array.copy())
         if (size := sum([array.nbytes for array in arrays])) > self._most_returned:
             self._most_returned = 2 * size
             marshal.expect_churn(2 * size)
@@ -104,7 +100,7 @@ class DirectFrame:
 
 def _address(array: Array) -> int:
     """Several times as quick as numpy's own way."""
-    return ctypes.addressof(ctypes.c_char.from_buffer(array.data))
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))
 
 
 def _has_shape(slot: Slot, shape: Sequence[int]) -> bool:

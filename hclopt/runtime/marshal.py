@@ -18,6 +18,7 @@ _ALIGNMENT = 4096
 _HUGE_PAGES_FROM = 4 << 20
 _MOST_CHURN = 31 << 20
 _libc = ctypes.CDLL(None)
+_libc.free.argtypes, _libc.free.restype = [ctypes.c_void_p], None
 
 
 def allocate(size: int, alignment: int = 1) -> int:
@@ -32,7 +33,7 @@ def allocate(size: int, alignment: int = 1) -> int:
 
 
 def release(address: int) -> None:
-    _libc.free(ctypes.c_void_p(address))
+    _libc.free(address)
 
 
 def expect_churn(size: int) -> None:
