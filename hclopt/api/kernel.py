@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import itertools
 import threading
@@ -31,6 +32,8 @@ class Kernel:
     ) -> None:
         """Internal: use `Module.compile` or `load`."""
         self._program, self._entry, self._locate = program, entry, locate
+        # A service makes calls without end.
+        program.seconds = collections.deque(maxlen=1)
         self._one_at_a_time = lock or threading.Lock()
         self.diagnostics: tuple[Diagnostic, ...] = tuple(diagnostics)
         """The warnings, remarks and notes of compiling."""

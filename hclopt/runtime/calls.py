@@ -8,7 +8,7 @@ import threading
 import time
 import warnings
 import weakref
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, MutableSequence, Sequence
 
 from hclopt.runtime import direct_calls, marshal, notices
 from hclopt.runtime.direct_calls import DirectFrame
@@ -39,7 +39,7 @@ class Compiled:
         heap: HeapLog | None,
     ) -> None:
         self._entry, self._sites, self._on_failure, self._heap = entry, sites, on_failure, heap
-        self.seconds: list[float] = []
+        self.seconds: MutableSequence[float] = []
         """How long each call so far took."""
         self.on_warning: Report = lambda warning: warnings.warn(str(warning), RuntimeWarning, stacklevel=1)
         self.watch: Callable[[int], None] = lambda _: None

@@ -22,6 +22,8 @@ class _Block(ctypes.Array[ctypes.c_char]):
     """Memory of the C heap, which is freed with the last array that shows it. Only that array knows its length."""
 
     _type_, _length_ = ctypes.c_char, sys.maxsize // 2
+    start = 0
+    """What to free."""
 
     def __del__(self, release: Any = marshal.release) -> None:
         release(self.start)
@@ -90,7 +92,7 @@ class DirectFrame:
             block.start = first if first in allocated else 0
             allocated.discard(first)
             shape, strides = rest[: len(rest) // 2], [stride * dtype.itemsize for stride in rest[len(rest) // 2 :]]
-            array = np.ndarray(shape, dtype, block, offset * dtype.itemsize, strides)
+            array = np.ndarray(shape, dtype, block, offset * dtype.itemsize, strides)  # type: ignore[arg-type]
             arrays.append(array if block.start and array.flags.c_contiguous else array.copy())
         if (size := sum([array.nbytes for array in arrays])) > self._most_returned:
             self._most_returned = 2 * size
@@ -100,7 +102,7 @@ class DirectFrame:
 
 def _address(array: Array) -> int:
     """Several times as quick as numpy's own way."""
-    return ctypes.addressof(ctypes.c_char.from_buffer(array))
+    return ctypes.addressof(ctypes.c_char.from_buffer(array))  # type: ignore[arg-type]
 
 
 def _has_shape(slot: Slot, shape: Sequence[int]) -> bool:
