@@ -20,9 +20,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the exported models here, for next time")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw the kernels' table")
     wanted = parser.parse_args()
-    # OpenBLAS takes some CPUs with AVX-512 for older ones.
+    # OpenBLAS may be set to a slower kernel, or take a new CPU for an older one.
     if (cpus := Path("/proc/cpuinfo")).exists() and "avx512bw" in cpus.read_text():
-        os.environ.setdefault("OPENBLAS_CORETYPE", "SkylakeX")
+        os.environ["OPENBLAS_CORETYPE"] = "SkylakeX"
     for name in [wanted.table] if wanted.table else ["kernels"] if wanted.folder else TABLES:
         with tempfile.TemporaryDirectory() as scratch:
             # Only now, because a child's peak memory counts what this process has loaded.

@@ -187,7 +187,8 @@ class Graph:
         indices = self.argument(rows, "i64")
         body = "%i = arith.index_cast %x0 : i64 to index\n%j = linalg.index 1 : index\n"
         body += f"%r = tensor.extract {table.name}[%i, %j] : {table.type}"
-        array = table.array[rows]
+        # With few columns, each lane looks up a row of its own.
+        array = table.array[rows][:, : self.random.choice([1, 2, None])]
         return self.generic(array, [indices], self.filled(array.shape), [["d0"], ["d0", "d1"]], 2, body)
 
     def transpose(self, x=None, order=None):

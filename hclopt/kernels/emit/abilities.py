@@ -24,6 +24,8 @@ class Abilities(NamedTuple):
     def table_pieces(self, cell: Cell, lane: str) -> list[range]:
         """For a gather from a row, or a whole buffer, that is short enough for registers: its part in each."""
         size, buffer = BYTES.get(cell.type, 0), cell.buffer
+        if buffer.type == tree.POINTER:
+            return []
         if is_one_row(cell, lane):
             elements = (buffer.shape[-1] or ZERO).number if buffer.is_contiguous else None
         else:
