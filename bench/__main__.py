@@ -16,6 +16,7 @@ def main() -> None:
     parser.add_argument("--only", default="", metavar="WORD", help="measure only the rows whose title has this")
     parser.add_argument("--peer", default="mlir-opt-22")
     parser.add_argument("--lit", type=Path, metavar="FOLDER", help="time these tests of mlir-opt in the served table")
+    parser.add_argument("--cpu", default="native", help="compile kernels that have a C file beside them for this CPU")
     parser.add_argument("--repeats", type=int, default=5)
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="keep the exported models here, for next time")
     parser.add_argument("--plot", type=Path, metavar="FILE.svg", help="draw the kernels' table")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from bench import to_c
+from bench import pairs, to_c
 from bench.measure import HCLOPT, call_seconds, header, kernel_seconds, ratios, require, row, run_once, spread
 from hclopt.ir import ops
 from hclopt.ir.context import open_context
@@ -94,6 +94,9 @@ class _Kernel:
 def measure(wanted: argparse.Namespace, scratch: Path) -> None:
     require("gcc", "apt-get install gcc")
     require("clang-22", "apt-get install clang-22 libpolly-22-dev")
+    if wanted.folder and any(wanted.folder.glob("*.c")):
+        pairs.measure(wanted, scratch)
+        return
     header("Kernel", "ms", *(f"Speed / {peer}" for peer in PEERS), "Compile time / plain")
     table: dict[str, list[list[float]]] = {}
     for file in sorted((wanted.folder or Path(__file__).with_name("kernels")).glob("*.mlir")):

@@ -1,11 +1,11 @@
 """Decides what is done to each loop, from the outside in. Every step is checked on the tree as it then stands."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from hclopt.kernels import tree
-from hclopt.kernels.plan import costs, differences, fronts, orders, programs, tiles, versions, widths
+from hclopt.kernels.plan import costs, differences, fronts, orders, parts, programs, tiles, versions, widths
 from hclopt.kernels.plan.innermost import Innermost
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.machine import Machine
@@ -13,14 +13,12 @@ from hclopt.kernels.plan.prices import Prices
 from hclopt.kernels.plan.programs import Plan
 from hclopt.kernels.transforms import jamming, wavefront
 from hclopt.kernels.transforms.contraction import Contraction
-from hclopt.kernels.transforms.decision import Decision, Illegal, map_loops
+from hclopt.kernels.transforms.decision import Illegal, map_loops
 from hclopt.kernels.transforms.diagonals import Diagonals
-from hclopt.kernels.transforms.distribution import Distribute, DistributeStrips
+from hclopt.kernels.transforms.distribution import Distribute
 from hclopt.kernels.transforms.fusion import Fuse
 from hclopt.kernels.transforms.jamming import Jam
-from hclopt.kernels.transforms.reductions import ReduceInLanes
 from hclopt.kernels.transforms.registers import Hold
-from hclopt.kernels.transforms.serial_parts import SplitSerial
 from hclopt.kernels.transforms.splitting import SplitTriangle
 from hclopt.kernels.transforms.threading import Threads
 from hclopt.kernels.transforms.vectors import Vectorize
@@ -32,9 +30,7 @@ from hclopt.support.diagnostics import count
 _WORK_FOR_A_THREAD = 400_000
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
-_SUMS_AT_ONCE = 4
 _TINY_SIDE = 12
-_SERIAL_STRIP, _ROWS_IN_A_STRIP = 32, 16
 # Prices are rough.
 _LEAST_GAIN = 1.3
 # Taken by itself, an inner loop has plain bounds, and may do better than its price says.
@@ -200,33 +196,12 @@ class Planner:
         is_regular = tree.is_regular([node])
         loop = self._on_threads(context, self._with_strips_outermost(context, node) if is_regular else node)
         if is_regular and differences.are_all(loop):
-            return self._as_differences(context, loop)
+            summed = differences.along_rows(context, loop, self._journal, self.improve)
+            return self._innermost.improve(context, loop) if summed is None else summed
         for attempt in (self._in_tiles, self._over_time, self._across_lanes):
             if is_regular and tree.loops(loop.body) and (changed := attempt(context, loop)) is not None:
                 return changed
         return self._cheapest(context, loop)
-
-    def _as_differences(self, context: Context, loop: Loop) -> Body:
-        """The lanes go along the rows. A few sums at once share the loads of one side."""
-        inner = tree.band(loop)[-1]
-        decision = ReduceInLanes(loop.name, differences.lanes_for(inner))
-        if not tree.loops(inner.body) and (reduced := decision.attempt(context, loop)) is not None:
-            self._journal.did(inner, "vectorised as a sum of absolute differences")
-            return reduced
-        if not tree.loops(loop.body):
-            return self._innermost.improve(context, loop)
-        is_last = all(
-            each in tree.band(top) for top in loop.body if isinstance(top, Loop) for each in tree.loops([top])
-        )
-        jam = Jam(loop.name, _SUMS_AT_ONCE)
-        jammed = jam.attempt(context, loop) if is_last and jamming.shares_inner_loops(loop) else None
-        if jammed is not None:
-            self._journal.did(loop, jam.remark)
-        return tuple(
-            each.holding(self.improve(context.inside(each), each.body))
-            for each in jammed or [loop]
-            if isinstance(each, Loop)
-        )
 
     def _cheapest(self, context: Context, loop: Loop) -> Body:
         """The plain plan, unless it is far from what vectors could do and another is priced well below it."""
@@ -235,17 +210,14 @@ class Planner:
         price, narrow = prices.of(context, plain), widths.one_vector(self._machine, loop)
         is_settled = loop.is_final or loop.is_fallback or any(each.threads > loop.threads for each in tree.loops(plain))
         if not is_settled and price > _NEAR_THE_BEST * prices.at_best(context, loop, narrow):
-            plans = [self._as_programs(context, loop, journal)]
-            plans += [self._by_parts(context, loop), self._off_the_triangle(context, loop)] if self._may_part else []
+            in_lanes = self._as_programs(context, loop, journal)
+            plans = [in_lanes, *(self._by_parts(context, loop) if self._may_part else ())]
             best = min(filter(None, plans), key=lambda plan: plan.price, default=None)
-
-            if (
-                best is not None
-                and best.price * (_LEAST_GAIN_OVER_DESCENT if journal.follows_data else _LEAST_GAIN) < price
-            ):
+            least_gain = _LEAST_GAIN_OVER_DESCENT if journal.follows_data else _LEAST_GAIN
+            if best is not None and best.price * least_gain < price:
                 self._journal.adopt(best.journal)
                 return best.body
-            if plans[0] is not None and journal.follows_data:
+            if in_lanes is not None and journal.follows_data:
                 journal.did_not(loop, f"not vectorised: {programs.NO_GAIN}")
         self._journal.adopt(journal)
         return plain
@@ -266,39 +238,15 @@ class Planner:
                 rivals_journal.did_not(loop, f"not vectorised: {why}")
             return None
 
-    def _by_parts(self, context: Context, loop: Loop) -> Plan | None:
-        """Each part of a strip gets the plan that suits it."""
-        decisions: list[SplitSerial | DistributeStrips] = [SplitSerial(loop.name, _SERIAL_STRIP)]
-        if tree.is_regular([loop]):
-            decisions.insert(0, DistributeStrips(loop.name, _ROWS_IN_A_STRIP))
-        for decision in decisions:
-            if extents.trips(context, loop) >= decision.length and (split := decision.attempt(context, loop)):
-                return self._with_parts_planned(context, loop, decision, split)
-        return None
-
-    def _off_the_triangle(self, context: Context, loop: Loop) -> Plan | None:
-        decision = SplitTriangle(loop.name, _ROWS_IN_A_STRIP)
-        if extents.trips(context, loop) < 4 * decision.width or not tree.is_regular([loop]):
-            return None
-        split = decision.attempt(context, loop) if tree.steers(loop.name, loop.body) else None
-        return self._with_parts_planned(context, loop, decision, split) if split else None
-
-    def _with_parts_planned(self, context: Context, loop: Loop, decision: Decision, split: Body) -> Plan | None:
-        journal = Journal()
-        journal.did(loop, decision.remark)
-        planner, for_rests = (Planner(self._machine, 1, each, may_part=False) for each in (journal, Journal()))
-
-        def planned(around: Context, part: Loop) -> Sequence[Node] | None:
-            if part.name != loop.name:
-                return None
-            if part.is_fallback or (part.is_final and not tree.is_regular([part])):
-                return (part,)
-            return for_rests._finished(around, part) if part.is_final else planner._node(around, part)
-
-        # A short loop would be all rest.
-        has_strip = context.open([loop.upper[0] - loop.lower[0] - tree.loops(split)[0].step])
-        body = tree.guarded(has_strip, map_loops(context, split, planned), [replace(loop, is_fallback=True)])
-        return None if journal.follows_data else Plan(body, journal, Prices(self._machine).of(context, body))
+    def _by_parts(self, context: Context, loop: Loop) -> Iterator[Plan]:
+        for decision, cut in parts.cuts(context, loop):
+            journal = Journal()
+            journal.did(loop, decision.remark)
+            # What becomes of a short rest is not worth a remark.
+            planner, for_rests = (Planner(self._machine, 1, each, may_part=False) for each in (journal, Journal()))
+            body = parts.planned(context, loop, cut, planner._node, for_rests._finished)
+            if not journal.follows_data:
+                yield Plan(body, journal, Prices(self._machine).of(context, body))
 
     def _on_threads(self, context: Context, loop: Loop) -> Loop:
         if not self._is_worth_threads(context, loop) or extents.trips(context, loop) < self._threads:
