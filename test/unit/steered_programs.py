@@ -38,7 +38,7 @@ class Program:
         self.outputs = {"f32": self.pick("B", "B", "B", "AB"), "i32": self.pick("Y", "Q", "YQ", "YQ", "XYPQ")}
         self.odds_of_rereading = self.pick(0, 0, 0.1, 0.4)
         shapes = [self.rows, self.rows, self.elements, self.elements, self.with_scratch, self.records, self.over_time]
-        self.pick(*shapes, self.search, self.search, self.scan, self.lists)()
+        self.pick(*shapes, self.search, self.search, self.scan, self.lists, self.product)()
 
     def chance(self, odds):
         return self.draw.random() < odds
@@ -328,3 +328,12 @@ class Program:
                 sides = [lambda: append(counts[0], self.pick("Y", "Q")), lambda: append(counts[1], "B")]
                 self.w.branch(self.test(inside), *sides[: self.pick(1, 2)])
             self.w.arrays["X"][row.rows[0], 0] = counts[0].get() * 100 + counts[1].get()
+
+    def product(self):
+        w, arrays = self.w, self.w.arrays
+        side = w.n.least(12) if self.chance(0.5) else 5
+        with w.loop(0, side) as i, w.loop(0, w.m) as j, w.loop(self.pick(0, 1), self.pick(4, 5, w.n.least(w.m))) as k:
+            left = arrays["P"][i, k] - self.pick(0, 128) if self.chance(0.8) else arrays["X"][i, k].apply("shrsi", 16)
+            arrays["Y"][i, j] = arrays["Y"][i, j] + left * self.pick(
+                arrays["Q"][k, j], arrays["X"][k, j].apply("shrsi", 16)
+            )

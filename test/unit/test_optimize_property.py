@@ -117,7 +117,7 @@ def test_random_decisions_keep_the_results(monkeypatch):
         check_module(seed, monkeypatch, chaos.log)
     print(applied)
     # The programs of test_steered_property.py have the rest.
-    assert set(applied) >= set(script.DECISIONS) - {"compress", "scan", "search", "split_serial"}
+    assert set(applied) >= set(script.DECISIONS) - {"compress", "pair", "scan", "search", "split_serial"}
 
 
 STEPS = {

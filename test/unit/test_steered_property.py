@@ -30,7 +30,7 @@ MACHINES = [
     machine.Machine(32, 16, 2 << 10, 16 << 10, 4),
     machine.Machine(16, 32, 2 << 10, 4 << 10),
 ]
-STEERED = {"compress", "scan", "search", "split_serial", "unroll", "vectorize"}
+STEERED = {"compress", "pair", "scan", "search", "split_serial", "unroll", "vectorize"}
 
 
 def data_for(seed):

@@ -18,6 +18,7 @@ from hclopt.kernels.transforms.diagonals import Diagonals
 from hclopt.kernels.transforms.distribution import Distribute
 from hclopt.kernels.transforms.fusion import Fuse
 from hclopt.kernels.transforms.jamming import Jam
+from hclopt.kernels.transforms.pairing import Pair
 from hclopt.kernels.transforms.registers import Hold
 from hclopt.kernels.transforms.splitting import SplitTriangle
 from hclopt.kernels.transforms.threading import Threads
@@ -74,8 +75,17 @@ class Planner:
             self._journal.did(loop, f"distributed into {len(pieces)} nests")
         done: list[Node] = []
         for match, group in itertools.groupby(zip(matches, pieces, strict=True), lambda pair: pair[0]):
-            done += self._packed(context, match) if match else self._others(context, [piece for _, piece in group])
+            done += self._in_pairs(context, match) if match else self._others(context, [piece for _, piece in group])
         return (Scope(scope.buffers, tuple(done)),) if scope else tuple(done)
+
+    def _in_pairs(self, context: Context, match: Contraction) -> Sequence[Node]:
+        decision = Pair(match.nest.name)
+        paired, *rest = decision.attempt(context, match.nest) or (None,)
+        if not isinstance(paired, Loop) or (shorter := tiles.worth_packing(context, paired)) is None:
+            return self._packed(context, match)
+        self._journal.did(match.nest, decision.remark)
+        for_rest = Planner(self._machine, 1, Journal())
+        return [*self._packed(context, shorter), *for_rest._others(context, rest)]
 
     def _packed(self, context: Context, match: Contraction) -> Body:
         threads = self._threads if self._is_worth_threads(context, match.nest) else 1
@@ -304,10 +314,11 @@ class Planner:
 
     def _accumulates_in_lanes(self, context: Context, loop: Loop) -> bool:
         """Whether its inner loops have chains enough of their own."""
-        if any(store.target.in_memory for inner in tree.innermost([loop]) for store in tree.stores(inner.body)):
+        if any(store.target.in_memory and loop.name not in store.target.variables for store in tree.stores(loop.body)):
             return False
         alone = Planner(self._machine, 1, Journal())._finished(context, loop)
-        return any(each.lanes > 1 for each in tree.loops(alone))
+        vectorised = {each.label for each in tree.loops(alone) if any(inner.lanes > 1 for inner in tree.loops([each]))}
+        return all(each.label in vectorised for each in tree.innermost([loop]))
 
     def _finished(self, context: Context, loop: Loop) -> Body:
         """With only its innermost loops left to treat."""

@@ -13,7 +13,7 @@ MOST_LANES = 64
 LEAST_REUSE = 8
 """What is read fewer times is not worth copying."""
 _SHORT_CHAIN = 16
-_MOST_LIGHT_SIZE = 24
+_MOST_LIGHT_SIZE, _MUCH_WORK = 24, 100
 # The ops that an approximated function becomes.
 _FORMULA = 24
 
@@ -94,7 +94,8 @@ def outer_lanes(machine: Machine, loop: Loop) -> int:
     size = tree.size(loop.body) + _FORMULA * sum("afn" in op.flags for s in tree.stores(loop.body) for op in s.ops)
     vectors = 1 if _has_calls(loop) or size > 96 else 2 if size > 48 else 8 if held <= 1 else 4 if held == 2 else 2
     if _has_records(loop):
-        vectors = 1 if all(inner.trips for inner in tree.loops(loop.body)) else min(vectors, 2)
+        is_unrolled = all(inner.trips for inner in tree.loops(loop.body))
+        vectors = 1 if is_unrolled and costs.work(Context(), loop.body) > _MUCH_WORK else min(vectors, 4)
     return min(MOST_LANES, vectors * one_vector(machine, loop))
 
 
