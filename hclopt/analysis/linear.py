@@ -197,20 +197,12 @@ def tightest(bounds: Iterable[Linear], pick: Callable[[int, int], int]) -> tuple
     return tuple(shape + constant for shape, constant in kept.items())
 
 
-def points(axes: Iterable[Axis]) -> int:
-    return math.prod(axis.extent for axis in axes)
-
-
 def dot(indices: Sequence[Linear], strides: Sequence[int]) -> Linear:
     return sum((index * stride for index, stride in zip(indices, strides, strict=True)), ZERO)
 
 
 def row_major(shape: Sequence[int]) -> list[int]:
     return [math.prod(shape[dimension + 1 :]) for dimension in range(len(shape))]
-
-
-def flatten(axes: Sequence[Axis]) -> Linear:
-    return dot([axis.position for axis in axes], row_major([axis.extent for axis in axes]))
 
 
 def unflatten(flat: Linear, shape: Sequence[int]) -> list[Linear]:

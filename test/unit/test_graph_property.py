@@ -12,14 +12,18 @@ from graph_programs import Graph
 
 import hclopt
 from hclopt.kernels.plan import machine
-from hclopt.passes.graph import derived, schedules, sweeps, winograd
+from hclopt.passes.graph import derived, long_reductions, sweeps, winograd
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = int(os.environ.get("HCLOPT_SEEDS", 30))
 SMALL_THRESHOLDS = [
     *[(sweeps, "_BLOCK", 5), (sweeps, "_MOST_WHOLE_ROWS", 6), (sweeps, "_LEAST_ROWS", 2)],
     *[(winograd, "_outgrows_cache", lambda *_: True), (winograd, "_TILES_IN_A_STRIP", 8)],
-    *[(derived, "_LEAST_SAVED_BYTES", 0), (schedules, "_LEAST_PARTED", 32), (schedules, "_LONGEST_STRIDE", 16)],
+    *[
+        (derived, "_LEAST_SAVED_BYTES", 0),
+        (long_reductions, "_LEAST_PARTED", 32),
+        (long_reductions, "_LONGEST_STRIDE", 16),
+    ],
 ]
 
 

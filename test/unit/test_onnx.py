@@ -45,6 +45,20 @@ def test_a_quantised_model_with_its_weights_beside_it_serves_any_number_of_rows(
     assert "cannot read the weights that lie beside this model" in error("", path)
 
 
+def test_a_token_outside_the_vocabulary_is_an_error(tmp_path):
+    table = np.arange(30 * 48, dtype="f4").reshape(30, 48)
+    nodes = [
+        node("ReduceMax", ["x"], ["largest"], axes=[1], keepdims=0),
+        node("Cast", ["largest"], ["tokens"], to=onnx.TensorProto.INT64),
+        node("Gather", ["table", "tokens"], ["y"]),
+    ]
+    kernel = hclopt.read(saved(tmp_path / "model.onnx", nodes, {"table": table})).compile(pipeline="optimize")
+    assert (kernel(np.full((2, 48), [[29], [-30]], "f4")) == table[[29, 0]]).all()
+    for token in (30, -31):
+        with pytest.raises(hclopt.Error, match="an index is out of range"):
+            kernel(np.full((2, 48), token, "f4"))
+
+
 def test_an_op_that_cannot_be_converted_is_named(tmp_path):
     foreign = saved(tmp_path / "foreign.onnx", [node("Relu", ["x"], ["y"], domain="org.example")])
     assert "the ONNX op Relu of the domain org.example" in error("", foreign)

@@ -2,11 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from hclopt.ir import arithmetic
 from hclopt.ir.sizes import BYTES
 from hclopt.kernels.plan import tiles
 from hclopt.kernels.plan.machine import Machine
@@ -15,16 +14,15 @@ from hclopt.kernels.transforms.decision import Decision
 from hclopt.kernels.transforms.reductions import ReduceInLanes
 from hclopt.kernels.transforms.squares import Squares
 from hclopt.kernels.transforms.tiles import Tile
-from hclopt.passes.graph import costs, evaluation, loops, products, sizes, tables
-from hclopt.passes.graph.expressions import Accumulator, Apply, Expression, Formula, Load, Storage, load, loads
-from hclopt.passes.graph.indices import ZERO, Axis, flatten, points, work
+from hclopt.passes.graph import costs, long_reductions, loops, products, sizes, tables
+from hclopt.passes.graph.expressions import Apply, Expression, Formula, Load, Storage, load, loads
+from hclopt.passes.graph.indices import ZERO, Axis, flatten, work
 from hclopt.passes.graph.sizes import Size
 from hclopt.passes.graph.trees import Steps
 
 _LINE = 64
 _MOST_WINDOW, _MOST_UNROLLED = 9, 160
-_PARTS, _LEAST_PARTED, _LEAST_SHARED_ROWS = 16, 8192, 48
-_STREAMS, _LONGEST_STRIDE = 8, 1024
+_LEAST_SHARED_ROWS = 48
 _ANY_LENGTH = 840
 """Tiles of every height fit it."""
 
@@ -59,7 +57,7 @@ class Scheduler:
                 formula, self._tiled(formula, chains), summary, Steps(_window(formula, math.prod(chains.values())))
             )
         elif vector in formula.reduced:
-            for each in _in_parts(formula):
+            for each in long_reductions.in_parts(formula):
                 in_lanes = ReduceInLanes(
                     each.reduced[0], min(lanes, 1 << max(2, each.reduced[-1].length).bit_length() - 1), True
                 )
@@ -95,7 +93,7 @@ class Scheduler:
         return Schedule(replace(formula, axes=order), (decision,), decision.remark)
 
     def _in_registers(self, formula: Formula, columns: Axis, lanes: int) -> Iterator[Schedule]:
-        depth = self._depth(formula, columns, lanes)
+        depth = 0 if self._is_in_sweep else long_reductions.depth(formula, columns, lanes, self._machine)
         rows, height, vectors = tiles.shape(_described(formula, columns, lanes, depth), self._machine)
         width = vectors * lanes
         packed: dict[Expression, Load] = {}
@@ -126,26 +124,6 @@ class Scheduler:
         tile = {axis: height for axis in formula.axes if axis == rows} | {columns: width}
         schedule = Schedule(formula, self._tiled(formula, tile, columns, lanes), summary, steps)
         yield from _in_pieces(schedule, depth) if depth else [schedule]
-
-    def _depth(self, formula: Formula, columns: Axis, lanes: int) -> int:
-        """How many steps of the outermost reduced loop make a piece, if the reduction is best done in pieces."""
-        across = [each for each in loads(formula.inner) if columns in each.address.variables]
-        if len(formula.steps) > 1 or len(across) != 1 or not formula.reduced or self._is_in_sweep:
-            return 0
-        (operand,), (first, *others), machine = across, formula.reduced, self._machine
-        if not all(axis.is_static for axis in others):
-            return 0
-        if costs.reuse(operand, formula) >= LEAST_REUSE:
-            # A piece of a panel stays in the second cache. A constant's may be larger, since it is fetched ahead.
-            row = work(others) * min(columns.length, 4 * lanes) * BYTES[operand.type]
-            most = machine.level_2 * 2 if tables.is_table(operand) else machine.level_2 // 2
-            is_deep = not first.is_static or first.length * row > most
-            return max(1, machine.level_2 // 4 // row) if is_deep and first.length > _STREAMS else 0
-        # To walk down a few columns of a wide matrix would defeat the prefetcher.
-        stride = operand.address.coefficient(first) or 0
-        is_wide = not sizes.is_at_most(stride * BYTES[operand.type], _LONGEST_STRIDE)
-        is_large = not sizes.is_at_most(operand.buffer.size * BYTES[operand.type], machine.level_2)
-        return _STREAMS if is_wide and is_large and not others and not tables.is_table(operand) else 0
 
     def _goes_by_panels(self, largest: Load, formula: Formula) -> bool:
         """Whether each panel should serve all rows while it is in the cache."""
@@ -184,49 +162,14 @@ def _better_repeated(formula: Formula) -> Collection[Axis]:
     return weights[0].address.variables if is_better else ()
 
 
-def _in_parts(formula: Formula) -> list[Formula]:
-    """One long reduction as several, which threads can share, and then that of their results."""
-    combined = costs.combined_by(formula, fast_math=True)
-    first = formula.reduced[0]
-    if (
-        combined is None
-        or formula.axes
-        or work(formula.reduced) < _LEAST_PARTED
-        or sizes.content(first.extent) % _PARTS
-        or first.extent == _PARTS
-    ):
-        return [formula]
-    (step, _), (start,) = combined, formula.starts
-    traits, held = arithmetic.traits(step.name), Accumulator(start.type, 0)
-    part, rest = Axis(_PARTS), Axis(sizes.divided(first.extent, _PARTS)[0])
-    results = load(Storage(_PARTS, start.type), part.position)
-    parted = formula.respaced([first], [rest], {first: part.position * rest.extent + rest.position})
-    neutral = start if traits.is_idempotent else evaluation.literal(traits.neutral, start.type)
-    return [
-        loops.numbered(replace(parted, axes=(part,), starts=(neutral,), value=held, target=results)),
-        loops.numbered(
-            replace(formula, reduced=(part,), steps=(Apply(start.type, step.name, operands=(held, results)),))
-        ),
-    ]
-
-
 def _in_pieces(schedule: Schedule, depth: int) -> Iterator[Schedule]:
     formula, (start,), (first, *_) = schedule.formula, schedule.formula.starts, schedule.formula.reduced
-    partial = formula.target
-    if not isinstance(partial, Load) or partial.type != start.type:
-        partial = load(Storage(points(formula.axes), start.type), flatten(sorted(formula.axes, key=_order_in(formula))))
     if not first.is_static:
         empty = Formula(formula.axes, products.value_with(formula, start), target=formula.target)
         yield Schedule(empty, (), "", conditions=(-first.extent,))
     window = tuple(axis for axis in schedule.steps.window if axis != first)
-    steps = schedule.steps._replace(window=window, partial=partial, depth=depth)
+    steps = schedule.steps._replace(window=window, partial=long_reductions.waiting_place(formula), depth=depth)
     yield schedule._replace(steps=steps, summary=f"{schedule.summary}, in blocks for the caches")
-
-
-def _order_in(formula: Formula) -> Callable[[Axis], int]:
-    """That of the target's layout."""
-    address = formula.target.indices[0] if formula.target else ZERO
-    return lambda axis: -address.distance(axis)
 
 
 def _described(formula: Formula, columns: Axis, lanes: int, depth: int) -> tiles.Reduction:

@@ -50,7 +50,11 @@ _FROM_TORCH_BACKEND = (
     *_TM_TENSOR,
 )
 _ONNX = _Conversion(
-    "ONNX", ("torch",), "torch-mlir-opt", ("torch-onnx-to-torch-backend-pipeline", *_FROM_TORCH_BACKEND)
+    "ONNX",
+    ("torch",),
+    "torch-mlir-opt",
+    ("torch-onnx-to-torch-backend-pipeline", *_FROM_TORCH_BACKEND),
+    onnx.check_indices,
 )
 _CONVERSIONS = (
     _Conversion(

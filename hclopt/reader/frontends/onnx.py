@@ -106,6 +106,24 @@ def lacking_op(complaint: str) -> str | None:
     return match[1] if match else None
 
 
+def check_indices(module: ir.Operation) -> None:
+    """In ONNX an index out of range is an error, but torch-mlir's Gather would read whatever lies there."""
+    for extraction in ops.walk(module, ("tensor.extract",)):
+        tensor, *indices = extraction.operands
+        for dimension, index in enumerate(indices if extraction.parent.name == "linalg.generic" else ()):
+            if _is_data(index, extraction.block):
+                build, outside = Builder.before(extraction), Builder.before(extraction.parent.operation)
+                limit = outside.value("tensor.dim", [tensor, outside.index(dimension)], index.type)
+                message = ir.StringAttr.get("an index is out of range")
+                build.op("cf.assert", [build.compare("ult", index, limit)], msg=message)
+
+
+def _is_data(index: ir.Value, block: ir.Block) -> bool:
+    """Whether it is an element of an operand."""
+    maker = ops.defining_op(index)
+    return maker is not None and maker.name == "arith.index_cast" and maker.operands[0] in list(block.arguments)
+
+
 def put_weights_back(module: ir.Operation, weights: list[constants.Array]) -> None:
     function = ir.SymbolTable(module)[ENTRY].operation
     body, own = ops.body(function), len(ops.function_type(function).inputs) - len(weights)
