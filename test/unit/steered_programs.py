@@ -38,7 +38,7 @@ class Program:
         self.outputs = {"f32": self.pick("B", "B", "B", "AB"), "i32": self.pick("Y", "Q", "YQ", "YQ", "XYPQ")}
         self.odds_of_rereading = self.pick(0, 0, 0.1, 0.4)
         shapes = [self.rows, self.rows, self.elements, self.elements, self.with_scratch, self.records, self.over_time]
-        self.pick(*shapes, self.search, self.search, self.scan, self.lists, self.product)()
+        self.pick(*shapes, self.search, self.search, self.scan, self.lists, self.product, self.in_place)()
 
     def chance(self, odds):
         return self.draw.random() < odds
@@ -242,7 +242,10 @@ class Program:
             )
             # Without the first element, the table hands it on from one iteration to the next.
             with self.w.loop(int(is_shared and self.chance(0.3)), length) as k:
-                array[k] = self.leaf(replace(scope, columns=(*scope.columns, lambda: k)), array.element)
+                first = self.leaf(replace(scope, columns=(*scope.columns, lambda: k)), array.element)
+                sides = [lambda x=x: array.__setitem__(k, x) for x in (first, first + 1)]
+                holds = self.pick(k.compare("sge", 0), k.compare("sge", 0), k.compare("ne", self.w.r))
+                self.w.branch(holds, *sides[: self.pick(1, 2) if is_shared else 2])
             scope = self.with_variables(replace(scope, scratch=((array, length),)), 1)
             self.statements(scope, 4)
             total = self.w.variable(array[0])
@@ -337,3 +340,17 @@ class Program:
             arrays["Y"][i, j] = arrays["Y"][i, j] + left * self.pick(
                 arrays["Q"][k, j], arrays["X"][k, j].apply("shrsi", 16)
             )
+
+    def in_place(self):
+        w, type_ = self.w, self.pick("f32", "i32")
+        own, end = w.arrays[self.outputs[type_][0]], self.pick(w.r + 3, w.r + 3, 4)
+        with self.down() as row, w.loop(self.pick(0, 0, 1), end) as k:
+            i, inside = row.rows[0], replace(row, columns=(lambda: k,))
+            total = w.variable(self.pick(own[i, k], self.leaf(inside, type_)))
+            with w.loop(0, self.pick(k, k, end, end - 1)) as j:
+                total.set(total.get() * (0.5 if type_ == "f32" else 3) - own[i, j])
+                if self.chance(0.3):
+                    w.branch(self.test(inside), lambda: own.__setitem__((i, j), total.get()))
+            sides = [lambda x=x: own.__setitem__((i, k), total.get() + x) for x in (1, 2)]
+            holds = self.pick(k.compare("eq", 1), k.compare("sge", 0), k.compare("slt", w.r), self.test(inside))
+            w.branch(holds, *sides[: self.pick(1, 2, 2)])

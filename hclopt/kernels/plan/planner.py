@@ -34,8 +34,10 @@ _MOST_LAG = 2
 _TINY_SIDE = 12
 # Prices are rough.
 _LEAST_GAIN = 1.3
-# Taken by itself, an inner loop has plain bounds, and may do better than its price says.
-_LEAST_GAIN_OVER_DESCENT = 1.45
+# A CPU overlaps single loads with all else, and an inner loop that is taken by itself has plain bounds.
+_LEAST_GAIN_WITH_DATA = 1.45
+# With this, no other plan is tried.
+_AMPLE_GAIN = 5
 # A plan that is within this of what full vectors could do leaves lanes across an outer loop nothing to win.
 _NEAR_THE_BEST = 1.5
 
@@ -221,9 +223,11 @@ class Planner:
         is_settled = loop.is_final or loop.is_fallback or any(each.threads > loop.threads for each in tree.loops(plain))
         if not is_settled and price > _NEAR_THE_BEST * prices.at_best(context, loop, narrow):
             in_lanes = self._as_programs(context, loop, journal)
-            plans = [in_lanes, *(self._by_parts(context, loop) if self._may_part else ())]
+            is_enough = in_lanes is not None and in_lanes.price * _AMPLE_GAIN < price
+            plans = [in_lanes, *(self._by_parts(context, loop) if self._may_part and not is_enough else ())]
             best = min(filter(None, plans), key=lambda plan: plan.price, default=None)
-            least_gain = _LEAST_GAIN_OVER_DESCENT if journal.follows_data else _LEAST_GAIN
+            has_data = journal.follows_data or any(store.gathers for store in tree.stores([loop]))
+            least_gain = _LEAST_GAIN_WITH_DATA if has_data else _LEAST_GAIN
             if best is not None and best.price * least_gain < price:
                 self._journal.adopt(best.journal)
                 return best.body

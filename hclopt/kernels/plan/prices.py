@@ -1,13 +1,14 @@
 """About how many cycles a tree takes, so that two plans can be compared. Data is taken to be in the cache."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from hclopt.ir import arithmetic
 from hclopt.kernels import tree
 from hclopt.kernels.plan import costs
 from hclopt.kernels.plan.machine import Machine
+from hclopt.kernels.transforms import unrolling
 from hclopt.kernels.tree import BYTES, Apply, Branch, Cell, If, Loop, Node, Store, Value, extents, neighbours, strides
 from hclopt.kernels.tree.dependences import Context
 
@@ -22,6 +23,9 @@ _LOAD_LATENCY, _GATHER_LATENCY = 5, 26
 # The CPU runs ahead into the next of such short loops.
 _OVERLAPPED_TRIPS = 32
 _TRIPS_IN_A_REST = 2
+_UNROLLED_BY_LLVM = 150
+# A gather of wide elements has few lanes to share its start.
+_WIDE_GATHER = 1.5
 
 
 class _Lanes(NamedTuple):
@@ -77,6 +81,13 @@ class Prices:
         return 1 + taken + other if is_uneven else _OP + max(taken, other)
 
     def _loop(self, context: Context, loop: Loop, lanes: _Lanes) -> float:
+        if (
+            not lanes.name
+            and loop.lanes == 1
+            and loop.trips
+            and (flat := unrolling.flattened([loop], _UNROLLED_BY_LLVM))
+        ):
+            return self._body(context, flat, lanes)
         trips: float = extents.trips(context, loop)
         if loop.is_final and loop.trips is None and len(loop.lower) > 1:
             trips = _TRIPS_IN_A_REST if loop.step == 1 else 1
@@ -105,10 +116,16 @@ class Prices:
             is_steady = loop is not None and loop not in value.variables
             return is_steady and written.isdisjoint(cell.buffer for cell in tree.reads_of(value))
 
-        ops = dict.fromkeys(op for store in stores for op in store.ops)
+        ops = _distinct(op for store in stores for op in store.ops)
         total = sum(self._op(op, lanes) for op in ops if op.name not in _FREE and not is_hoisted(op))
-        reads = {cell for store in stores for cell in store.reads if cell.in_memory and not cell.depends_on_data}
-        writes = {store.target for store in stores if store.target.in_memory}
+        reads, writes = set[Cell](), set[Cell]()
+        for store in stores:
+            reads.update(
+                cell for cell in store.reads if cell.in_memory and not cell.depends_on_data and cell not in writes
+            )
+            writes.update([store.target] if store.target.in_memory else [])
+        # What stays in one place is written once, after the loop.
+        writes = {cell for cell in writes if loop is None or loop in cell.variables or cell.depends_on_data}
         if not lanes.is_masked:
             groups = neighbours.groups(stores, lanes.name, lanes.width, self._abilities.masked_sizes)
             for cells, own, each in ((reads, groups.read, _LOAD), (writes, groups.written, _STORE)):
@@ -167,7 +184,7 @@ class Prices:
         if (strides.distance(cell.known_part, lanes.name) or 1) * (size or 1) % _CACHE_WAY == 0:
             by_lane += _EVICTION
         if size in self._abilities.gathered_sizes and cell.buffer.is_dense:
-            return lanes.width * by_lane
+            return lanes.width * by_lane * (_WIDE_GATHER if size == 8 else 1)
         by_lane += _LANE_INDEX * (cell.depends_on_data or lanes.is_masked)
         return lanes.width * (by_lane + (_LANE_MASK if whole == _STORE else _LANE_INDEX / 2) * lanes.is_masked)
 
@@ -177,6 +194,17 @@ class Prices:
             return length * vectors * (1.5 * each + (length - 1) * _SHUFFLE)
         joins = max(0, lanes.width - length * vectors)
         return 1.5 * each * lanes.width + _SHUFFLE * (joins + length * vectors * math.log2(length))
+
+
+def _distinct(ops: Iterable[Apply]) -> list[Apply]:
+    """One of those that compute the same. Operands must come first."""
+    firsts: dict[Hashable, Apply] = {}
+    same: dict[Value, Value] = {}
+    for op in ops:
+        same[op] = firsts.setdefault(
+            (op.name, op.type, op.attributes, *(same.get(each, each) for each in op.operands)), op
+        )
+    return list(firsts.values())
 
 
 def _outermost_loops(nodes: Iterable[Node]) -> list[Loop]:

@@ -75,21 +75,21 @@ def for_lanes(body: Body, lane: str) -> Body:
             moving = [cell for cell in tree.cells(node.body) if node.name in cell.variables]
             gains = any(strides.is_scattered(cell, lane) or _fits_registers(cell.buffer) for cell in moving)
             is_wanted = gains or not tree.loops(node.body)
-            if is_wanted and (flat := _flattened([node], _MOST_SIZE if gains else _TINY_SIZE)):
+            if is_wanted and (flat := flattened([node], _MOST_SIZE if gains else _TINY_SIZE)):
                 changed += flat
                 continue
         changed.append(tree.with_bodies(node, lambda inner: for_lanes(inner, lane)))
     return tuple(changed)
 
 
-def _flattened(body: Sequence[Node], most_size: int) -> list[Node] | None:
+def flattened(body: Sequence[Node], most_size: int) -> list[Node] | None:
     """None unless all its loops are short, once those around them are unrolled."""
     flat: list[Node] = []
     for node in body:
         if not tree.loops([node]):
             parts: list[Node] | None = [node]
         elif isinstance(node, Loop) and node.trips is not None and node.trips <= _MOST_COPIES:
-            parts = _flattened(unrolled(node), most_size)
+            parts = flattened(unrolled(node), most_size)
         else:
             return None
         if parts is None or (most_size := most_size - tree.size(parts)) < 0:

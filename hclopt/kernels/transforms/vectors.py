@@ -5,7 +5,16 @@ from dataclasses import dataclass, replace
 
 from hclopt.analysis.linear import ZERO
 from hclopt.kernels import tree
-from hclopt.kernels.transforms import narrowing, privatization, row_tiles, staging, strips, uniformity, unrolling
+from hclopt.kernels.transforms import (
+    narrowing,
+    own_boxes,
+    privatization,
+    row_tiles,
+    staging,
+    strips,
+    uniformity,
+    unrolling,
+)
 from hclopt.kernels.transforms.decision import LoopDecision, require
 from hclopt.kernels.tree import Body, Loop, Node, Scope, Store, dependences, neighbours, strides
 from hclopt.kernels.tree.dependences import Context
@@ -26,7 +35,7 @@ class Vectorize(LoopDecision):
     aligns_to: int = 0
     """First does the iterations that come before its last store reaches a multiple of this in its row."""
     stages: int = 0
-    """Copies what the lanes would gather at least this often."""
+    """Copies what the lanes would gather at least this often, and the small matrices that they work on in place."""
     rows: int = 0
     """Where each lane has a row of its own, transposes this many elements of them at a time."""
     masks_rest: bool = False
@@ -53,8 +62,9 @@ class Vectorize(LoopDecision):
         require(not self.steps_back or may_repeat(wide), "an iteration cannot be done twice")
         wide = wide.holding([*wide.body, *handing_back])
         if self.stages:
+            wide, boxes = own_boxes.copied(context, wide, lanes)
             wide, copies = staging.staged(wide, lanes, self.stages)
-            buffers += tuple(copies)
+            buffers += (*boxes, *copies)
         fits = [each for buffer in buffers for each in privatization.fit([n or ZERO for n in buffer.shape[:-1]])]
         if self.rows:
             wide, tiles = row_tiles.tiled(wide.holding(unrolling.for_lanes(wide.body, loop.name)), lanes, self.rows)

@@ -179,6 +179,9 @@ def _families_meet(context: Context, first: _Family, second: _Family, condition:
 
 def meet(context: Context, first: Site, a: Cell, second: Site, b: Cell, condition: str = "true") -> bool:
     """Whether `a` at the first site can be the element that `b` is at the second."""
+    moving = {DATA, *(loop.name for site in (first, second) for loop in site.loops)}
+    if any((x - y).number and x.variables.isdisjoint(moving) for x, y in zip(a.indices, b.indices, strict=False)):
+        return False
     conflict = dependences.Conflict(first.access(a, True), second.access(b, True), condition, context.facts)
     return conflict.is_possible is not False
 
@@ -229,6 +232,8 @@ def allows_lockstep(
         target, names = first.store.target, [each.name for each in first.loops[1:]]
         at_once = f"{near} and {integer_sets.equal([f'a_{n}' for n in names], [f'b_{n}' for n in names])}"
         rivals = [cell for cell in first.store.cells if cell.buffer is target.buffer] if as_lanes else []
+        if not target.in_memory and loop.name in target.variables:
+            rivals = []
         if any(meet(context, first, target, first, cell, at_once) for cell in rivals):
             return False
         for condition, seconds in itertools.groupby(all_sites, functools.partial(overtakes, first)):
