@@ -17,7 +17,7 @@ import numpy as np
 import hclopt
 from bench.measure import HCLOPT, call_seconds, header, kernel_seconds, ratios, row, run_once, spread
 
-_CALLS = 20
+_CALLS, _LEAST_SECONDS = 20, 0.3
 _FAST = ["--pipeline=optimize,lower-llvm", "--fast-math"]
 _Call = Callable[[Sequence[np.ndarray]], Any]
 
@@ -64,10 +64,19 @@ def _peers(path: Path, numbers: str) -> list[_Call]:
     ]
 
 
+def _inputs(case: str) -> list[np.ndarray]:
+    return [array for name, array in np.load(case).items() if name.startswith("arg")]
+
+
+def _alone(library: Path, case: str, calls: int) -> float:
+    """With the caches to itself, as under `--run`."""
+    return call_seconds(functools.partial(hclopt.load(library), *_inputs(case)), calls)
+
+
 def _rounds(libraries: Sequence[Path], case: str, model: Path, numbers: str, repeats: int) -> list[Sequence[float]]:
     """The times of each library and then of each peer, which take turns."""
     saved, kernels = np.load(case), list(map(hclopt.load, libraries))
-    inputs = [saved[name] for name in saved if name.startswith("arg")]
+    inputs = _inputs(case)
     for kernel in kernels:
         results, wanted = kernel(*inputs), saved["result0"]
         error = abs((results[0] if isinstance(results, tuple) else results) - wanted).max() / abs(wanted).max()
@@ -93,16 +102,15 @@ def _measure(title: str, stem: Path, repeats: int, scratch: Path) -> float:
         case = f"{stem}.{number}.npz"
         one, two, *peers = _apart(_rounds, libraries, case, stem.with_suffix(".onnx"), notes["numbers"], repeats)
         speeds.append(speed := ratios(list(map(min, *peers)), one))
-        ms, shape = (
-            statistics.median(one),
-            max((each.shape for name, each in np.load(case).items() if name.startswith("arg")), key=np.prod),
-        )
+        seconds, shape = statistics.median(one), max(_inputs(case), key=np.size).shape
         cells = ["", "", "", ""]
         if not number:
-            run = kernel_seconds([source, *_FAST, f"--arg={case}", "--results=/dev/null"], repeats * _CALLS)
-            cells = [f"{ms / run:.2f}", sizes, f"{compiling.seconds:.0f}", f"{compiling.megabytes:.0f}"]
+            calls = max(_CALLS, int(_LEAST_SECONDS / seconds))
+            run = kernel_seconds([source, *_FAST, f"--arg={case}", "--results=/dev/null"], calls)
+            alone = _apart(_alone, libraries[0], case, calls)
+            cells = [f"{alone / run:.2f}", sizes, f"{compiling.seconds:.0f}", f"{compiling.megabytes:.0f}"]
         threads = f"{statistics.median(ratios(one, two)):.2f}"
-        row("" if number else title, "x".join(map(str, shape)), f"{1000 * ms:.2f}", spread(speed), threads, *cells)
+        row("" if number else title, "x".join(map(str, shape)), f"{1000 * seconds:.2f}", spread(speed), threads, *cells)
     return statistics.geometric_mean(map(statistics.median, speeds))
 
 

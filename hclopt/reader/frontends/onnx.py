@@ -113,7 +113,10 @@ def check_indices(module: ir.Operation) -> None:
         for dimension, index in enumerate(indices if extraction.parent.name == "linalg.generic" else ()):
             if _is_data(index, extraction.block):
                 build, outside = Builder.before(extraction), Builder.before(extraction.parent.operation)
-                limit = outside.value("tensor.dim", [tensor, outside.index(dimension)], index.type)
+                if tensor.type.is_dynamic_dim(dimension):
+                    limit = outside.value("tensor.dim", [tensor, outside.index(dimension)], index.type)
+                else:
+                    limit = outside.index(tensor.type.shape[dimension])
                 message = ir.StringAttr.get("an index is out of range")
                 build.op("cf.assert", [build.compare("ult", index, limit)], msg=message)
 
