@@ -99,6 +99,8 @@ def spill(pieces: Sequence[Loop]) -> tuple[tuple[Buffer, ...], Body]:
     for cell, owners in homes.items():
         if len(set(owners)) == 1:
             continue
+        ranges = {tuple((loop.name, loop.lower, loop.upper) for loop in each) for each in owners}
+        require(len(ranges) == 1, "a variable lives in parts of a loop that has been split")
         box = _box(owners[0])
         if box is None or cell.type not in BYTES or not _is_modest([extent for _, extent in box], arrays):
             raise Illegal("a variable would need a buffer larger than the arrays at hand")
