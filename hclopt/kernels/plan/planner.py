@@ -31,7 +31,7 @@ from hclopt.support.diagnostics import count
 _WORK_FOR_A_THREAD = 400_000
 _MOST_FUSED_SIZE = 200
 _MOST_LAG = 2
-_TINY_SIDE = 12
+_TINY_SIDE, _SHORT_SUM = 12, 24
 # Prices are rough.
 _LEAST_GAIN = 1.3
 # A CPU overlaps single loads with all else, and an inner loop that is taken by itself has plain bounds.
@@ -70,7 +70,7 @@ class Planner:
         scope = distributed[0] if isinstance(distributed[0], Scope) else None
         pieces = scope.body if scope else distributed
         matches = [tiles.worth_packing(context, piece) if isinstance(piece, Loop) else None for piece in pieces]
-        matches = [None if match is None or _is_tiny(match) else match for match in matches]
+        matches = [None if match is None or _is_tiny(match, scope is not None) else match for match in matches]
         if not any(matches):
             return None
         if len(pieces) > 1:
@@ -365,9 +365,10 @@ class Planner:
         return skewed
 
 
-def _is_tiny(match: Contraction) -> bool:
-    """Many small products gain more from a lane for each."""
-    return all(each.trips is not None and each.trips <= _TINY_SIDE for each in (match.columns, *match.reductions))
+def _is_tiny(match: Contraction, needs_buffer: bool) -> bool:
+    """Many small products gain more from a lane for each. A short sum does not repay a buffer for its results."""
+    loops, most = (match.reductions, _SHORT_SUM) if needs_buffer else ([match.columns, *match.reductions], _TINY_SIDE)
+    return all(each.trips is not None and each.trips <= most for each in loops)
 
 
 def _held(context: Context, outer: Loop) -> Loop:
