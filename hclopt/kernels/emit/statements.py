@@ -50,8 +50,8 @@ def _leaf(code: Code, part: Cell | Given | Index) -> Held:
 
 def _applied(code: Code, op: Apply, held: Callable[[Value], Held]) -> Held:
     lanes = code.now.lanes
-    if op.name == tree.GATHER and isinstance(like := op.operands[0], Cell):
-        return gathers.gather(code, like, {n: held(each) for n, each in op.computed.items()})
+    if op.name == tree.GATHER:
+        return gathers.gather(code, op.source, {n: held(each) for n, each in op.computed.items()})
     operands = list(map(held, op.operands))
     if op.name in bf16.NAMES and operands[-1].element == "bf16" and any(each.lanes > 1 for each in operands):
         return bf16.write(code, op.name, op.type, operands, op.attributes)

@@ -164,8 +164,7 @@ class Prices:
         return each * max(self._vectors(part.type, lanes) for part in (op, *op.operands)) if is_wide else each
 
     def _gather(self, op: Apply, lanes: _Lanes) -> float:
-        like = op.operands[0]
-        assert isinstance(like, Cell)
+        like = op.source
         if not any(lanes.name in each.variables for each in op.operands[1:]):
             return self._access(like.known_part, lanes, _LOAD, _LANE_LOAD)
         if pieces := self._abilities.table_pieces(like, lanes.name):

@@ -25,8 +25,7 @@ def _coalesced(nodes: Body, elsewhere: set[Cell]) -> Body:
 
 
 def _is_copy(node: Node) -> bool:
-    is_plain = type(node) is Store and isinstance(node.value, Cell)
-    return is_plain and not any(cell.in_memory for cell in node.cells)  # type: ignore[union-attr]
+    return type(node) is Store and isinstance(node.value, Cell) and not any(cell.in_memory for cell in node.cells)
 
 
 def _merged(nodes: Body, copy: Store, elsewhere: Collection[Cell]) -> Body | None:

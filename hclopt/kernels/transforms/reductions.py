@@ -159,8 +159,9 @@ def _term(value: Value, total: Cell, name: str, depth: int = _MOST_DEPTH) -> Val
     if value.name == "arith.select":
         test, *sides = value.operands
         chosen, other = (_term(side, total, name, depth - 1) for side in sides)
-        is_usable = chosen is not None and other is not None and total not in tree.reads_of(test)
-        return tree.select(test, chosen, other) if is_usable else None  # type: ignore[arg-type]
+        if chosen is None or other is None or total in tree.reads_of(test):
+            return None
+        return tree.select(test, chosen, other)
     if _SUMS.get(value.name, value.name) != name:
         return None
     first, second = (

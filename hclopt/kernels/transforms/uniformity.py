@@ -18,16 +18,17 @@ def with_scalars(loop: Loop) -> Loop:
     def change(part: Value) -> Value | None:
         if isinstance(part, Cell) and not part.in_memory and part not in varying:
             return part.substitute({loop.name: ZERO})
-        if isinstance(part, Apply) and part.name == tree.GATHER and isinstance(like := part.operands[0], Cell):
-            return tree.gather(like, {place: visit(each) for place, each in part.computed.items()})
+        if isinstance(part, Apply) and part.name == tree.GATHER:
+            return tree.gather(part.source, {place: visit(each) for place, each in part.computed.items()})
         return None
 
     def changed(store: Store) -> Store:
         target = visit(store.target)
         assert isinstance(target, Cell)
         store = store.changed(target, visit)
-        is_scatter = isinstance(store.value, Apply) and store.value.name == tree.SCATTER
-        return Store(tree.with_data(target, store.value.computed), store.value) if is_scatter else store  # type: ignore
+        if isinstance(store.value, Apply) and store.value.name == tree.SCATTER:
+            return Store(tree.with_data(target, store.value.computed), store.value)
+        return store
 
     visit = tree.rewriter(change)
     return loop.holding(tree.map_stores(loop.body, changed))

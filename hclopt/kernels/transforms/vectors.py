@@ -126,7 +126,8 @@ def may_repeat(loop: Loop) -> bool:
     """Whether its last iterations change nothing if they are done again."""
     stores = tree.stores(loop.body)
     written = {store.target.buffer for store in stores if store.target.buffer.kind in ("given", "scratch")}
-    values = (each for s in stores for each in (s.value.operands[:2] if s.is_masked else [s.value]))  # type: ignore
+    # A masked store does not read what it leaves alone.
+    values = (each for store in stores for each in (store.ops[-1].operands[:2] if store.is_masked else [store.value]))
     return loop.threads == 1 and written.isdisjoint(cell.buffer for value in values for cell in tree.reads_of(value))
 
 

@@ -51,7 +51,7 @@ def groups(stretch: Sequence[Store], lane: str, width: int, can_mask: Sequence[i
     written: dict[Buffer, dict[Cell, None]] = {}
     tangled = {store.target.buffer for store in stretch if store.is_masked or store.target.depends_on_data}
     for store in stretch:
-        tangled.update(op.operands[0].buffer for op in store.ops if op.name == GATHER)  # type: ignore[union-attr]
+        tangled.update(op.source.buffer for op in store.ops if op.name == GATHER)
         for cell in (each for each in store.reads if each not in written.get(each.buffer, ())):
             exposed.setdefault(cell.buffer, {})[cell] = None
         written.setdefault(store.target.buffer, {})[store.target] = None

@@ -156,6 +156,12 @@ class Apply:
         return self.attributes.endswith("true") if self.name == "arith.constant" and self.type == "i1" else None
 
     @property
+    def source(self) -> Cell:
+        """Of a `GATHER`."""
+        assert isinstance(self.operands[0], Cell)
+        return self.operands[0]
+
+    @property
     def computed(self) -> dict[int, Value]:
         """Of a `GATHER` or a `SCATTER`, what is added to the indices of those numbers."""
         return dict(zip(map(int, self.attributes.split()), self.operands[1:], strict=True))

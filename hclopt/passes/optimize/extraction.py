@@ -298,7 +298,7 @@ class Extraction:
             self._masking = []
             for place, node in enumerate(self._nodes[first:], first):
                 if isinstance(node, Store) and node.is_masked and node.target in self._stored:
-                    self._nodes[place] = Store(node.target, replace(node.value, flags=frozenset()))  # type: ignore
+                    self._nodes[place] = Store(node.target, tree.select(*node.ops[-1].operands))
         for result, *choices in zip(op.results, *sides, strict=False):
             self._define(result, expressions.normalised(tree.select(taken, *choices)))
 
