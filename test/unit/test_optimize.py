@@ -43,7 +43,10 @@ LOOPS = {
     "moved innermost": kernel(
         SQUARES, f"for j 0 83 {{ for i 1 83 {{ {update('C[i, j]', 'C[i - 1, j]', 'B[i, j]')} }} }}"
     ),
-    "jammed": kernel(SQUARES, f"for i 0 83 {{ for k 0 83 {{ {update('C[i, 0]', 'A[i, k]', 'B[0, k]')} }} }}"),
+    "across its inner loops": kernel(
+        SQUARES, f"for i 0 83 {{ for k 0 83 {{ {update('C[i, 0]', 'A[i, k]', 'B[0, k]')} }} }}"
+    ),
+    "jammed": kernel(SQUARES, f"for i 0 83 {{ for k 0 83 {{ {update('C[0, k]', 'A[i, k]', 'B[i, 0]')} }} }}"),
     "tiled": kernel(SQUARES, f"for i 0 83 {{ for j 0 83 {{ {update('C[i, j]', 'A[j, i]', 'B[i, j]')} }} }}"),
     "transposed in registers": kernel(
         SQUARES.replace("83x83", "300x512"),

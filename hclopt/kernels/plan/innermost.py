@@ -8,7 +8,7 @@ from hclopt.kernels.plan import costs, widths
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.machine import Machine
 from hclopt.kernels.plan.prices import Prices
-from hclopt.kernels.plan.programs import NO_GAIN
+from hclopt.kernels.plan.programs import why_no_gain
 from hclopt.kernels.transforms import strips, unrolling
 from hclopt.kernels.transforms.compressing import Compress
 from hclopt.kernels.transforms.decision import Decision, Illegal, map_loops, require
@@ -37,7 +37,7 @@ class Innermost:
         self._machine, self._journal = machine, journal
 
     def improve(self, context: Context, loop: Loop) -> Body:
-        is_left = (loop.trips or widths.LEAST_TRIPS) < widths.LEAST_TRIPS or loop.is_fallback
+        is_left = (loop.trips is not None and loop.trips < widths.LEAST_TRIPS) or loop.is_fallback
         if not tree.is_regular([loop]):
             vectors = None if is_left or loop.is_final else self._steered_by_data(context, loop)
             self._journal.follows_data |= vectors is None
@@ -135,7 +135,7 @@ class Innermost:
             require(
                 (_LEAST_GAIN_OF_GATHERS if gathers else _LEAST_GAIN) * prices.of(context, vectors)
                 < prices.of_scalars(context, loop),
-                NO_GAIN,
+                why_no_gain(loop),
             )
         self._journal.did(loop, decision.remark)
         return vectors

@@ -232,7 +232,7 @@ class Planner:
                 self._journal.adopt(best.journal)
                 return best.body
             if in_lanes is not None and journal.follows_data:
-                journal.did_not(loop, f"not vectorised: {programs.NO_GAIN}")
+                journal.did_not(loop, f"not vectorised: {programs.why_no_gain(loop)}")
         self._journal.adopt(journal)
         return plain
 

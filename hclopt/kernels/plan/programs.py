@@ -12,7 +12,6 @@ from hclopt.kernels.transforms.vectors import Vectorize, may_repeat, suits_odd_w
 from hclopt.kernels.tree import BYTES, Body, Loop, extents, neighbours, strides
 from hclopt.kernels.tree.dependences import Context
 
-NO_GAIN = "its lanes would spend more on gathering than they save"
 _LEAST_GAIN_OF_WIDTH = 1.15
 _MOST_DOUBLED_SIZE, _MOST_COPIED_SIZE = 150, 60
 
@@ -21,6 +20,15 @@ class Plan(NamedTuple):
     body: Body
     journal: Journal
     price: float
+
+
+def why_no_gain(loop: Loop) -> str:
+    calls = [
+        op.name for store in tree.stores(loop.body) for op in store.ops if op.is_call and op.traits.gains_from_vectors
+    ]
+    if calls:
+        return f"'{calls[0]}' would be a call for each lane, which --fast-math avoids"
+    return "its lanes would spend more on gathering and masks than they save"
 
 
 def in_lanes(context: Context, loop: Loop, machine: Machine) -> Plan:

@@ -15,7 +15,7 @@ func.func @main(%m: memref<1000x1000xf32>) -> f32 {
   // PLAIN: share
   // PLAIN-NEXT: {{(9[0-9]|100)\.[0-9]%}} {{.*}}time-loops.mlir:[[#@LINE+4]]:3 not optimised; add --pipeline=optimize
   // CHECK: share
-  // CHECK-NEXT: time-loops.mlir:[[#@LINE+2]]:3 not optimised: 'math.sin' under a condition {{.*}}; --fast-math allows it
+  // CHECK-NEXT: time-loops.mlir:[[#@LINE+2]]:3 not optimised: {{.*}} 'math.sin' would be a call for each lane, which --fast-math avoids
   // JSON: {"profile": [{"file": "{{.*}}", "line": [[#@LINE+1]], "column": 3, "share":
   affine.for %i = 0 to 1000 {
     affine.for %j = 0 to 1000 {
