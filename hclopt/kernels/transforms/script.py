@@ -140,6 +140,7 @@ def _at(decision: Decision, context: Context, nodes: Sequence[Node], count: int)
     require(len(loops) == count > 0, "too few loops follow it")
     require(all(each.lanes == 1 for each in context.loops), "it lies in a vector loop")
     require(decision.takes_irregular_loops or tree.is_regular(loops), "data decides what it runs, or where it writes")
+    require(not _sizes_a_buffer(loops), "the size of a scratch buffer in it depends on it: decide from the outside in")
     if not decision.takes_transformed_loops:
         is_plain = all(each.step == each.lanes == each.threads == 1 for each in tree.loops(loops))
         require(is_plain, "it or a loop in it has been cut already: decide from the outside in")
@@ -152,3 +153,9 @@ def _at(decision: Decision, context: Context, nodes: Sequence[Node], count: int)
         names = [loop.name for loop in (*context.loops, *site.loops)]
         require(len(set(names)) == len(names), "it has been cut in this way already")
     return changed
+
+
+def _sizes_a_buffer(loops: Sequence[Loop]) -> bool:
+    """A transform renames and shifts indices, but leaves the shapes of buffers as they are."""
+    names = {loop.name for loop in tree.loops(loops)}
+    return any(node.bound_variables & names for node in tree.walk(loops) if isinstance(node, tree.Scope))

@@ -186,6 +186,11 @@ class Scope:
     buffers: tuple[Buffer, ...]
     body: Body
 
+    @property
+    def bound_variables(self) -> frozenset[str]:
+        extents = [extent for buffer in self.buffers for extent in buffer.shape if extent is not None]
+        return frozenset().union(*(extent.variables for extent in extents))
+
 
 Node = Store | Loop | If | Branch | Scope
 Body = tuple[Node, ...]

@@ -40,6 +40,7 @@ def _visit(body: Iterable[Node], around: _Around, written: set[Buffer]) -> None:
         elif isinstance(node, Branch):
             _visit(tree.children(node), around, written)
         else:
+            _require(node.bound_variables <= around.variables, "a buffer's size has an unknown variable", node)
             _visit(node.body, around._replace(scratch=around.scratch.union(node.buffers)), written)
 
 
