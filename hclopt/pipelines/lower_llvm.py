@@ -199,3 +199,4 @@ def _to_llvm(inventory: Inventory) -> Iterator[str]:
     # The conversions pass over unreachable blocks.
     if not inventory.is_lowered():
         yield "simplify"
+    yield from workarounds_before("llvm-ir", inventory)

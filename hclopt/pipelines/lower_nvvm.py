@@ -106,3 +106,4 @@ def _to_nvvm(inventory: Inventory) -> Iterator[str]:
     yield from math_for_the_host(inventory)
     yield in_each_module(inventory, "gpu-to-llvm")
     yield "reconcile-unrealized-casts"
+    yield from workarounds_before("llvm-ir", inventory)

@@ -41,6 +41,10 @@ ONCE_FAILING = [
     44443,
     45204,
     45250,
+    47593,
+    47698,
+    60594,
+    60625,
 ]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 # Programs add the first integer to the extents that they hide. Below 0 few are defined, but those have empty loops.

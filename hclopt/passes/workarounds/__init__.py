@@ -87,6 +87,7 @@ BEFORE = {
     "llvm": (
         Workaround("atomic_products", ("memref.atomic_rmw",)),
         Workaround("atomic_outsiders", ("memref.atomic_rmw", "memref.generic_atomic_rmw")),
+        Workaround("complex_powers", ("complex.pow",)),
         Workaround("dynamic_expansions", ("memref.expand_shape",), rb"output_shape \[[^\]]*%[^\]]*%"),
         Workaround("overflowing_halves", ("arith.sitofp", "arith.uitofp"), rb"(?<!b)f16\b"),
         Workaround("huge_integers", ("arith.sitofp", "arith.uitofp"), rb"i\d{3}"),
@@ -104,5 +105,6 @@ BEFORE = {
     "vectors": (
         Workaround("zero_sums", ("vector.reduction", "vector.contract"), rb"vector\.(reduction <add>|contract)"),
     ),
+    "llvm-ir": (Workaround("wrapped_negatives", ("llvm.fptosi",)),),
 }
 """The workarounds for each step that would go wrong, in the order in which a lowering meets them."""

@@ -11,15 +11,15 @@ _OVERFLOW = 65520.0
 
 
 def apply(inventory: Inventory) -> None:
-    for function in inventory.all(*ops.FUNCTIONS):
-        conversions = ops.walk(function, ("arith.sitofp", "arith.uitofp"))
-        if wide := [op for op in conversions if element_of(op.operands[0].type).width > 16]:
-            for op in wide:
-                if _gives_halves(op):
-                    _go_through_singles(op)
-            for op in ops.walk(function, ("arith.truncf",)):
-                if _gives_halves(op) and "roundingmode" not in op.attributes:
-                    _clamp_operand(op)
+    conversions = inventory.all("arith.sitofp", "arith.uitofp")
+    if wide := [op for op in conversions if element_of(op.operands[0].type).width > 16]:
+        for op in wide:
+            if _gives_halves(op):
+                _go_through_singles(op)
+        # In every function, since LLVM inlines.
+        for op in ops.walk(inventory.root, ("arith.truncf",)):
+            if _gives_halves(op) and "roundingmode" not in op.attributes:
+                _clamp_operand(op)
 
 
 def _gives_halves(op: ir.Operation) -> bool:

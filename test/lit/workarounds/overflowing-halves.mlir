@@ -13,7 +13,7 @@ func.func @main(%n: i32, %x: bf16, %edges: vector<2xi32>) -> (f32, f64, f64, vec
   %direct = arith.extf %half : f16 to f32
 
   %single = arith.uitofp %large : i32 to f32
-  %narrowed = arith.truncf %single : f32 to f16
+  %narrowed = func.call @narrow(%single) : (f32) -> f16
   %in_steps = arith.extf %narrowed : f16 to f64
 
   %whole = arith.fptosi %x : bf16 to i64
@@ -22,6 +22,11 @@ func.func @main(%n: i32, %x: bf16, %edges: vector<2xi32>) -> (f32, f64, f64, vec
 
   %near = arith.sitofp %edges : vector<2xi32> to vector<2xf16>
   return %direct, %in_steps, %of_real, %near : f32, f64, f64, vector<2xf16>
+}
+
+func.func private @narrow(%single: f32) -> f16 {
+  %half = arith.truncf %single : f32 to f16
+  return %half : f16
 }
 
 // CHECK-COUNT-3: Infinity
