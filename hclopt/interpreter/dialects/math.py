@@ -16,7 +16,7 @@ _IN_LIBRARY = {
     **{name: name for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "cbrt", "erf", "erfc")},
     **{name: name for name in ("exp", "exp2", "expm1", "log", "log2", "log10", "log1p")},
     **{f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")},
-    "powf": "power",
+    "powf": "float_power",  # numpy's `power` takes a square root for 0.5, which is wrong for -0 and -inf.
 }
 _ROUNDINGS: dict[str, numbers.Rounding] = {
     "floor": "down",
@@ -89,7 +89,7 @@ def _real_to_integer_power(op: Op) -> Behaviour:
     double = Real("f64")
 
     def run(x: Value, n: Value) -> Value:
-        magnitude = library_function("power", abs(x), double.from_integer(n))
+        magnitude = library_function("float_power", abs(x), double.from_integer(n))
         result = approximately(op, op.kind, where(numbers.is_negative(x) & (n & 1 == 1), -magnitude, magnitude))
         # It is formed by repeated multiplication, whose error grows, and which may overflow on the way.
         is_rough = (abs(n) > 64) & (abs(x) != 1) | (

@@ -53,7 +53,7 @@ _EXACT: dict[str, Callable[..., Any]] = {
 }
 _APPROXIMATE: dict[str, Callable[..., Any]] = {
     **{f"math.{name}": getattr(np, name) for name in ("sin", "cos", "exp", "log", "tanh")},
-    "math.powf": np.power,
+    "math.powf": np.float_power,
 }
 _ON_BOOLEANS = ("arith.andi", "arith.ori", "arith.xori", "arith.select", "arith.extui", "arith.uitofp")
 

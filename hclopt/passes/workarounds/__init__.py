@@ -105,6 +105,9 @@ BEFORE = {
     "vectors": (
         Workaround("zero_sums", ("vector.reduction", "vector.contract"), rb"vector\.(reduction <add>|contract)"),
     ),
-    "llvm-ir": (Workaround("wrapped_negatives", ("llvm.fptosi",)),),
+    "llvm-ir": (
+        Workaround("merged_conversions", ("llvm.fptrunc",), rb"bf16"),
+        Workaround("wrapped_negatives", ("llvm.fptosi",)),
+    ),
 }
 """The workarounds for each step that would go wrong, in the order in which a lowering meets them."""
