@@ -1,16 +1,12 @@
 """Each pipeline keeps what random programs do, by the interpreter's account. HCLOPT_SEEDS sets their number."""
 
-import ctypes
-import importlib.util
 import os
 import random
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
 import whole_programs
-from support import hclopt as command
+from support import as_hardware, needs_hls4ml
 
 import hclopt
 from hclopt.checking.behaviour import Behaviour, Input, Seen, Version
@@ -45,16 +41,13 @@ ONCE_FAILING = [
     47698,
     60594,
     60625,
+    70356,
 ]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 # Programs add the first integer to the extents that they hide. Below 0 few are defined, but those have empty loops.
 INPUTS = [(style, 0) for style in (Style.SIGNED, Style.EXTREME, Style.ANY, Style.EXTREME, Style.PLAIN)]
 INPUTS += [(Style.SIGNED, shift) for shift in (-1, -2, -4)]
 DTYPES = [f"{element[0]}{int(element[1:]) // 8}" for element, _ in whole_programs.ARGUMENTS.values()]
-CALLER = """
-struct Pointer { void *address; template <class T> operator T *() const { return (T *)address; } };
-extern "C" void call(void **p) { top(%s); }
-"""
 
 
 class Oracle:
@@ -98,14 +91,8 @@ def test_on_the_cpu(seed):
         oracle.check(oracle.module.compile("top", pipeline=pipeline, opt_level=level), f"{pipeline} -O{level}")
 
 
-@pytest.mark.skipif(importlib.util.find_spec("hls4ml") is None, reason="pip install --no-deps hls4ml")
+@needs_hls4ml
 @pytest.mark.parametrize("seed", [*SEEDS[::4], 45244])
 def test_as_hardware(seed, tmp_path):
     oracle = Oracle(whole_programs.text(seed, for_hardware=True), seed)
-    arguments = ", ".join(f"Pointer{{p[{number}]}}" for number in range(len(DTYPES)))
-    (tmp_path / "top.cpp").write_text(command(oracle.text, "--emit=hls").stdout + CALLER % arguments)
-    headers = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
-    flags = ["-std=c++17", "-w", "-ffp-contract=off", "-Dhalf=_Float16", "-shared", "-fPIC", f"-I{headers}"]
-    subprocess.run(["g++", *flags, "top.cpp", "-o", "top.so"], cwd=tmp_path, check=True)
-    call = ctypes.CDLL(str(tmp_path / "top.so")).call
-    oracle.check(lambda *arrays: call((ctypes.c_void_p * len(arrays))(*(each.ctypes.data for each in arrays))), "hls")
+    oracle.check(as_hardware(oracle.text, len(DTYPES), tmp_path), "hls")
