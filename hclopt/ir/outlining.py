@@ -1,4 +1,4 @@
-"""Moves ops into a function of their own, and leaves a call in their place."""
+"""Moves ops into a function of their own, and leaves a call in their place; and back."""
 
 from collections.abc import Sequence
 
@@ -61,3 +61,15 @@ def outline(
         if not ops.is_used(value):
             value.owner.erase()
     return function, call
+
+
+def splice(call: ir.Operation, function: ir.Operation) -> None:
+    """Moves the ops of a function of one block into the place of the call."""
+    for parameter, argument in zip(ops.body(function).arguments, call.operands, strict=True):
+        parameter.replace_all_uses_with(argument)
+    *statements, ending = ops.ops_in(ops.body(function))
+    results = list(ending.operands)
+    ending.erase()
+    for op in statements:
+        op.move_before(call)
+    ops.replace(call, results)

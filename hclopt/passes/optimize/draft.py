@@ -1,9 +1,11 @@
 """A copy of a function, in which loops are brought to the form that is read best. It is dropped unless it gains."""
 
+import contextlib
 import functools
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from hclopt.ir import accesses, effects, ops
+from hclopt.ir import accesses, effects, ops, outlining
+from hclopt.ir.builder import Builder
 from hclopt.ir.context import report_in_context
 from hclopt.ir.symbols import Symbols
 from hclopt.ir.upstream_passes import NativePipeline
@@ -37,28 +39,61 @@ class Drafts:
         hoist_all(draft)
 
     def of(self, function: ir.Operation, spared: Collection[int] = ()) -> ir.Operation:
-        """The nests of the `spared` numbers keep their calls. Any other that loses one is marked with its number."""
+        """The nests of the `spared` numbers stay as they are. Any other is marked with its number."""
         draft = function.clone(ir.InsertionPoint(function)).operation
-        for number, nest in enumerate(_nests(draft)):
-            if number not in spared and inline_calls(nest, self._symbols):
-                nest.attributes[_NUMBER] = ir.IntegerAttr.get(ir.IndexType.get(), number)
-        promote_cells.promote(draft)
-        self._tidy(draft)
-        if counters.count_whiles(draft):
+        nests = dict(enumerate(_nests(draft)))
+        idle = [nests.pop(number) for number in spared]
+        for number, nest in nests.items():
+            inline_calls(nest, self._symbols)
+            nest.attributes[_NUMBER] = ir.IntegerAttr.get(ir.IndexType.get(), number)
+        with _set_aside(draft, _without_shared_cells(draft, idle, nests.values())):
+            promote_cells.promote(draft)
             self._tidy(draft)
-        for allocation in ops.walk(draft, effects.ALLOCATIONS):
-            _hoist_scratch(allocation)
+            if counters.count_whiles(draft):
+                self._tidy(draft)
+            for allocation in ops.walk(draft, effects.ALLOCATIONS):
+                _hoist_scratch(allocation)
         return draft
 
 
-def inlined_in_vain(draft: ir.Operation, replaced: Iterable[ir.Operation]) -> list[int]:
-    """The numbers of the marked nests that have no part in the `replaced` loops. Takes all marks off."""
+def changed_in_vain(function: ir.Operation, draft: ir.Operation, replaced: Iterable[ir.Operation]) -> list[int]:
+    """The numbers of the nests that differ in the draft, but have no part in the `replaced` loops. Takes marks off."""
     gaining = [each for loop in replaced for each in (loop, *ops.ancestors(loop))]
-    numbers = []
+    originals, numbers = _nests(function), set()
     for nest in (each for each in ops.walk(draft, ALL_LOOPS) if _NUMBER in each.attributes):
-        numbers += [] if nest in gaining else [int(nest.attributes[_NUMBER].value)]
+        number = int(nest.attributes[_NUMBER].value)
+        if nest not in gaining and _op_names(nest) != _op_names(originals[number]):
+            numbers.add(number)
         del nest.attributes[_NUMBER]
-    return numbers
+    return sorted(numbers)
+
+
+def _op_names(nest: ir.Operation) -> list[str]:
+    return [op.name for op in ops.walk(nest)]
+
+
+def _without_shared_cells(
+    function: ir.Operation, idle: Sequence[ir.Operation], others: Iterable[ir.Operation]
+) -> list[ir.Operation]:
+    """A cell becomes a value everywhere or nowhere, and the others need theirs to."""
+    if not idle:
+        return []
+    needed = set(promote_cells.cells_in(function)).intersection(outlining.captured_values(list(others)))
+    return [nest for nest in idle if needed.isdisjoint(outlining.captured_values([nest]))]
+
+
+@contextlib.contextmanager
+def _set_aside(function: ir.Operation, nests: Sequence[ir.Operation]) -> Iterator[None]:
+    """Meanwhile each nest is a call, into which no rewrite can see."""
+    holder = ir.Module.create(function.location)
+    build, bodies = Builder.at_end(holder.body, function.location), {}
+    for number, nest in enumerate(nests):
+        name, captured = f"{_NUMBER}.{number}", outlining.captured_values([nest])
+        bodies[name], _ = outlining.outline([nest], captured, list(nest.results), name, build)
+    yield
+    for call in ops.walk(function, ("func.call",)) if bodies else ():
+        if (body := bodies.get(ops.string_attribute(call, "callee"))) is not None:
+            outlining.splice(call, body)
 
 
 def _nests(function: ir.Operation) -> list[ir.Operation]:

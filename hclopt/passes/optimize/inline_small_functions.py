@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from hclopt.ir import ops
 from hclopt.ir.inventory import count_ops, find
+from hclopt.ir.outlining import splice
 from hclopt.ir.symbols import Symbols
 from hclopt.ir.upstream_passes import run_passes
 from hclopt.native.bindings import ir
@@ -54,11 +55,4 @@ def _inline(call: ir.Operation, callee: ir.Operation) -> None:
     copy = callee.clone(ir.InsertionPoint(holder.body)).operation
     # The arguments need not be valid affine symbols where the call stands.
     run_passes(copy, "lower-affine", verify=False)
-    for parameter, argument in zip(ops.body(copy).arguments, call.operands, strict=True):
-        parameter.replace_all_uses_with(argument)
-    *statements, ending = ops.ops_in(ops.body(copy))
-    results = list(ending.operands)
-    ending.erase()
-    for op in statements:
-        op.move_before(call)
-    ops.replace(call, results)
+    splice(call, copy)

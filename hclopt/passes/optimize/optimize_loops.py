@@ -33,7 +33,7 @@ class OptimizeLoops(Settings, Pass):
     """Distribute, interchange, fuse, tile, jam and vectorise affine and scf loops on memrefs, keeping every bit.
 
     Each nest moves into a function of its own. Where its buffers might overlap, a test picks between that and the
-    original. A function in which no nest gains stays exactly as it was.
+    original. A nest that does not gain stays as it was.
     """
 
     assumes_valid_accesses = True
@@ -82,7 +82,8 @@ class _Plans:
     ) -> "_Plans":
         def attempt(spared: Collection[int]) -> tuple[_Plans, list[int]]:
             plans = _Plans(options, target, drafts.of(function, spared))
-            return plans, draft.inlined_in_vain(plans._draft, [op for run, _ in plans._gains for op in run.ops])
+            replaced = [op for run, _ in plans._gains for op in run.ops]
+            return plans, draft.changed_in_vain(function, plans._draft, replaced)
 
         first, in_vain = attempt(())
         if not in_vain or not first._gains:

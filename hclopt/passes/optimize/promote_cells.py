@@ -29,7 +29,7 @@ class _Step:
     carried: Cells = frozenset()
 
 
-def _cells_in(function: ir.Operation) -> list[ir.Value]:
+def cells_in(function: ir.Operation) -> list[ir.Value]:
     return [op.result for op in ops.walk(function, effects.ALLOCATIONS) if _is_cell(op.result)]
 
 
@@ -42,7 +42,7 @@ def _is_cell(buffer: ir.Value) -> bool:
 
 def promote(function: ir.Operation) -> None:
     """A cell stays if what it holds has to cross a region that cannot carry values, or a branch between blocks."""
-    if not (cells := _cells_in(function)):
+    if not (cells := cells_in(function)):
         return
     whole = _Step(function, blocks=[_steps(block, frozenset(cells)) for block in ops.blocks(function)])
     stuck: set[ir.Value] = set()
