@@ -156,6 +156,7 @@ def to_branches(inventory: Inventory) -> Iterator[str]:
 
 
 def _expand_arithmetic(inventory: Inventory) -> Iterator[str]:
+    yield from workarounds_before("arithmetic", inventory)
     if inventory.has("complex"):
         yield "convert-complex-to-standard"
     if inventory.has("math.ipowi", "math.fpowi"):

@@ -6,7 +6,14 @@ from hclopt.ir.inventory import Inventory
 from hclopt.passes.hardware.copy_yielded_tensors import BRANCHES
 from hclopt.passes.hcl.define_library_functions import library_declarations
 from hclopt.passes.lowering.spell_in_arith import SPELT
-from hclopt.pipelines import Pipeline, after_all_folding, before_any_folding, in_each_module, lower_affine
+from hclopt.pipelines import (
+    Pipeline,
+    after_all_folding,
+    before_any_folding,
+    in_each_module,
+    lower_affine,
+    workarounds_before,
+)
 from hclopt.pipelines.bufferize import has_tensors, tensors_to_buffers
 from hclopt.pipelines.schedule import Schedule
 
@@ -47,6 +54,7 @@ class PrepareHls(Pipeline):
             yield from lower_affine(inventory)
         if inventory.has("math.ipowi"):
             yield in_each_module(inventory, "convert-math-to-funcs,lift-cf-to-scf")
+        yield from workarounds_before("arithmetic", inventory)
         if inventory.has(*SPELT):
             yield "spell-in-arith"
         yield from after_all_folding(inventory)

@@ -155,3 +155,15 @@ def test_a_bf16_is_rounded_once(tmp_path):
     results = hclopt(text, "--run", *just_above_ties).stdout.split()
     assert list(map(float, results)) == [1 + 2**-7, 2**30 + 2**23, -(2**62) - 2**55]
     simulate(text, tmp_path, *just_above_ties, "--rtol=0", "--atol=0")
+
+
+@needs_headers
+@pytest.mark.parametrize(("real", "factor", "result"), [("f16", 683, 2050), ("bf16", 87, 262)])
+def test_a_small_addend_decides_the_tie_of_an_fma(real, factor, result, tmp_path):
+    text = f"""func.func @top(%a: {real}, %b: {real}, %c: {real}) -> {real} {{
+      %sum = math.fma %a, %b, %c : {real}
+      return %sum : {real}
+    }}"""
+    values = arg_flags([3, factor, 2**-20])
+    assert float(hclopt(text, "--run", *values).stdout) == result
+    simulate(text, tmp_path, *values, "--rtol=0", "--atol=0")

@@ -101,6 +101,7 @@ BEFORE = {
         Workaround("single_lanes", (*NEEDING_UPPER_BITS, "vector.insert"), rb"(<|[<x]1x)i\d+>"),
         Workaround("negative_strides", ("memref.load", "memref.store"), rb"strided<\[[^\]]*[-?]|memref<[^ ]*, (#|aff)"),
     ),
+    "arithmetic": (Workaround("twice_rounded_fmas", ("math.fma",), rb"math\.fma [^\n]*bf16"),),
     "branches": (Workaround("wide_switches", ("scf.index_switch",)), Workaround("wrapping_counters", ("scf.for",))),
     "vectors": (
         Workaround("zero_sums", ("vector.reduction", "vector.contract"), rb"vector\.(reduction <add>|contract)"),

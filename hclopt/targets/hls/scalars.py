@@ -176,6 +176,8 @@ class Computation:
             return call(f"hclopt::{name[:-1]}", wide, *given)
         if name == "rsqrt":
             return binary(cpp.real(1.0, wide), "/", rounded(call("std::sqrt", wide, *given), type_), wide)
+        if name == "fma" and type_.name == "f16":  # A float would lose a small addend that decides a tie.
+            return call("std::fma", DOUBLE, *(cast(each, DOUBLE) for each in given))
         if name == "fpowi":
             power = cast(exactly(given[1], sizes.bits(self._op.operands[1].type), True), wide)
             return call("std::pow", wide, given[0], power)
