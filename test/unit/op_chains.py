@@ -6,7 +6,7 @@ import random
 import struct
 
 import numpy as np
-from whole_programs.program import is_real, width
+from whole_programs.program import conversion, is_real, on_the_way, width
 
 INTEGERS = ("i1", "i4", "i8", "i8", "i13", "i16", "i16", "i32", "i32", "i32", "i33", "i64", "i64", "i100", "index")
 REALS = ("f16", "bf16", "f32", "f32", "f64")
@@ -95,18 +95,9 @@ class Chain:
         name, old = value
         if old == element:
             return value
-        if "index" in (old, element) and (is_real(old) or is_real(element)):
-            return self._converted(self._converted(value, "i64"), element)
-        if is_real(old) and is_real(element) and width(old) == width(element):
-            return self._converted(self._converted(value, "f32"), element)
-        if "index" in (old, element):
-            op = self._pick("index_cast index_castui")
-        elif is_real(old) != is_real(element):
-            op = self._pick("sitofp uitofp" if is_real(element) else "fptosi fptosi fptoui")
-        elif width(element) < width(old):
-            op = "truncf" if is_real(old) else "trunci"
-        else:
-            op = "extf" if is_real(old) else self._pick("extsi extui")
+        if step := on_the_way(old, element):
+            return self._converted(self._converted(value, step), element)
+        op = conversion(old, element, self._pick)
         return self._define(element, f"arith.{op} {name} : {self.type(old)} to {self.type(element)}")
 
     def _step(self, value):

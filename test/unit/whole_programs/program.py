@@ -51,6 +51,23 @@ def is_real(element):
     return element in REALS
 
 
+def on_the_way(old, new):
+    """The type to go through, if no one op converts between these."""
+    if "index" in (old, new) and (is_real(old) or is_real(new)):
+        return "i64"
+    return "f32" if is_real(old) and is_real(new) and width(old) == width(new) else None
+
+
+def conversion(old, new, pick):
+    if "index" in (old, new):
+        return pick("index_cast index_castui")
+    if is_real(old) != is_real(new):
+        return pick("sitofp uitofp" if is_real(new) else "fptosi fptosi fptoui")
+    if width(new) < width(old):
+        return "truncf" if is_real(old) else "trunci"
+    return "extf" if is_real(old) else pick("extsi extui")
+
+
 def names(values):
     return ", ".join(map(str, values))
 
@@ -245,18 +262,9 @@ class Program:
         old = value.element
         if old == element:
             return value
-        if "index" in (old, element) and (is_real(old) or is_real(element)):
-            return self.converted(self.converted(value, "i64"), element)
-        if is_real(old) and is_real(element) and width(old) == width(element):
-            return self.converted(self.converted(value, "f32"), element)
-        if "index" in (old, element):
-            op = self.pick("index_cast index_castui")
-        elif is_real(old) != is_real(element):
-            op = self.pick("sitofp uitofp") if is_real(element) else self.pick("fptosi fptosi fptoui")
-        elif width(element) < width(old):
-            op = "truncf" if is_real(old) else "trunci"
-        else:
-            op = "extf" if is_real(old) else self.pick("extsi extui")
+        if step := on_the_way(old, element):
+            return self.converted(self.converted(value, step), element)
+        op = conversion(old, element, self.pick)
         return self.define(
             value.of(element), f"arith.{op} {value} : {value.type} to {value.of(element).type}", "fpto" not in op
         )
