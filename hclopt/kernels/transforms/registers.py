@@ -31,7 +31,7 @@ class Hold(LoopDecision):
 
 def _around(context: Context, loop: Loop) -> Body:
     written = {store.target.buffer for store in tree.stores(loop.body)}
-    if not loop.upper:
+    if not loop.upper or loop.trips == 0:
         return (loop,)
     certain = tree.cells(node for node in loop.body if isinstance(node, Store))
     # LLVM hoists the loads from buffers that the loop does not write.

@@ -143,7 +143,9 @@ class Loop:
     def trips(self) -> int | None:
         """None unless it is a constant."""
         spans = [(high - low).number for low in self.lower for high in self.upper]
-        return None if len(spans) != 1 or spans[0] is None else max(0, -(-spans[0] // self.step))
+        if any(span is not None and span <= 0 for span in spans):
+            return 0
+        return None if len(spans) != 1 or spans[0] is None else -(-spans[0] // self.step)
 
     @property
     def is_one_vector(self) -> bool:
