@@ -11,7 +11,7 @@ from hclopt.kernels.plan import costs, machine, versions
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.planner import Planner
 from hclopt.kernels.plan.settings import Settings
-from hclopt.kernels.transforms import script
+from hclopt.kernels.transforms import script, strips
 from hclopt.kernels.transforms.decision import Illegal
 from hclopt.kernels.tree import Body
 from hclopt.kernels.tree.dependences import Context
@@ -124,7 +124,7 @@ class _Plans:
         return bool(journal.changed) or tree.is_regular(run.read.body)
 
     def _transformed(self, run: Run, journal: Journal) -> Body:
-        context, body = _context(run), run.read.body
+        context, body = _context(run), strips.without_empty_loops(run.read.body)
         if self._options.decisions:
             return self._as_decided(context, run, journal)
         if costs.work(context, body) < _LEAST_WORK:
