@@ -23,7 +23,7 @@ def require(holds: object, otherwise: str) -> None:
 class Decision(ABC):
     loop: str
     takes_transformed_loops: ClassVar[bool] = False
-    """Most reason only about loops with a step of one, and neither lanes nor threads in them."""
+    """Most reason only about loops with a step of one, and no lanes, threads or prefetches in them."""
     takes_irregular_loops: ClassVar[bool] = False
     """Most know nothing of branches and loops that data steers, or of stores that it places."""
 

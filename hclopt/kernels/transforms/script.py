@@ -142,7 +142,9 @@ def _at(decision: Decision, context: Context, nodes: Sequence[Node], count: int)
     require(decision.takes_irregular_loops or tree.is_regular(loops), "data decides what it runs, or where it writes")
     require(not _sizes_a_buffer(loops), "the size of a scratch buffer in it depends on it: decide from the outside in")
     if not decision.takes_transformed_loops:
-        is_plain = all(each.step == each.lanes == each.threads == 1 for each in tree.loops(loops))
+        is_plain = all(
+            each.step == each.lanes == each.threads == 1 and not each.prefetched for each in tree.loops(loops)
+        )
         require(is_plain, "it or a loop in it has been cut already: decide from the outside in")
     if isinstance(decision, JoiningDecision):
         changed = decision.apply(context, loops)
