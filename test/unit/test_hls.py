@@ -10,13 +10,14 @@ import re
 import subprocess
 
 import loop_nests
+import numpy as np
 import pytest
 import schedules
 import test_hcl_model
 import test_schedule_property
 from hypothesis import settings
 from loop_kernels import RealisticProgram
-from support import PROJECT, arg_flags, error, hclopt
+from support import PROJECT, arg_flags, as_hardware, error, hclopt, needs_hls4ml
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 2)))
@@ -167,3 +168,32 @@ def test_a_small_addend_decides_the_tie_of_an_fma(real, factor, result, tmp_path
     values = arg_flags([3, factor, 2**-20])
     assert float(hclopt(text, "--run", *values).stdout) == result
     simulate(text, tmp_path, *values, "--rtol=0", "--atol=0")
+
+
+@needs_hls4ml
+def test_zero_less_zero_is_not_negative(tmp_path):
+    subtrahends = [
+        "arith.sitofp %n : i32 to f64",
+        "arith.uitofp %n : i32 to f64",
+        "math.absf %x : f64",
+        "arith.extf %size : f32 to f64",
+        "arith.select %is_zero, %zero, %one : f64",
+    ]
+    lines = [
+        f"%y{k} = {each}\n%d{k} = arith.subf %zero, %y{k} : f64\naffine.store %d{k}, %reals[{k}] : memref<5xf64>"
+        for k, each in enumerate(subtrahends)
+    ]
+    text = f"""func.func @top(%word: memref<i32>, %reals: memref<5xf64>) {{
+      %zero = arith.constant 0.0 : f64
+      %one = arith.constant 1.0 : f64
+      %n = affine.load %word[] : memref<i32>
+      %x = affine.load %reals[0] : memref<5xf64>
+      %is_zero = arith.cmpf oeq, %x, %zero : f64
+      %single = arith.truncf %x : f64 to f32
+      %size = math.absf %single : f32
+      {" ".join(lines)}
+      return
+    }}"""
+    reals = np.full(5, -0.0)
+    as_hardware(text, 2, tmp_path)(np.zeros((), "i4"), reals)
+    assert reals.tobytes() == np.zeros(5).tobytes()

@@ -93,7 +93,7 @@ def test_on_the_cpu(seed):
 
 
 @needs_hls4ml
-@pytest.mark.parametrize("seed", [*SEEDS[::4], 45244])
+@pytest.mark.parametrize("seed", [*SEEDS[::4], 45244, 81640])
 def test_as_hardware(seed, tmp_path):
     oracle = Oracle(whole_programs.text(seed, for_hardware=True), seed)
     oracle.check(as_hardware(oracle.text, len(DTYPES), tmp_path), "hls")

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
-from hclopt.hcl import signedness
+from hclopt.hcl import dialect, signedness
 from hclopt.ir import ops, predicates, sizes
+from hclopt.ir.outlining import is_made_by
 from hclopt.native.bindings import ir
 from hclopt.targets.hls import expressions as cpp
 from hclopt.targets.hls.cpp_types import (
@@ -37,6 +38,15 @@ _LIBRARY = {
     **{name: name for name in ("atan2", "ceil", "floor", "round", "trunc", "fma", "copysign")},
     **{"absf": "fabs", "powf": "pow", "roundeven": "rint", "remf": "fmod", "maxnumf": "fmax", "minnumf": "fmin"},
 }
+_MAY_HAVE_NO_MINUS_ZERO = (
+    "arith.sitofp",
+    "arith.uitofp",
+    "arith.extf",
+    "arith.truncf",
+    "arith.select",
+    "math.absf",
+    *dialect.named("fixed_to_float"),
+)
 _TESTS = ("isnan", "isinf", "isfinite", "isnormal")
 _BIT_OPS = ("bit_reverse", "get_bit", "get_slice", "set_bit", "set_slice")
 
@@ -138,6 +148,9 @@ class Computation:
     def _on_reals(self, source: Real) -> Expression | None:
         name, type_ = self._name, self._type
         wide = source if source == DOUBLE else FLOAT
+        if name == "subf" and is_made_by(self._op.operands[1], _MAY_HAVE_NO_MINUS_ZERO):
+            # g++ turns `0.0 - x` into `-x` where it sees that x is not -0, which is wrong for +0. A name hides that.
+            self._given = [self._given[0], self._named(self._given[1])]
         if source.name == "f16" and name[:-1] in _OPERATORS:
             # g++ computes in float, and only the cast rounds.
             return cast(binary(self._given[0], _OPERATORS[name[:-1]], self._given[1], wide), source)
