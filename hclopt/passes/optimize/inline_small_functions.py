@@ -25,17 +25,15 @@ class InlineSmallFunctions(Pass):
                 inline_calls(function, symbols)
 
 
-def inline_calls(root: ir.Operation, symbols: Symbols) -> bool:
-    """Whether there was any."""
-    for depth in range(_MOST_DEPTH):
+def inline_calls(root: ir.Operation, symbols: Symbols) -> None:
+    for _ in range(_MOST_DEPTH):
         calls = [call for call in ops.walk(root, ("func.call",)) if ops.enclosing(call, ALL_LOOPS) is not None]
         pairs = [(call, symbols.lookup(call, ops.string_attribute(call, "callee"))) for call in calls]
         chosen = [(call, callee) for call, callee in pairs if callee is not None and _is_small(call, callee)]
         if not 0 < len(chosen) <= _MOST_CALLS:
-            return depth > 0
+            return
         for call, callee in chosen:
             _inline(call, callee)
-    return True
 
 
 def _is_small(call: ir.Operation, callee: ir.Operation) -> bool:
