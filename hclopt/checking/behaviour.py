@@ -9,6 +9,7 @@ from hclopt.interpreter.kinds import Kind
 from hclopt.interpreter.latitude import Latitude, Role
 from hclopt.interpreter.machine import Event, Machine, StandIns
 from hclopt.interpreter.memory import MemRef
+from hclopt.interpreter.swings import Swings
 from hclopt.interpreter.types import Type
 from hclopt.interpreter.values import Poison, Value
 from hclopt.ir import ops
@@ -56,10 +57,11 @@ class Version:
         self.parameters: list[Type] = [machine.type(type_) for type_ in ops.body(function).arguments.types]
         self.results: list[Type] = [machine.type(type_) for type_ in ops.result_types(function)]
 
-    def run(self, given: Input, role: Role, steps: int, variant: int = 0) -> Behaviour:
+    def run(self, given: Input, role: Role, steps: int, variant: int = 0, swings: Swings | None = None) -> Behaviour:
         """Raises `Stop`."""
         machine, printed = self.machine, list[str]()
-        machine.start(steps, Latitude(role, variant, machine.is_symbolic), StandIns(self._declared, given.seed))
+        latitude = Latitude(role, variant, machine.is_symbolic, swings)
+        machine.start(steps, latitude, StandIns(self._declared, given.seed))
         machine.write = printed.append
         arguments = [
             machine.buffer_holding(value, type_, gap=given.seed % 3) if type_.form == "memref" else value

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -30,10 +30,6 @@ class Tolerance(NamedTuple):
     """Whether `relative` goes by an array's largest element, and is at least some units of its last place."""
 
 
-Alternatives = Callable[[], Sequence[Behaviour] | None]
-"""What the original does under other choices. None if under some choice it is undefined."""
-
-
 def paired(original: Behaviour, changed: Behaviour) -> Iterator[tuple[str, Seen, Value]]:
     """Each thing that both have left, by its name."""
     for number, (wanted, got) in enumerate(zip(original.results, changed.results, strict=True)):
@@ -46,15 +42,8 @@ def paired(original: Behaviour, changed: Behaviour) -> Iterator[tuple[str, Seen,
             yield path, wanted, other.value
 
 
-def first(original: Behaviour, changed: Behaviour, alternatives: Alternatives, tolerance: Tolerance) -> str:
-    """The first difference, in words. Empty if there is none."""
-    if not (difference := _first(original, changed, (), tolerance)) or not original.had_choice:
-        return difference
-    others = alternatives()
-    return "" if others is None else _first(original, changed, others, tolerance)
-
-
-def _first(original: Behaviour, changed: Behaviour, others: Sequence[Behaviour], tolerance: Tolerance) -> str:
+def first(original: Behaviour, changed: Behaviour, others: Sequence[Behaviour], tolerance: Tolerance) -> str:
+    """The first difference, in words, or empty. `others` are what the original does under other choices."""
     versions = [{name: seen.value for name, seen, _ in paired(other, changed)} for other in others]
     for name, (wanted, kind), got in paired(original, changed):
         if difference := _difference(wanted, got, [each.get(name) for each in versions], kind, tolerance):
@@ -147,7 +136,7 @@ def _is_excused(wanted: Value, got: Value, others: Sequence[Value], bound: float
     if not all(spread < math.inf for spread in spreads):
         return True
     bound += _MARGIN * float(max(spreads, default=0))
-    return bool(0 < bound < math.inf and magnitude(wanted - got) <= bound)
+    return bool(bound > 0 and magnitude(wanted) < math.inf and magnitude(wanted - got) <= bound)
 
 
 def _in_events(wanted: list[Event], got: list[Event], others: Sequence[list[Event]], tolerance: Tolerance) -> str:

@@ -1,7 +1,6 @@
 """Two versions of a function, compared on one input."""
 
-import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hclopt.checking import differences
@@ -11,12 +10,11 @@ from hclopt.checking.promises import Promises
 from hclopt.checking.signatures import Adapter
 from hclopt.interpreter.faults import Stop, Undefined
 from hclopt.interpreter.latitude import Role
+from hclopt.interpreter.swings import Swings
 from hclopt.runtime.comparison import DEFAULT_ATOL, DEFAULT_RTOL
 from hclopt.runtime.options import Invocation
 
 MOST_STEPS = 4_000_000
-_VARIANTS = range(1, 9)
-_MORE_VARIANTS = range(9, 41)
 
 
 class Excluded(Stop):
@@ -47,19 +45,21 @@ class Original:
         return Case(given, self.version.run(given, Role.ORIGINAL, steps))
 
     def judge(self, case: Case, changed: Behaviour | Stop) -> Finding | None:
-        alternatives = functools.cache(functools.partial(self._alternatives, case, _VARIANTS))
-        if isinstance(changed, Stop):
-            is_excused = case.original.had_choice and alternatives() is None
-            difference = "" if is_excused else f"it was defined, and now {changed.summary}"
-        else:
-            tolerance = self._tolerance(case.original)
-            difference = differences.first(case.original, changed, alternatives, tolerance)
-            # A few tosses can all fall alike, and so miss a choice such as the sign of `maxnumf(0.0, -0.0)`.
-            if difference and case.original.had_choice:
-                more = self._alternatives(case, _MORE_VARIANTS)
-                both = more and [*(alternatives() or ()), *more]
-                difference = differences.first(case.original, changed, lambda: both, tolerance)
+        others: list[Behaviour] = []
+        difference = self._difference(case, changed, others)
+        for variants, swings in _rounds(case.original) if difference else ():
+            try:
+                others += self._alternatives(case, variants, swings)
+            except Stop:  # Under some choice the original is undefined.
+                return None
+            if not (difference := self._difference(case, changed, others)):
+                break
         return Finding(case, difference, changed) if difference else None
+
+    def _difference(self, case: Case, changed: Behaviour | Stop, others: Sequence[Behaviour]) -> str:
+        if isinstance(changed, Stop):
+            return f"it was defined, and now {changed.summary}"
+        return differences.first(case.original, changed, others, self._tolerance(case.original))
 
     def _tolerance(self, original: Behaviour) -> Tolerance:
         """None by default where MLIR fixes every bit."""
@@ -70,13 +70,20 @@ class Original:
             return Tolerance(DEFAULT_RTOL if original.was_inexact else 0)
         return Tolerance(DEFAULT_RTOL if rtol is None else rtol, DEFAULT_ATOL if atol is None else atol)
 
-    def _alternatives(self, case: Case, variants: range) -> Sequence[Behaviour] | None:
+    def _alternatives(self, case: Case, variants: Sequence[int], swings: Swings | None) -> list[Behaviour]:
         steps = 10 * case.original.cost + 10_000
         self.cost += len(variants) * 4 * case.original.cost
-        try:
-            return [self.version.run(case.given, Role.ORIGINAL, steps, variant) for variant in variants]
-        except Stop:
-            return None
+        return [self.version.run(case.given, Role.ORIGINAL, steps, variant, swings) for variant in variants]
+
+
+def _rounds(original: Behaviour) -> Iterator[tuple[Sequence[int], Swings | None]]:
+    """The runs under other choices. Each round is needed only if a difference has outlasted those before it."""
+    if original.had_choice:
+        yield range(1, 9), None
+        # A few tosses can all fall alike, and so miss a choice such as the sign of `maxnumf(0.0, -0.0)`.
+        yield range(9, 41), None
+    if original.was_inexact:
+        yield (0, 1, 2, *range(41, 58)), Swings()
 
 
 class Pair:

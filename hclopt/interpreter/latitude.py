@@ -6,12 +6,14 @@ other choices. What MLIR leaves wholly open is poison in the original, and is ta
 
 import enum
 import random
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 
 from hclopt.interpreter.kinds import Complex, Integer, Kind, Real
 from hclopt.interpreter.numbers import larger, magnitude, where
+from hclopt.interpreter.swings import Swings
 from hclopt.interpreter.values import Lanes, Poison, Shape, Value
 
 # MLIR states no accuracy for its functions. This many units in the last place is about what libraries promise.
@@ -34,9 +36,16 @@ class Role(enum.Enum):
 
 
 class Latitude:
-    def __init__(self, role: Role = Role.PROGRAM, variant: int = 0, is_exact: bool = False) -> None:
-        """Variant 0 is the plain run. 1 always takes the other choice and rounds up, 2 rounds down, the rest toss."""
-        self.role, self.variant = role, variant
+    def __init__(
+        self, role: Role = Role.PROGRAM, variant: int = 0, is_exact: bool = False, swings: Swings | None = None
+    ) -> None:
+        """Variant 0 is the plain run. 1 always takes the other choice and rounds up, 2 rounds down, the rest toss.
+
+        With `swings`, only roundings are disturbed, and reals that come near each other may meet.
+        """
+        self.role, self.variant, self._swings = role, variant, swings
+        if swings:
+            swings.start_run()
         self.is_exact = is_exact
         """Whether to round as usual in every variant, as a proof has to."""
         self.had_choice = False
@@ -45,15 +54,26 @@ class Latitude:
 
     def takes_other(self) -> bool:
         self.had_choice = True
+        return self._swings is None and self._toss()
+
+    def _toss(self) -> bool:
         return self.variant == 1 if self._random is None else self._random.random() < 0.5
 
     def base_address(self) -> int:
         self.had_choice = True
-        return self.variant << 56
+        return 0 if self._swings else self.variant << 56
 
     def either(self, condition: Value, usual: Value, other: Value) -> Value:
         """`other` would do as well, where the condition holds."""
         return where(condition, other, usual) if self.takes_other() else usual
+
+    def drawn_to(self, target: Value, x: Value, place: Hashable) -> Value:
+        """`x`, or else `target` where roundings could have made it that."""
+        if self._swings is None:
+            return x
+        may_meet = self._swings.may_close(place, x - target)
+        # Every other run lets all meet that can, since a result may hang on many ties at once.
+        return where(may_meet, target, x) if self.variant % 2 or self._toss() else x
 
     def approximated(self, x: Value, kind: Real | Complex, is_for_small_values: bool = False) -> Value:
         """The result of a function such as `exp`. Most are expanded in ways that lose the digits of a small one."""
@@ -68,8 +88,11 @@ class Latitude:
         if not self.variant or self.is_exact:
             return x
         real = kind.part if isinstance(kind, Complex) else kind
+        if self._swings and self._random:
+            # Errors of one size would all leave the same last bits.
+            units, least_size = self._random.randint(1, units), least_size * (self.variant % 2)
         error = units * max(real.epsilon, 2.0**-52) * larger(magnitude(x), 1.0 * least_size)
-        error = where(error < np.inf, error, 0.0) * (1 if self.takes_other() else -1)
+        error = where(error < np.inf, error, 0.0) * (1 if self._toss() else -1)
         if self._random is not None and self._random.random() < 0.25:
             # Were every zero's sign turned, two steps would always turn it back.
             return x

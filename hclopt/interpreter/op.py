@@ -157,6 +157,10 @@ class Op:
         """MLIR does not say what the result is then. An original must not rely on it."""
         return self.poison_if(condition, value, why) if self.machine.is_original else value
 
+    def drawn_to(self, target: Value, x: Value) -> Value:
+        """For a real at which the op does something else if it is just `target`: roundings may make it that."""
+        return self.machine.latitude.drawn_to(target, x, self)
+
     def unspecified(self, why: str) -> None:
         """MLIR does not say what happens now. An original must not get here."""
         if self.machine.is_original:

@@ -96,6 +96,47 @@ def test_what_the_original_leaves_open_may_change(signature, before, after):
     assert judged.finding is None and judged.inputs > 20
 
 
+THERE_AND_BACK = "%t = math.atan %a : f32\n%v = math.tan %t : f32\n"
+# As from a library whose results are one place off.
+BY_ANOTHER_LIBRARY = """%less = arith.constant 0.99999988 : f32
+%more = arith.constant 1.00000012 : f32
+%s = math.atan %a : f32
+%t = arith.mulf %s, %less : f32
+%u = math.tan %t : f32
+%v = arith.mulf %u, %more : f32
+"""
+CHOICE = "%p = arith.cmpf {}, {} : f32\n%r = arith.select %p, %b, %c : f32"
+GAP = "%d = arith.subf %v, %a : f32\n"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        CHOICE.format("oeq", "%v, %a"),
+        GAP + "%z = arith.constant 0.0 : f32\n" + CHOICE.format("une", "%d, %z"),
+        GAP + "%r = arith.divf %a, %d : f32",
+        GAP + "%e = math.absf %d : f32\n%r = math.log %e : f32",
+        "%r = arith.remf %v, %a : f32",
+    ],
+    ids=["equal", "no gap", "divisor", "pole", "remainder"],
+)
+def test_inexact_reals_may_meet(use):
+    judged = verdict(function(REALS, THERE_AND_BACK + use), function(REALS, BY_ANOTHER_LIBRARY + use))
+    assert judged.finding is None and judged.inputs > 20
+
+
+def test_exact_reals_may_not_meet_although_inexact_ones_are_about():
+    near = THERE_AND_BACK + "%k = arith.constant 1.00000012 : f32\n%n = arith.mulf %a, %k : f32\n"
+    before, after = (function(REALS, near + CHOICE.format("oeq", operands)) for operands in ("%n, %a", "%a, %a"))
+    assert verdict(before, after).finding
+
+
+def test_inexact_reals_that_are_far_apart_may_not_meet():
+    further = THERE_AND_BACK + "%k = arith.constant 1.001 : f32\n%n = arith.mulf %v, %k : f32\n"
+    before, after = (function(REALS, further + CHOICE.format("oeq", operands)) for operands in ("%n, %a", "%a, %a"))
+    assert verdict(before, after).finding
+
+
 @pytest.mark.parametrize("op", ["add", "sub", "mul", "div", "pow", "atan2"])
 def test_complex_numbers_whose_size_is_no_double(op):
     text = f"""func.func @f(%x: f64) -> complex<f64> {{

@@ -243,6 +243,8 @@ def on_reals(op: Op, name: str, kind: Real) -> Behaviour:
         return lambda a, b: numbers.library_function("fmod", a, b)
     if name in _ROUNDED:
         operation, round = _ROUNDED[name], kind.round
+        if name == "divf":
+            return lambda a, b: round(operation(a, op.drawn_to(0.0, b)))
         return lambda a, b: round(operation(a, b))
     is_maximum, skips_nan = name.startswith("max"), name.endswith("numf")
 
@@ -263,18 +265,18 @@ def _negf(op: Op) -> Behaviour:
 
 @lanewise("arith.cmpf")
 def _cmpf(op: Op) -> Behaviour:
-    holds = real_comparison(_REAL_PREDICATES[op.value("predicate")])
+    holds = real_comparison(op, _REAL_PREDICATES[op.value("predicate")])
     return with_fast_math(op, lambda a, b: truth(holds(a, b)))
 
 
-def real_comparison(predicate: str) -> Behaviour:
+def real_comparison(op: Op, predicate: str) -> Behaviour:
     def holds(a: Value, b: Value) -> Value:
         is_unordered = is_nan(a) | is_nan(b)
         if predicate in ("true", "false"):
             return is_unordered | True if predicate == "true" else is_unordered & False
         if predicate in ("uno", "ord"):
             return is_unordered if predicate == "uno" else negation(is_unordered)
-        in_order = _ORDERS[predicate[1:]](a, b)
+        in_order = _ORDERS[predicate[1:]](op.drawn_to(b, a), b)
         return in_order | is_unordered if predicate[0] == "u" else in_order & negation(is_unordered)
 
     return holds

@@ -6,6 +6,7 @@ import numpy as np
 
 from hclopt.interpreter import constants
 from hclopt.interpreter.dialects import arith
+from hclopt.interpreter.kinds import Complex
 from hclopt.interpreter.lanewise import lanewise
 from hclopt.interpreter.numbers import magnitude, negation, truth
 from hclopt.interpreter.op import Behaviour, Op, meaning
@@ -58,8 +59,10 @@ def _exact(op: Op) -> Behaviour:
 def _approximate(op: Op) -> Behaviour:
     compute, kind = _APPROXIMATE[op.short_name], op.kind
     has_cut = op.short_name in ("log", "log1p", "sqrt", "rsqrt", "pow", "powi", "atan2")
+    count = sum(isinstance(type_.element, Complex) for type_ in op.operands)
 
     def run(*operands: Value) -> Value:
+        operands = (*(op.drawn_to(0j, z) for z in operands[:count]), *operands[count:])
         if op.name == "complex.pow":  # It is exp(y * log(x)), which magnifies the error of that product.
             operands = (operands[0], op.machine.latitude.approximated(operands[1], kind))
         result = kind.round(np.asarray(compute(*operands))[()])
@@ -78,7 +81,7 @@ def _approximate(op: Op) -> Behaviour:
 @lanewise("complex.eq", "complex.neq")
 def _compare(op: Op) -> Behaviour:
     holds = operator.eq if op.name == "complex.eq" else operator.ne
-    return lambda a, b: truth(holds(a, b))
+    return lambda a, b: truth(holds(op.drawn_to(b, a), b))
 
 
 @lanewise("complex.bitcast")

@@ -38,10 +38,11 @@ def function(op: Op, name: str, kind: Real) -> Behaviour:
     if name in _ROUNDINGS:
         return lambda x: kind.round(numbers.to_whole(x, _ROUNDINGS[name]))
     if name in _IN_LIBRARY:
-        return lambda *reals: approximately(op, kind, library_function(_IN_LIBRARY[name], *reals))
+        # Several have a pole at zero.
+        return lambda x, *y: approximately(op, kind, library_function(_IN_LIBRARY[name], op.drawn_to(0.0, x), *y))
     others: dict[str, Behaviour] = {
         "sqrt": lambda x: kind.round(numbers.square_root(x)),
-        "rsqrt": lambda x: approximately(op, kind, numbers.quotient(1.0, numbers.square_root(x))),
+        "rsqrt": lambda x: approximately(op, kind, numbers.quotient(1.0, numbers.square_root(op.drawn_to(0.0, x)))),
         "absf": abs,
         "copysign": lambda x, sign: numbers.with_sign_of(x, arith.with_any_nan(op, sign, kind)),
         "fma": kind.fused,

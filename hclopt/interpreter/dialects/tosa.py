@@ -187,7 +187,7 @@ def _function(op: Op) -> Behaviour:
 @_broadcasting("reciprocal", "sigmoid")
 def _quotient(op: Op) -> Behaviour:
     def run(x: Value) -> Value:
-        divisor = x if op.name == "tosa.reciprocal" else 1.0 + numbers.library_function("exp", -x)
+        divisor = op.drawn_to(0.0, x) if op.name == "tosa.reciprocal" else 1.0 + numbers.library_function("exp", -x)
         return functions.approximately(op, op.kind, numbers.quotient(1.0, divisor))
 
     return run
@@ -204,7 +204,7 @@ def _clamp(op: Op) -> Behaviour:
 def _compare(op: Op) -> Behaviour:
     kind, order = op.operand_kind(), _COMPARISONS[op.short_name]
     if isinstance(kind, Real):
-        holds = arith.real_comparison(f"o{order}")
+        holds = arith.real_comparison(op, f"o{order}")
     else:
         holds = arith.integer_comparison(("u" if kind.is_unsigned else "s") + order, kind)
     return lambda a, b: truth(holds(a, b))
@@ -221,7 +221,7 @@ def _cast(op: Op) -> Behaviour:
 
     def run(x: Value) -> Value:
         if target.width == 1:
-            return truth(x != 0)
+            return truth((op.drawn_to(0.0, x) if isinstance(source, Real) else x) != 0)
         if isinstance(source, Integer):
             n = x & 1 if source.width == 1 else source.number(x)
             return target.wrap(n) if isinstance(target, Integer) else target.from_integer(n)
