@@ -1,7 +1,6 @@
 """Runs hclopt as a user does, in a process of its own."""
 
 import ctypes
-import importlib.util
 import json
 import os
 import shutil
@@ -17,6 +16,7 @@ from hclopt.ir.context import open_context
 from hclopt.passes.repair.mending import mend_invalid, mend_valid
 from hclopt.reader import Source, read
 from hclopt.runtime import arguments, entry, jit
+from hclopt.targets.hls.project import installed_headers
 
 PROJECT = Path(__file__).parents[2]
 TOOLS = Path(sys.executable).parent
@@ -108,7 +108,8 @@ def compile_here(text, pipeline, opt_level):
         return jit.Program(module, function, opt_level, None, (), said.append), function, said
 
 
-needs_hls4ml = pytest.mark.skipif(importlib.util.find_spec("hls4ml") is None, reason="pip install --no-deps hls4ml")
+_HEADERS = os.environ.get("AP_TYPES") or installed_headers()
+needs_headers = pytest.mark.skipif(not _HEADERS, reason="pip install --no-deps hls4ml")
 _CALLER = """
 struct Pointer { void *address; template <class T> operator T *() const { return (T *)address; } };
 extern "C" void call(void **p) { top(%s); }
@@ -119,8 +120,7 @@ def as_hardware(text, parameters, folder):
     """The HLS C++ of `@top`, which takes so many buffers, as a function of numpy's arrays."""
     arguments = ", ".join(f"Pointer{{p[{number}]}}" for number in range(parameters))
     (folder / "top.cpp").write_text(hclopt(text, "--emit=hls").stdout + _CALLER % arguments)
-    headers = Path(importlib.util.find_spec("hls4ml").origin).parent / "templates/vivado/ap_types"
-    flags = ["-std=c++17", "-w", "-ffp-contract=off", "-Dhalf=_Float16", "-shared", "-fPIC", f"-I{headers}"]
+    flags = ["-std=c++17", "-w", "-ffp-contract=off", "-Dhalf=_Float16", "-shared", "-fPIC", f"-I{_HEADERS}"]
     subprocess.run(["g++", *flags, "top.cpp", "-o", "top.so"], cwd=folder, check=True)
     call = ctypes.CDLL(str(folder / "top.so")).call
     return lambda *arrays: call((ctypes.c_void_p * len(arrays))(*(each.ctypes.data for each in arrays)))

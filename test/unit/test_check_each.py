@@ -98,12 +98,12 @@ def test_what_the_original_leaves_open_may_change(signature, before, after):
 
 THERE_AND_BACK = "%t = math.atan %a : f32\n%v = math.tan %t : f32\n"
 # As from a library whose results are one place off.
-BY_ANOTHER_LIBRARY = """%less = arith.constant 0.99999988 : f32
-%more = arith.constant 1.00000012 : f32
+BY_ANOTHER_LIBRARY = """%first = arith.constant {} : f32
+%second = arith.constant {} : f32
 %s = math.atan %a : f32
-%t = arith.mulf %s, %less : f32
+%t = arith.mulf %s, %first : f32
 %u = math.tan %t : f32
-%v = arith.mulf %u, %more : f32
+%v = arith.mulf %u, %second : f32
 """
 CHOICE = "%p = arith.cmpf {}, {} : f32\n%r = arith.select %p, %b, %c : f32"
 GAP = "%d = arith.subf %v, %a : f32\n"
@@ -121,8 +121,10 @@ GAP = "%d = arith.subf %v, %a : f32\n"
     ids=["equal", "no gap", "divisor", "pole", "remainder"],
 )
 def test_inexact_reals_may_meet(use):
-    judged = verdict(function(REALS, THERE_AND_BACK + use), function(REALS, BY_ANOTHER_LIBRARY + use))
-    assert judged.finding is None and judged.inputs > 20
+    for errors in [(0.99999988, 1.00000012), (1.00000012, 1.0)]:
+        after = BY_ANOTHER_LIBRARY.format(*errors) + use
+        judged = verdict(function(REALS, THERE_AND_BACK + use), function(REALS, after))
+        assert judged.finding is None and judged.inputs > 20
 
 
 def test_exact_reals_may_not_meet_although_inexact_ones_are_about():

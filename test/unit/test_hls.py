@@ -3,7 +3,6 @@
 HCLOPT_SEEDS sets the number of programs from each generator.
 """
 
-import importlib.util
 import os
 import random
 import re
@@ -17,13 +16,10 @@ import test_hcl_model
 import test_schedule_property
 from hypothesis import settings
 from loop_kernels import RealisticProgram
-from support import PROJECT, arg_flags, as_hardware, error, hclopt, needs_hls4ml
+from support import PROJECT, arg_flags, as_hardware, error, hclopt, needs_headers
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 2)))
-needs_headers = pytest.mark.skipif(
-    not (os.environ.get("AP_TYPES") or importlib.util.find_spec("hls4ml")), reason="pip install --no-deps hls4ml"
-)
 SANITIZED = "CXXFLAGS=-O0 -fsanitize=undefined"
 INTEGER_OPS = "addi subi muli andi ori xori minsi maxsi minui maxui divsi divui remsi remui floordivsi ceildivsi"
 
@@ -170,7 +166,7 @@ def test_a_small_addend_decides_the_tie_of_an_fma(real, factor, result, tmp_path
     simulate(text, tmp_path, *values, "--rtol=0", "--atol=0")
 
 
-@needs_hls4ml
+@needs_headers
 def test_zero_less_zero_is_not_negative(tmp_path):
     subtrahends = [
         "arith.sitofp %n : i32 to f64",

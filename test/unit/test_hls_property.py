@@ -13,8 +13,8 @@ import mixed_graphs
 import numpy as np
 import pytest
 import staged_designs
-from support import hclopt
-from test_hls import needs_headers, simulate
+from support import hclopt, needs_headers
+from test_hls import simulate
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 3)))

@@ -5,7 +5,7 @@ import os
 import numpy as np
 import pytest
 from op_chains import LANES, SCALAR, TENSOR, Chain, arguments
-from support import as_hardware, needs_hls4ml
+from support import as_hardware, needs_headers
 
 import hclopt
 from hclopt.interpreter.body import Interpreter
@@ -124,7 +124,7 @@ def test_on_the_cpu(start, form, pipeline, level):
     assert not faults, "\n\n".join(faults)
 
 
-@needs_hls4ml
+@needs_headers
 @pytest.mark.parametrize("start", STARTS)
 def test_as_hardware(start, tmp_path):
     seeds = range(start, start + CHAINS_IN_A_MODULE)

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 from networks import Network
-from support import PROJECT, error, hclopt
-from test_hls import needs_headers, simulate
+from support import PROJECT, error, hclopt, needs_headers
+from test_hls import simulate
 
 FIRST_SEED = int(os.environ.get("HCLOPT_FIRST_SEED", 0))
 SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("HCLOPT_SEEDS", 6)))

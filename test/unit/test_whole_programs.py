@@ -6,7 +6,7 @@ import random
 import numpy as np
 import pytest
 import whole_programs
-from support import as_hardware, needs_hls4ml
+from support import as_hardware, needs_headers
 
 import hclopt
 from hclopt.checking.behaviour import Behaviour, Input, Seen, Version
@@ -93,7 +93,7 @@ def test_on_the_cpu(seed):
         oracle.check(oracle.module.compile("top", pipeline=pipeline, opt_level=level), f"{pipeline} -O{level}")
 
 
-@needs_hls4ml
+@needs_headers
 @pytest.mark.parametrize("seed", [*SEEDS[::4], 45244, 81640])
 def test_as_hardware(seed, tmp_path):
     oracle = Oracle(whole_programs.text(seed, for_hardware=True), seed)

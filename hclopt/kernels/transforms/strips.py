@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from hclopt.kernels import tree
 from hclopt.kernels.transforms.decision import require
-from hclopt.kernels.tree import Body, Loop, Store
+from hclopt.kernels.tree import Loop
 
 
 def can_be_cut(loop: Loop) -> bool:
@@ -26,9 +25,3 @@ def whole_strips(loop: Loop, width: int) -> tuple[Loop, Loop]:
 
 def present(*loops: Loop) -> tuple[Loop, ...]:
     return tuple(loop for loop in loops if loop.trips != 0)
-
-
-def without_empty_loops(body: Body) -> Body:
-    """At any depth. What held nothing else goes too."""
-    pruned = [tree.with_bodies(node, without_empty_loops) for node in body if getattr(node, "trips", None) != 0]
-    return tuple(node for node in pruned if isinstance(node, Store) or tree.children(node))

@@ -32,6 +32,7 @@ from hclopt.kernels.tree.nodes import (
     test,
     walk,
     with_bodies,
+    without_empty_loops,
     writes_vary_with,
 )
 from hclopt.kernels.tree.values import (
@@ -144,6 +145,7 @@ __all__ = [
     "walk",
     "with_bodies",
     "with_data",
+    "without_empty_loops",
     "writes_vary_with",
     "zero",
 ]

@@ -246,6 +246,13 @@ def with_bodies(node: Node, change: Callable[[Body], Body]) -> Node:
     return node if isinstance(node, Store) else replace(node, body=change(node.body))
 
 
+def without_empty_loops(body: Body) -> Body:
+    """At any depth. What held nothing else goes too."""
+    kept = (node for node in body if not (isinstance(node, Loop) and node.trips == 0))
+    pruned = (with_bodies(node, without_empty_loops) for node in kept)
+    return tuple(node for node in pruned if isinstance(node, Store) or children(node))
+
+
 def walk(nodes: Iterable[Node]) -> Iterator[Node]:
     for node in nodes:
         yield node

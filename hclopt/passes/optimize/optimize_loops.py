@@ -11,7 +11,7 @@ from hclopt.kernels.plan import costs, machine, versions
 from hclopt.kernels.plan.journal import Journal
 from hclopt.kernels.plan.planner import Planner
 from hclopt.kernels.plan.settings import Settings
-from hclopt.kernels.transforms import script, strips
+from hclopt.kernels.transforms import script
 from hclopt.kernels.transforms.decision import Illegal
 from hclopt.kernels.tree import Body
 from hclopt.kernels.tree.dependences import Context
@@ -33,7 +33,7 @@ class OptimizeLoops(Settings, Pass):
     """Distribute, interchange, fuse, tile, jam and vectorise affine and scf loops on memrefs, keeping every bit.
 
     Each nest moves into a function of its own. Where its buffers might overlap, a test picks between that and the
-    original. A nest that does not gain stays as it was.
+    original. A nest that does not gain stays as it was, unless it shares a variable in a cell with one that does.
     """
 
     assumes_valid_accesses = True
@@ -124,7 +124,7 @@ class _Plans:
         return bool(journal.changed) or tree.is_regular(run.read.body)
 
     def _transformed(self, run: Run, journal: Journal) -> Body:
-        context, body = _context(run), strips.without_empty_loops(run.read.body)
+        context, body = _context(run), tree.without_empty_loops(run.read.body)
         if self._options.decisions:
             return self._as_decided(context, run, journal)
         if costs.work(context, body) < _LEAST_WORK:

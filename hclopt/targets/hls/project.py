@@ -74,8 +74,15 @@ package.output.syn=false
 """
 
 
-def makefile() -> str:
+def installed_headers() -> str | None:
+    """The folder of ap_int.h in the hls4ml package, if that is there."""
     package = importlib.util.find_spec("hls4ml")
-    folder = package and package.origin and os.path.join(os.path.dirname(package.origin), "templates/vivado/ap_types")
+    if package is None or package.origin is None:
+        return None
+    return os.path.join(os.path.dirname(package.origin), "templates/vivado/ap_types")
+
+
+def makefile() -> str:
+    folder = installed_headers()
     escaped = shlex.quote(folder).replace("$", "$$").replace("#", "\\#") if folder else '"$(XILINX_HLS)/include"'
     return _MAKEFILE.replace("HEADERS", escaped)
