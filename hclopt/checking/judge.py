@@ -33,11 +33,16 @@ class Settings(NamedTuple):
 
 
 class _Precedent(NamedTuple):
-    """An earlier version, with the cases on which every version since has agreed with it."""
+    """An earlier version, with the cases on which every version since has agreed with it, and had no choice."""
 
     original: Original
     cases: list[Case]
     numbers: set[str]
+
+    def suits(self, original: Original, pools: Pools, promises: Promises) -> bool:
+        """The earlier inputs will do unless the function has new numbers in it."""
+        types = {ops.function_type(each.version.function) for each in (self.original, original)}
+        return len(types) == 1 and not any(promises) and pools.telling_numbers <= self.numbers
 
 
 def _has_parallel_loops(functions: Sequence[ir.Operation]) -> bool:
@@ -81,6 +86,7 @@ class Judge:
         try:
             return self._verdict(snapshot)
         except Incomparable as why:
+            self._precedent = None
             self._start_from(snapshot)
             return Verdict(obstacle=str(why))
         except Unsupported as stop:
@@ -113,6 +119,11 @@ class Judge:
             self._start_from(snapshot)
             return proved
         pools = Pools(baseline.functions_reached_from(self._path), changed if _has_open_sizes(self.parameters) else ())
+        if self._precedent and not self._precedent.suits(original, pools, self._promises):
+            self._precedent = None
+        if self._precedent and pair is None:
+            self._compiled_cases = self._precedent.cases[: testing.MOST_DEFERRED]
+            return self._by_compiling(original, self._compiled_cases)
         search = Search(self.parameters, pools)
         tests = self._tested(original, pair, pools, search, given)
         deferred = [case for case in tests.deferred if not case.original.used_stand_ins]
@@ -131,23 +142,21 @@ class Judge:
     def _tested(
         self, original: Original, pair: Pair | None, pools: Pools, search: Search, given: list[Input]
     ) -> testing.Tests:
-        if pair and (tests := self._as_before(pair, pools)):
+        if pair and (tests := self._as_before(pair)):
             return tests
         tests = testing.run(original, pair, search, given)
-        if tests.compared and testing.can_be_repeated(tests):
+        if pair and tests.compared and not pair.had_choice and testing.can_be_repeated(tests):
             self._precedent = _Precedent(original, tests.passed, pools.telling_numbers)
         return tests
 
-    def _as_before(self, pair: Pair, pools: Pools) -> testing.Tests | None:
-        """The earlier inputs will do unless the function has new numbers in it. A failure is left to a full test."""
+    def _as_before(self, pair: Pair) -> testing.Tests | None:
+        """A failure is left to a full test."""
         precedent, self._precedent = self._precedent, None
-        if precedent is None or any(self._promises) or not pools.telling_numbers <= precedent.numbers:
+        if precedent is None:
             return None
-        types = {ops.function_type(each.function) for each in (precedent.original.version, pair.original.version)}
-        if len(types) > 1:
-            return None
-        tests = testing.repeat(Pair(precedent.original, pair.changed, self._promises), precedent.cases, pair)
-        self._precedent = precedent if tests else None
+        with_earlier = Pair(precedent.original, pair.changed, self._promises)
+        tests = testing.repeat(with_earlier, precedent.cases, pair)
+        self._precedent = precedent if tests and not with_earlier.had_choice else None
         return tests
 
     def _given(self, version: Version) -> list[Input]:

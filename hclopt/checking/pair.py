@@ -99,6 +99,8 @@ class Pair:
         self.adapter = Adapter((old.parameters, old.results), (changed.parameters, changed.results))
         self.cost = 0
         """Of all runs of the changed version."""
+        self.had_choice = False
+        """In any of those."""
 
     def compare(self, case: Case) -> Finding | None:
         """Raises `Stop` if the changed version is beyond the interpreter, and `Excluded`."""
@@ -118,4 +120,5 @@ class Pair:
             return self.original.judge(case, fault)
         finally:
             self.cost += steps - max(self.changed.machine.steps_left, 0)
+        self.had_choice |= changed.had_choice
         return self.original.judge(case, self.adapter.behaviour(changed, case.original))

@@ -20,7 +20,7 @@ _BEFORE_THE_SWEEP, _STEPS_FOR_THE_SWEEP = 40, 20_000
 # Only if a few inputs have all taken longer than this does one get all the steps.
 _FIRST_STEPS = 150_000
 _COST_OF_A_TRY = 60
-_MOST_DEFERRED = 100
+MOST_DEFERRED = 100
 _MOST_SHARING = 12
 _MOST_KEPT_ELEMENTS = 20_000
 
@@ -60,7 +60,7 @@ def run(original: Original, pair: Pair | None, search: Search, given: Sequence[I
                 tests.deferred.append(case)
             tests.obstacle_in_changed = tests.obstacle_in_changed or stop
             pair = pair if tests.compared else None
-            if len(tests.deferred) >= (2 if tests.compared else _MOST_DEFERRED):
+            if len(tests.deferred) >= (2 if tests.compared else MOST_DEFERRED):
                 break
     tests.obstacle = cases.obstacle
     if pair and tests.passed:

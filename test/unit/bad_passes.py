@@ -1,4 +1,4 @@
-"""Passes that misbehave on purpose wherever they meet an arith.muli."""
+"""Passes that misbehave on purpose wherever they meet a product."""
 
 import ctypes
 import time
@@ -32,3 +32,15 @@ def hanging(module):
 def invalidating(function):
     for op in ops.walk(function.operation, ["arith.muli"]):
         op.result.set_type(ir.F32Type.get())
+
+
+@hclopt.define_pass(anchor="builtin.module")
+def miscompiling(module):
+    for op in ops.walk(module.operation, ["llvm.mul"]):
+        op.operands[1] = op.operands[0]
+
+
+@hclopt.define_pass
+def contracting(function):
+    for op in ops.walk(function.operation, ["arith.mulf", "arith.addf"]):
+        op.attributes["fastmath"] = ir.Attribute.parse("#arith.fastmath<contract>")

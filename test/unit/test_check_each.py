@@ -355,3 +355,11 @@ def test_a_late_pass_is_blamed_although_the_inputs_of_an_early_one_serve_again()
     }"""
     said = hclopt(text, "-cse", "-wrong", "--check-each", command=BAD, status=1).stderr
     assert f"error: wrong {BLAME}" in said and f"cse {BLAME}" not in said
+    flags = ["-cse", "-convert-to-llvm", "-miscompiling", "--check-each"]
+    assert f"error: miscompiling {BLAME}" in hclopt(text, *flags, command=BAD, status=1).stderr
+
+
+def test_a_lowering_may_use_the_freedom_that_an_earlier_pass_has_given():
+    text = function(REALS, "%p = arith.mulf %a, %b : f32\n%r = arith.addf %p, %c : f32")
+    flags = ["-contracting", "-convert-to-llvm", "--check-each", "--werror"]
+    assert "of them compiled" in hclopt(text, *flags, command=BAD).stderr
