@@ -79,10 +79,11 @@ def _simpler_scalars(x: Value, kind: Kind) -> Iterator[Value]:
         steps = (x - sign * (abs(x) >> shift) for shift in range(1, abs(x).bit_length()))
         candidates = (0, 1, -1, 2, 3, *(sign << shift for shift in range(2, abs(x).bit_length())), -x, *steps)
         yield from (n for n in dict.fromkeys(candidates) if kind.wrap(n) == n and (abs(n), n < 0) < (abs(x), x < 0))
-    elif isinstance(kind, Real) and isinstance(x, float):
+    elif isinstance(kind, Real):
+        x = float(x)  # One of f80 or f128 is a fraction.
         rounded = (round(x, digits) for digits in (0, 1, 2)) if math.isfinite(x) else ()
         reals = (kind.round(each) for each in (0.0, 1.0, -1.0, 2.0, -2.0, 3.0, 4.0, 0.5, *rounded))
-        yield from (each for each in reals if _plainness(each) < _plainness(x))
+        yield from (each for each in reals if _plainness(float(each)) < _plainness(x))
     elif isinstance(kind, Complex):
         yield from (complex(real, x.imag) for real in _simpler_scalars(x.real, kind.part))
         yield from (complex(x.real, imaginary) for imaginary in _simpler_scalars(x.imag, kind.part))

@@ -363,3 +363,11 @@ def test_a_lowering_may_use_the_freedom_that_an_earlier_pass_has_given():
     text = function(REALS, "%p = arith.mulf %a, %b : f32\n%r = arith.addf %p, %c : f32")
     flags = ["-contracting", "-convert-to-llvm", "--check-each", "--werror"]
     assert "of them compiled" in hclopt(text, *flags, command=BAD).stderr
+
+
+@pytest.mark.parametrize("type_", ["f128", "vector<2xf80>"])
+def test_reals_wider_than_a_double_are_shrunk(type_):
+    signature = f"(%a: {type_}, %b: {type_}) -> {type_}"
+    before, after = (function(signature, f"%r = arith.{op} %a, %b : {type_}") for op in ("maximumf", "minimumf"))
+    given = verdict(before, after).finding.case.given.values
+    assert {float(x) for each in given for x in np.ravel(getattr(each, "values", each))} <= {0.0, 1.0, -1.0}
