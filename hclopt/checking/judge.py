@@ -116,6 +116,7 @@ class Judge:
         proved = self._proved(pair, snapshot) if self._settings.proves else Verdict()
         changed = snapshot.functions_reached_from(self._path)
         if proved.finding or (proved.proof == "proved" and not given and not _has_parallel_loops(changed)):
+            self._precedent = None
             self._start_from(snapshot)
             return proved
         pools = Pools(baseline.functions_reached_from(self._path), changed if _has_open_sizes(self.parameters) else ())
