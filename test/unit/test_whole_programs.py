@@ -44,6 +44,7 @@ ONCE_FAILING = [
     70356,
     72200,
     82222,
+    102188,
 ]
 PIPELINES = ["lower-llvm", "optimize", "cleanup", "lower-hcl,bufferize"]
 # Programs add the first integer to the extents that they hide. Below 0 few are defined, but those have empty loops.
