@@ -371,3 +371,13 @@ def test_reals_wider_than_a_double_are_shrunk(type_):
     before, after = (function(signature, f"%r = arith.{op} %a, %b : {type_}") for op in ("maximumf", "minimumf"))
     given = verdict(before, after).finding.case.given.values
     assert {float(x) for each in given for x in np.ravel(getattr(each, "values", each))} <= {0.0, 1.0, -1.0}
+
+
+@pytest.mark.parametrize(
+    ("op", "first", "second"),
+    [("pow", "[1.001, -0.001]", "[0.25, 30000.0]"), ("atan2", "[0.25, 0.0]", "[-0.0001, -88.52284]")],
+)
+def test_a_lowering_is_not_blamed_where_a_complex_function_magnifies_a_rounding(op, first, second):
+    text = function("(%a: complex<f32>, %b: complex<f32>) -> complex<f32>", f"%r = complex.{op} %a, %b : complex<f32>")
+    flags = ["-convert-complex-to-standard", "--check-each", "--entry=f", f"--arg={first}", f"--arg={second}"]
+    assert "compared 1 function" in hclopt(text, *flags).stderr

@@ -65,6 +65,9 @@ def _approximate(op: Op) -> Behaviour:
         operands = (*(op.drawn_to(0j, z) for z in operands[:count]), *operands[count:])
         if op.name == "complex.pow":  # It is exp(y * log(x)), which magnifies the error of that product.
             operands = (operands[0], op.machine.latitude.approximated(operands[1], kind))
+        if op.short_name in ("pow", "powi"):  # A large exponent magnifies the rounding of the base's size.
+            base, factor = operands[0], op.machine.latitude.approximated(1.0, kind.part)
+            operands = (kind.make(base.real * factor, base.imag * factor), operands[1])
         result = kind.round(np.asarray(compute(*operands))[()])
         is_open = negation(magnitude(result) < np.inf)
         for z in operands:
@@ -72,10 +75,18 @@ def _approximate(op: Op) -> Behaviour:
             is_open = is_open | negation(size < _TAME) | ((size != 0) & (size < 1 / _TAME))
         if has_cut:
             is_open = is_open | (operands[0] == 0)
+        if op.name == "complex.atan2":
+            is_open = is_open | _is_unsteady_angle(result, *operands)
         result = op.machine.latitude.approximated(result, kind)
         return op.unspecified_if(is_open, result, "which was given an extreme value")
 
     return arith.with_fast_math(op, run)
+
+
+def _is_unsteady_angle(angle: Value, y: Value, x: Value) -> Value:
+    """Roundings on the way decide it beside the cut of its logarithm, and where x * x + y * y cancels."""
+    is_at_cut = abs(angle.real) > np.pi - 1e-4
+    return is_at_cut | (magnitude(x * x + y * y) < magnitude(x * x) / 64)
 
 
 @lanewise("complex.eq", "complex.neq")
