@@ -9,6 +9,7 @@ from hclopt.ir import ops
 from hclopt.ir.builder import Builder
 from hclopt.ir.inventory import Inventory
 from hclopt.native.bindings import ir
+from hclopt.passes.workarounds.fences import fence
 
 _EXPONENT_OF_THE_LEAST_NORMAL = {"f16": 14, "bf16": 126, "f32": 126, "f64": 1022}
 
@@ -17,7 +18,8 @@ def apply(inventory: Inventory) -> None:
     for op in inventory.all("complex.pow"):
         type_ = op.result.type
         if exponent := _EXPONENT_OF_THE_LEAST_NORMAL.get(str(type_.element_type)):
-            operands = {"x": op.operands[0], "y": op.operands[1]}
+            # Where x is `exp(z)`, its logarithm would fold to z, whose angle is not the principal one.
+            operands = {"x": fence(Builder.before(op), op.operands[0]), "y": op.operands[1]}
             text = _power(type_, limit=exponent * math.log(2))
             ops.replace(op, Builder.before(op).snippet(text, operands, {"power": type_}))
 
