@@ -89,7 +89,7 @@ BEFORE = {
         Workaround("atomic_outsiders", ("memref.atomic_rmw", "memref.generic_atomic_rmw")),
         Workaround("complex_powers", ("complex.pow",)),
         Workaround(
-            "steep_complex", tuple(f"complex.{name}" for name in ("expm1", "log1p", "sin", "cos", "tan", "tanh"))
+            "complex_functions", tuple(f"complex.{name}" for name in ("expm1", "log1p", "sin", "cos", "tan", "tanh"))
         ),
         Workaround("dynamic_expansions", ("memref.expand_shape",), rb"output_shape \[[^\]]*%[^\]]*%"),
         Workaround("overflowing_halves", ("arith.sitofp", "arith.uitofp"), rb"(?<!b)f16\b"),

@@ -1,6 +1,7 @@
-"""Complex sin, cos and expm1 use an `exp` that overflows before they do. tan, tanh and log1p cancel near a pole.
+"""Complex functions whose formulas overflow or cancel on the way to a result that is in range.
 
-There, other formulas take their place. Elsewhere upstream's stay.
+sin, cos and expm1 use an `exp` that overflows before they do. sin and cos also lose a small imaginary part, and tan,
+tanh and log1p lose their digits near a pole.
 """
 
 from hclopt.ir import ops
@@ -15,10 +16,13 @@ def apply(inventory: Inventory) -> None:
             type_ = op.result.type
             text = f"""%x = complex.re %z : {type_}
             %y = complex.im %z : {type_}
-            {formula(name, type_)}
-            %usual = complex.{name} %z : {type_}
-            %result = arith.select %is_steep, %steep, %usual : {type_}"""
+            {formula(name, type_)}"""
             ops.replace(op, Builder.before(op).snippet(text, {"z": op.operands[0]}, {"result": type_}))
+
+
+def _steep_or_upstream(name: str, type_: ir.Type) -> str:
+    return f"""%usual = complex.{name} %z : {type_}
+    %result = arith.select %is_steep, %steep, %usual : {type_}"""
 
 
 def _nearly_overflows(exponent: str, real: ir.Type) -> str:
@@ -41,23 +45,25 @@ def _near_pole(first: str, second: str, real: ir.Type) -> str:
     %is_steep = arith.cmpf olt, %distance, %near : {real}"""
 
 
-def _expm1(_: str, type_: ir.Type) -> str:
+def _expm1(name: str, type_: ir.Type) -> str:
     return f"""{_nearly_overflows("%x", type_.element_type)}
-    %steep = complex.exp %z : {type_}"""
+    %steep = complex.exp %z : {type_}
+    {_steep_or_upstream(name, type_)}"""
 
 
-def _log1p(_: str, type_: ir.Type) -> str:
+def _log1p(name: str, type_: ir.Type) -> str:
     """Near -1, adding 1 is exact."""
     real = type_.element_type
     return f"""%one = arith.constant 1.0 : {real}
     %moved = arith.addf %x, %one : {real}
     %sum = complex.create %moved, %y : {type_}
     %steep = complex.log %sum : {type_}
-    {_near_pole("%moved", "%y", real)}"""
+    {_near_pole("%moved", "%y", real)}
+    {_steep_or_upstream(name, type_)}"""
 
 
 def _sine_or_cosine(name: str, type_: ir.Type) -> str:
-    """That far out, cosh(y) and |sinh(y)| are both root * root / 2."""
+    """Where cosh(y) and sinh(y) may overflow, their size is root / 2 * root, and the small factor goes first."""
     real = type_.element_type
     of_cosh, of_sinh = ("%sin", "%cos") if name == "sin" else ("%cos", "%minus_sin")
     return f"""%size = math.absf %y : {real}
@@ -66,12 +72,18 @@ def _sine_or_cosine(name: str, type_: ir.Type) -> str:
     %cos = math.cos %x : {real}
     %minus_sin = arith.negf %sin : {real}
     %half_root = arith.mulf %root, %half : {real}
-    %signed_root = math.copysign %root, %y : {real}
-    %re_part = arith.mulf {of_cosh}, %half_root : {real}
-    %im_part = arith.mulf {of_sinh}, %half_root : {real}
-    %re = arith.mulf %re_part, %root : {real}
-    %im = arith.mulf %im_part, %signed_root : {real}
-    %steep = complex.create %re, %im : {type_}"""
+    %signed_half_root = math.copysign %half_root, %y : {real}
+    %cosh = math.cosh %y : {real}
+    %sinh = math.sinh %y : {real}
+    %one = arith.constant 1.0 : {real}
+    %even = arith.select %is_steep, %half_root, %cosh : {real}
+    %odd = arith.select %is_steep, %signed_half_root, %sinh : {real}
+    %rest = arith.select %is_steep, %root, %one : {real}
+    %re_part = arith.mulf {of_cosh}, %even : {real}
+    %im_part = arith.mulf {of_sinh}, %odd : {real}
+    %re = arith.mulf %re_part, %rest : {real}
+    %im = arith.mulf %im_part, %rest : {real}
+    %result = complex.create %re, %im : {type_}"""
 
 
 def _tangent(name: str, type_: ir.Type) -> str:
@@ -89,7 +101,8 @@ def _tangent(name: str, type_: ir.Type) -> str:
     %re = complex.re %quotient : {type_}
     %im = complex.im %quotient : {type_}
     %steep = complex.create {parts} : {type_}
-    {_near_pole("%t", "%cos", real)}"""
+    {_near_pole("%t", "%cos", real)}
+    {_steep_or_upstream(name, type_)}"""
 
 
 _FORMULAS = {
