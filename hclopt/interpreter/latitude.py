@@ -97,7 +97,10 @@ class Latitude:
             # Were every zero's sign turned, two steps would always turn it back.
             return x
         if isinstance(kind, Complex):
-            return kind.make(*(where(error == 0, -part, part + error) for part in (x.real, x.imag)))
+            # Were both parts always moved alike, the angle of a value on the diagonal would never change.
+            turn = 1 if self._random is None else self._random.choice((1, -1))
+            parts = ((x.real, error), (x.imag, turn * error))
+            return kind.make(*(where(error == 0, -part, part + shift) for part, shift in parts))
         return kind.round(where((x == 0) & (error == 0), -x, x + error))
 
     def unwritten(self, kind: Kind, shape: Shape, poison: Poison) -> Lanes:

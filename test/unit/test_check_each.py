@@ -381,3 +381,13 @@ def test_a_lowering_is_not_blamed_where_a_complex_function_magnifies_a_rounding(
     text = function("(%a: complex<f32>, %b: complex<f32>) -> complex<f32>", f"%r = complex.{op} %a, %b : complex<f32>")
     flags = ["-convert-complex-to-standard", "--check-each", "--entry=f", f"--arg={first}", f"--arg={second}"]
     assert "compared 1 function" in hclopt(text, *flags).stderr
+
+
+def test_a_complex_value_may_be_rounded_onto_the_pole_of_log1p():
+    body = """%z = complex.constant [-44.0 : f32, 6.0 : f32] : complex<f32>
+    %exact = complex.expm1 %z : complex<f32>
+    %rounded = complex.constant [-1.0 : f32, 0.0 : f32] : complex<f32>
+    %l = complex.log1p {} : complex<f32>
+    %r = complex.re %l : complex<f32>"""
+    judged = verdict(*(function("() -> f32", body.format(operand)) for operand in ("%exact", "%rounded")))
+    assert judged.finding is None and judged.inputs

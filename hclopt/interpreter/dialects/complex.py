@@ -59,10 +59,11 @@ def _exact(op: Op) -> Behaviour:
 def _approximate(op: Op) -> Behaviour:
     compute, kind = _APPROXIMATE[op.short_name], op.kind
     has_cut = op.short_name in ("log", "log1p", "sqrt", "rsqrt", "pow", "powi", "atan2")
+    pole = complex(-1 if op.short_name == "log1p" else 0)
     count = sum(isinstance(type_.element, Complex) for type_ in op.operands)
 
     def run(*operands: Value) -> Value:
-        operands = (*(op.drawn_to(0j, z) for z in operands[:count]), *operands[count:])
+        operands = (*(op.drawn_to(pole, z) for z in operands[:count]), *operands[count:])
         if op.name == "complex.pow":  # It is exp(y * log(x)), which magnifies the error of that product.
             operands = (operands[0], op.machine.latitude.approximated(operands[1], kind))
         if op.short_name in ("pow", "powi"):  # A large exponent magnifies the rounding of the base's size.
